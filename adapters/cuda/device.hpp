@@ -1,0 +1,76 @@
+// A GPU, and how its CUDA context becomes current.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <mutex>
+
+#include "driver.hpp"
+#include "handle.hpp"
+
+namespace usmarray::cuda {
+
+// Sizes along CUDA's x, y and z. Unified Runtime also lists the fastest dimension first.
+using Extent = std::array<std::size_t, 3>;
+
+inline constexpr std::uint32_t warp_size = 32;
+
+}  // namespace usmarray::cuda
+
+// Lives as long as the process.
+struct ur_device_handle_t_ : usmarray::cuda::Handle {
+  explicit ur_device_handle_t_(int ordinal);
+
+  int attribute(CUdevice_attribute which) const;
+
+  // The context that the CUDA runtime uses too, which makes pointers and streams common property. It
+  // costs hundreds of megabytes on the GPU, so it is retained on first use, and then kept.
+  CUcontext primary_context();
+  bool is_in_use() const { return context_.load() != nullptr; }
+
+  const int ordinal;
+  const CUdevice native;
+  const usmarray::cuda::Extent max_block;
+  const usmarray::cuda::Extent max_grid;
+
+ private:
+  std::mutex retaining_;
+  std::atomic<CUcontext> context_{nullptr};
+};
+
+namespace usmarray::cuda {
+
+// Makes a context current for a scope. The CUDA runtime takes a thread's context for its current
+// device, so a change that outlived the scope would move PyTorch to another GPU.
+class ContextScope {
+ public:
+  explicit ContextScope(Device& device);
+  explicit ContextScope(CUcontext context) : ContextScope(context, false) {}
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope();
+
+ private:
+  ContextScope(CUcontext context, bool may_stay);
+
+  CUcontext previous_ = nullptr;
+  bool must_restore_ = false;
+};
+
+// For destructors. They have nobody to tell of a failure, and after one (the driver has exited, or a
+// kernel has faulted) the resource is gone with its context anyway.
+template <class Function, class Resource>
+void destroy_on(Device& device, const Function& destroy, Resource resource) noexcept {
+  try {
+    const ContextScope scope(device);
+    destroy(resource);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
+Device& device_from_native(CUdevice native);
+
+// The device whose context is current on this thread, or null.
+Device* current_device();
+
+}  // namespace usmarray::cuda
