@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <string_view>
+#include <type_traits>
 
 #include "error.hpp"
 
@@ -30,13 +31,17 @@ class Slot<Name, ur_result_t(Args...)> {
     pointers_.fill([](Args...) { return report_unimplemented(Name.text); });
   }
 
-  // `Function` takes the entry point's arguments, returns nothing and throws to fail.
+  // `Function` takes the entry point's arguments and throws to fail. It need not return a result.
   template <auto Function>
   void serve() {
     pointers_.back() = [](Args... args) {
       try {
-        Function(args...);
-        return UR_RESULT_SUCCESS;
+        if constexpr (std::is_void_v<decltype(Function(args...))>) {
+          Function(args...);
+          return UR_RESULT_SUCCESS;
+        } else {
+          return Function(args...);
+        }
       } catch (...) {
         return report_current_exception(Name.text);
       }

@@ -1,7 +1,6 @@
 // The adapter's only exports, which hand the dispatch table to a loader whose layout matches ours.
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -36,7 +35,7 @@ constexpr std::array slices{
 // The loader exports getters of the same names, and they call ours: while we measure, we are re-entered.
 thread_local bool measuring = false;
 
-// How many slots the loader's own getter writes, or 0 if it has no such getter.
+// How far the loader's own getter writes, in slots, or 0 if it has no such getter.
 std::size_t slots_in_loader(void* loader, const Slice& slice) {
   using Getter = ur_result_t (*)(ur_api_version_t, void*);
   const auto getter = reinterpret_cast<Getter>(dlsym(loader, slice.getter));
@@ -48,7 +47,10 @@ std::size_t slots_in_loader(void* loader, const Slice& slice) {
   measuring = true;
   getter(UR_API_VERSION_CURRENT, slots.data());
   measuring = false;
-  return slots.size() - std::ranges::count(slots, untouched);
+  // Not a count of the written ones: the loader skips the slot that its header does not list.
+  std::size_t length = slots.size();
+  while (length > 0 && slots[length - 1] == untouched) --length;
+  return length;
 }
 
 void require_known_loader() {

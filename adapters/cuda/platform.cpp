@@ -34,9 +34,12 @@ void get_adapter(std::uint32_t capacity, ur_adapter_handle_t* out, std::uint32_t
 
 void release_adapter(ur_adapter_handle_t handle) { --handle->references; }
 
-void get_last_error(ur_adapter_handle_t, const char** message, std::int32_t* code) {
+// The result says how grave the message is. After success here, SYCL would take the failure for a warning
+// and carry on.
+ur_result_t get_last_error(ur_adapter_handle_t, const char** message, std::int32_t* code) {
   *message = last_error().message;
   *code = last_error().cause;
+  return **message != '\0' ? UR_RESULT_ERROR_ADAPTER_SPECIFIC : UR_RESULT_SUCCESS;
 }
 
 void get_adapter_info(ur_adapter_handle_t handle, ur_adapter_info_t query, std::size_t capacity, void* out,
