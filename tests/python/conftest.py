@@ -1,0 +1,24 @@
+"""The tests run on the default device; USMARRAY_DEVICE selects another."""
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import helpers
+
+settings.register_profile(
+    "usmarray",
+    derandomize=True,
+    deadline=None,
+    max_examples=300,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("usmarray")
+
+
+@pytest.fixture(autouse=True)
+def repeatable_samples(request):
+    """A test sees the same data alone as in a full run. Its references may overflow in silence."""
+    helpers.chance.seed(request.node.name)
+    with np.errstate(all="ignore"):
+        yield

@@ -1,0 +1,204 @@
+"""Sample arrays in every layout, and comparison with the references."""
+
+import functools
+import math
+import os
+import random
+import subprocess
+import sys
+import textwrap
+
+import ml_dtypes
+import numpy as np
+import pytest
+import usmarray as xp
+
+import reference
+from reference import BFLOAT16, COMPLEX, HALVES, INTEGER, REAL, Near, Refusal, computed, kind
+
+
+def dtypes(names):
+    return [np.dtype(name) for name in names.split()]
+
+
+INTEGERS = dtypes("int8 int16 int32 int64 uint8 uint16 uint32 uint64")
+REALS = [*HALVES, *dtypes("float32 float64")]
+COMPLEXES = dtypes("complex64 complex128")
+DTYPES = [np.dtype(bool), *INTEGERS, *REALS, *COMPLEXES]
+STANDARD_DTYPES = [dtype for dtype in DTYPES if dtype not in HALVES]
+EXCHANGEABLE_DTYPES = [dtype for dtype in DTYPES if dtype != BFLOAT16]
+ONE_OF_EACH_SIZE = dtypes("uint8 float16 float32 int64 complex128")
+USM_TYPES = ["device", "shared", "host"]
+WRITABLE_LAYOUTS = ["contiguous", "reversed", "stepped", "transposed", "offset", "padded"]
+LAYOUTS = [*WRITABLE_LAYOUTS, "broadcast"]
+
+chance = random.Random()  # seeded for each test
+
+
+def each(name, values):
+    """Parametrizes a test, with readable ids."""
+    return pytest.mark.parametrize(name, values, ids=str)
+
+
+def on_cpu():
+    return xp.empty(0).device.kind == "cpu"
+
+
+needs_cpu = pytest.mark.skipif(all(d.kind != "cpu" for d in xp.devices()), reason="no CPU device")
+
+
+def generator():
+    return np.random.default_rng(chance.getrandbits(32))
+
+
+@functools.cache
+def stock(dtype, whole):
+    """Samples are cut from these values. Their number is prime, so no tile sees the same ones twice."""
+    rng, n = np.random.default_rng(0), 262147
+    if kind(dtype) < INTEGER:
+        return rng.random(n) < 0.5
+    if whole:
+        values = rng.integers(1, 4, n) + 1j * rng.integers(-2, 3, n)
+    elif kind(dtype) == INTEGER:
+        info = np.iinfo(dtype)
+        choices = [
+            rng.integers(max(info.min, -9), 10, n, dtype),
+            rng.integers(info.min, info.max, n, dtype, endpoint=True),
+            rng.choice(np.array([info.min, 0, 1, info.max], dtype), n),
+        ]
+        return np.choose(rng.choice(3, n, p=[0.5, 0.4, 0.1]), choices)
+    else:
+        values = np.where(rng.random(n) < 0.1, 0, rng.normal(0, 1.5, n) + 1j * rng.normal(0, 1.5, n))
+    return (values if kind(dtype) == COMPLEX else values.real).astype(dtype)
+
+
+def sample(dtype, shape, whole=False):
+    """Random NumPy data with some zeros and extreme integers; if `whole`, small non-zero whole numbers."""
+    values, size = stock(np.dtype(dtype), whole), math.prod(shape)
+    start = chance.randrange(4096)
+    values = values[start:] if start + size <= values.size else np.resize(values, start + size)[start:]
+    return values[:size].reshape(shape).copy()
+
+
+def arrange(a, layout="contiguous", usm_type="device"):
+    """The values of `a` in the given layout. A broadcast array repeats the first row of `a`."""
+    a = np.asarray(a)
+
+    def upload(base):
+        return xp.asarray(base.copy(), usm_type=usm_type)
+
+    if layout == "contiguous" or a.ndim == 0:
+        return upload(a)
+    if layout == "reversed":
+        return upload(np.flip(a))[(slice(None, None, -1),) * a.ndim]
+    if layout == "transposed":
+        return xp.permute_dims(upload(a.T), tuple(reversed(range(a.ndim))))
+    if layout == "broadcast":
+        return xp.broadcast_to(upload(a[:1]), a.shape)
+    if layout == "offset":
+        return xp.reshape(upload(np.concat([np.ones(1, a.dtype), a.ravel()]))[1:], a.shape)
+    n = a.shape[-1]
+    width, key = {"stepped": (2 * n, np.s_[..., ::2]), "padded": (n + 3, np.s_[..., 1 : n + 1])}[layout]
+    base = np.ones((*a.shape[:-1], width), a.dtype)
+    base[key] = a
+    return upload(base)[key]
+
+
+def new(dtype, shape, layout="contiguous", usm_type="device", whole=False):
+    return arrange(sample(dtype, shape, whole), layout, usm_type)
+
+
+def host(value):
+    """`value`, with copies in NumPy for our arrays."""
+    if isinstance(value, xp.Array):
+        return xp.to_numpy(value, copy=True)
+    return type(value)(map(host, value)) if type(value) in (list, tuple) else value
+
+
+def values_of(x):
+    return host(x).tolist()
+
+
+def describe(value):
+    if isinstance(value, xp.Array):
+        return f"<{value.dtype} {value.shape} strides {value.strides} {value.usm_type}>"
+    return f"[{', '.join(map(describe, value))}]" if type(value) in (list, tuple) else repr(value)
+
+
+def differences(got, want):
+    """Where the bits differ, but for those of NaNs."""
+    if kind(got.dtype) == COMPLEX:
+        return differences(got.real, want.real) | differences(got.imag, want.imag)
+    if kind(got.dtype) < REAL:
+        return got != want
+    got, want = computed(got), computed(want)
+    return ((got != want) | (np.signbit(got) != np.signbit(want))) & ~(np.isnan(got) & np.isnan(want))
+
+
+def outliers(got, near):
+    values = np.asarray(near.values)
+    got, rounded = computed(got), computed(values.astype(near.dtype))
+    wrong = (got != rounded) & ~(np.isnan(got) & np.isnan(rounded))
+    if near.ulps and wrong.any():
+        info = ml_dtypes.finfo(near.dtype)
+        scale = abs(values) if near.scale is None else near.scale
+        limit = near.ulps * (reference.epsilon(near.dtype) * scale + float(info.smallest_subnormal))
+        if near.dtype in HALVES:  # the one rounding from float32
+            limit = limit + float(info.eps) / 2 * abs(values)
+        wrong &= ~(np.isfinite(rounded) & (abs(got - values) <= limit))
+    if kind(near.dtype) == COMPLEX:  # the kind of infinity or NaN is left to the tests of special values
+        return wrong & (np.isfinite(got) | np.isfinite(rounded))
+    return wrong | (near.signed_zeros & (values == 0) & (np.signbit(got) != np.signbit(values)))
+
+
+def assert_matches(x, want, context=""):
+    """Our array has the shape, dtype and values of `want`: NumPy data, a `Near`, or a sequence of those."""
+    __tracebackhide__ = True
+    if isinstance(want, list | tuple):
+        assert isinstance(x, tuple) and len(x) == len(want), f"{context}: not a tuple of {len(want)} arrays"
+        for i, (part, wanted_part) in enumerate(zip(x, want, strict=True)):
+            assert_matches(part, wanted_part, f"{context}[{i}]")
+        return
+    assert isinstance(x, xp.Array), f"{context}: got a {type(x)}"
+    values = np.asarray(want.values if isinstance(want, Near) else want)
+    assert x.dtype == want.dtype, f"{context}: dtype {x.dtype}, expected {want.dtype}"
+    assert x.shape == values.shape, f"{context}: shape {x.shape}, expected {values.shape}"
+    got = host(x)
+    if got.tobytes() == values.tobytes() and got.dtype == values.dtype:
+        return
+    wrong = outliers(got, want) if isinstance(want, Near) else differences(got, values)
+    if wrong.any():
+        at = [tuple(index) for index in np.argwhere(wrong)[:4].tolist()]
+        examples = "; ".join(f"at {i} got {got[i]!s}, expected {values[i]!s}" for i in at)
+        raise AssertionError(f"{context}: {wrong.sum()} of {wrong.size} values are wrong: {examples}")
+
+
+def check(name, *args, **kwargs):
+    """Calls one of our functions and compares the outcome with the reference. Returns our result."""
+    __tracebackhide__ = True
+    shown = [*map(describe, args), *(f"{key}={describe(value)}" for key, value in kwargs.items())]
+    context = f"{name}({', '.join(shown)})"
+    options = {key: host(value) for key, value in kwargs.items()}
+    want = reference.expected(name, *host(args), **options)
+    try:
+        result = getattr(xp, name)(*args, **kwargs)
+    except Exception as error:
+        if isinstance(want, Refusal) and isinstance(error, want.error) and str(error).startswith(f"{name}: "):
+            return None
+        raise AssertionError(f"{context} raised {error!r}") from error
+    assert not isinstance(want, Refusal), f"{context} did not raise {want.error.__name__}"
+    if type(want) is bool:
+        assert result is want, f"{context} gave {result!r}"
+    else:
+        assert_matches(result, want, context)
+    return result
+
+
+def run_python(script, timeout=60, **environment):
+    """Runs a script in a new interpreter, which must succeed. Returns all that it printed."""
+    command = [sys.executable, "-c", "import usmarray as xp\n" + textwrap.dedent(script)]
+    done = subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, timeout=timeout
+    )
+    assert done.returncode == 0, f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
+    return done.stdout + done.stderr

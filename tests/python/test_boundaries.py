@@ -1,0 +1,258 @@
+"""Sizes on both sides of every tile and work-group boundary, and sizes that need several passes.
+
+Sums are taken of small whole numbers, which never round, so one element lost or counted twice shows.
+"""
+
+import itertools
+
+import numpy as np
+import usmarray as xp
+
+import reference
+from helpers import (
+    ONE_OF_EACH_SIZE,
+    arrange,
+    assert_matches,
+    check,
+    dtypes,
+    each,
+    generator,
+    host,
+    new,
+    sample,
+)
+
+SIZES = [2**k + step for k in range(2, 17) for step in (-1, 0, 1)]
+TILE_SIZES = [n for n in SIZES if n <= 257]
+LONG = 3 * 2**20 + 5
+
+
+def lines(sizes=SIZES):
+    """Shapes and layouts, each with the axis whose length is at a boundary."""
+    for n in sizes:
+        yield (n,), "contiguous", 0
+        yield (n, 3), "contiguous", 0
+        yield (3, n), "contiguous", 1
+        yield ((n, 3), "transposed", 0) if n % 2 else ((3, n), "transposed", 1)
+
+
+def tiles():
+    """Shapes with both axes at a boundary."""
+    return [(m, n) for m, n in itertools.product(TILE_SIZES, TILE_SIZES) if m == n or (m % 2 and n % 2)]
+
+
+@each("dtype", ONE_OF_EACH_SIZE)
+def test_maps(dtype):
+    for shape, layout, _ in lines():
+        check("add", new(dtype, shape), new(dtype, shape, layout))
+    for n, layout in itertools.product(SIZES, ["offset", "reversed", "stepped"]):
+        check("subtract", new(dtype, (n,), layout), 1)
+    for shape in tiles():
+        x = new(dtype, shape, "transposed")
+        check("subtract", new(dtype, shape), x)
+        check("copy", x, order="C")
+
+
+def test_maps_that_cast_broadcast_or_select():
+    for shape, layout, _ in lines():
+        x, row = new(xp.float32, shape, layout), new(xp.int8, shape[-1:])
+        check("where", check("less", x, row), x, row)
+        check("astype", x, xp.float16)
+
+
+@each("dtype", dtypes("int8 float16 float32 int64 complex128"))
+def test_sums(dtype):
+    for shape, layout, _ in lines():
+        x = new(dtype, shape, layout, whole=True)
+        for axis in range(x.ndim):
+            check("sum", x, axis=axis)
+    for shape in tiles():
+        x = new(dtype, shape, "padded", whole=True)
+        for axis in None, 0, 1:
+            check("sum", x, axis=axis)
+
+
+@each("name", ["max", "argmin", "var", "logsumexp", "count_nonzero"])
+def test_other_reductions(name):
+    for shape, layout, axis in lines():
+        check(name, new(xp.float32, shape, layout), axis=axis)
+
+
+def test_one_element_decides_a_reduction_wherever_it_is():
+    for n in SIZES:
+        places = [0, n // 2, n - 1]
+        a = np.zeros((3, n), "float32")
+        a[[0, 1, 2], places] = 1
+        for layout in "contiguous", "transposed":
+            x = arrange(a, layout)
+            assert_matches(xp.argmax(x, axis=1), np.array(places), f"{n} {layout}")
+            assert_matches(xp.min(-x, axis=1), np.float32([-1, -1, -1]), f"{n} {layout}")
+            assert_matches(xp.any(x, axis=1), np.ones(3, bool), f"{n} {layout}")
+            assert_matches(xp.all(x == 0, axis=1), np.zeros(3, bool), f"{n} {layout}")
+
+
+def test_ties_go_to_the_first_index():
+    for shape, layout, axis in lines():
+        check("argmax", new(xp.int16, shape, layout, whole=True), axis=axis)
+
+
+@each("dtype", dtypes("int8 float32 complex128"))
+def test_scans(dtype):
+    for shape, layout, _ in lines():
+        x = new(dtype, shape, layout, whole=True)
+        for axis in range(x.ndim):
+            check("cumulative_sum", x, axis=axis, include_initial=shape[axis] % 4 == 1)
+
+
+def test_products():
+    for shape, layout, axis in lines():
+        odd = arrange(sample("uint64", shape) | 1, layout)  # their product never wraps to 0
+        check("cumulative_prod", odd, axis=axis)
+        check("prod", odd, axis=axis)
+
+
+def test_masks():
+    for shape, layout, axis in lines():
+        x, mask = new(xp.float32, shape, layout), new(xp.bool, shape)
+        a, chosen = host(x), host(mask)
+        check("nonzero", mask)
+        assert_matches(x[mask], a[chosen], f"reading {shape} {layout}")
+        a[chosen] = values = sample("float32", (int(chosen.sum()),))
+        x[mask] = arrange(values)
+        assert_matches(x, a, f"writing {shape} {layout}")
+        check("repeat", x, arrange(generator().integers(0, 3, shape[axis])), axis=axis)
+
+
+def test_masks_that_select_everything_or_nothing():
+    for n, value in itertools.product(SIZES, [False, True]):
+        assert_matches(xp.arange(n)[xp.full(n, value)], np.arange(n * value), f"{n} times {value}")
+
+
+@each("dtype", dtypes("uint8 float16 float32 int64 complex64"))
+def test_sorts(dtype):
+    for n in SIZES:
+        check("sort", new(dtype, (n,)), descending=n % 2 == 0)
+        check("argsort", new(dtype, (n,)), descending=n % 2 == 1)
+    for shape, layout, axis in lines(SIZES if dtype == "uint8" else [n for n in SIZES if n <= 8193]):
+        x = new(dtype, shape, layout)
+        check("argsort", x, axis=axis)
+        check("sort", x, axis=x.ndim - 1 - axis)
+
+
+def test_functions_built_on_sorting():
+    for n in SIZES:
+        x = new(xp.int16, (n,))
+        check("unique_all", x)
+        check("top_k", x, n // 2 + 1)
+        check("median", x)
+        check("searchsorted", xp.sort(x), x, side="right")
+        check("isin", x, x[: n // 3])
+        check("bincount", arrange(generator().integers(0, n, n)))
+
+
+@each("dtype", dtypes("uint8 float32 complex128"))
+def test_gathers_and_scatters(dtype):
+    for shape, layout, axis in lines():
+        x, order = new(dtype, shape, layout), arrange(generator().permutation(shape[axis]))
+        taken, restored = check("take", x, order, axis=axis), xp.zeros_like(x)
+        xp.put(restored, order, taken, axis=axis)
+        assert_matches(restored, host(x), f"put into {shape} {layout}")
+
+
+def test_gathers_along_an_axis():
+    for shape, layout, axis in lines():
+        indices = arrange(generator().integers(0, shape[axis], shape))
+        check("take_along_axis", new(xp.float32, shape, layout), indices, axis=axis)
+
+
+@each("dtype", dtypes("int8 int64 float16 float32 float64 complex64"))
+def test_matmul(dtype):
+    edges = sorted({*TILE_SIZES, 6, 95, 96, 97})
+    shapes = [shape for n in sorted({*SIZES, *edges}) for shape in ((n, 3, 5), (3, n, 5), (3, 5, n))]
+    shapes += [(n, n, n) for n in edges if n < 200] + [
+        (97, 257, 257),
+        (193, 9, 513),
+        (1, 129, 257),
+        (257, 129, 1),
+    ]
+    layouts = itertools.cycle(itertools.product(["contiguous", "transposed"], repeat=2))
+    for (m, k, n), (left, right) in zip(shapes, layouts, strict=False):
+        check("matmul", new(dtype, (m, k), left, whole=True), new(dtype, (k, n), right, whole=True))
+
+
+def test_batches_of_small_matrices():
+    for n in [n for n in SIZES if n <= 4097] + [65537]:
+        x = new(xp.float32, (n, 2, 3), whole=True)
+        check("matmul", x, new(xp.float32, (n, 3, 2), whole=True))
+        check("matmul", x, new(xp.float32, (3, 4), whole=True))
+
+
+@each("dtype", dtypes("int32 float32"))
+def test_matmul_with_a_tiny_result_and_a_long_sum(dtype):
+    for m, n in (1, 1), (2, 3):
+        check("matmul", new(dtype, (m, 10**6 + 3), whole=True), new(dtype, (10**6 + 3, n), whole=True))
+    check("vecdot", new(dtype, (10**6 + 3,), whole=True), new(dtype, (10**6 + 3,), "reversed", whole=True))
+
+
+def test_maps_with_results_over_16_mib():
+    x = new(xp.float32, (2049, 2051))
+    check("add", x, x)
+    check("subtract", x, new(xp.float32, x.shape, "transposed"))
+    check("astype", x[:, 1:], xp.float64)
+    out = xp.zeros(x.size + 2, dtype=xp.float32)
+    xp.negative(xp.reshape(x, (-1,)), out=out[1:-1])
+    assert_matches(out, np.pad(-host(x).ravel(), 1))
+
+
+@each("shape", [(5_000_011,), (LONG // 3, 3), (3, LONG // 3), (1777, 1801)])
+def test_reductions_and_scans_of_millions(shape):
+    x = new(xp.float32, shape, whole=True)
+    a = host(x)
+    for axis in range(x.ndim):
+        assert_matches(xp.sum(x, axis=axis), a.sum(axis), f"sum along {axis}")
+        assert_matches(xp.cumulative_sum(x, axis=axis), a.cumsum(axis), f"cumulative_sum along {axis}")
+    x[(-1,) * x.ndim] = 4
+    assert int(xp.argmax(x)) == x.size - 1
+    check("var", x)
+
+
+def test_masks_and_gathers_of_millions():
+    x, mask = xp.arange(LONG), new(xp.bool, (LONG,))
+    assert_matches(x[mask], np.flatnonzero(host(mask)))
+    indices = generator().integers(0, LONG, LONG)
+    assert_matches(x[arrange(indices)], indices)
+
+
+def test_sorts_of_millions():
+    a = generator().standard_normal(LONG, "float32")
+    assert_matches(xp.sort(arrange(a)), np.sort(a))
+    check("argsort", new(xp.int16, (LONG,)), descending=True)
+
+
+@each("ndim", range(6, 11))
+def test_many_axes_that_cannot_be_merged(ndim):
+    shape = (3, 2, 2, 3, 2, 2, 2, 3, 2, 2)[:ndim]
+
+    def scrambled(dtype):
+        axes = generator().permutation(ndim)
+        base = new(dtype, tuple(shape[i] + 1 for i in axes), whole=True)
+        view = base[tuple(slice(1, None) if i % 2 else slice(-2, None, -1) for i in range(ndim))]
+        return xp.permute_dims(view, tuple(np.argsort(axes).tolist()))
+
+    x, y, out = scrambled(xp.float32), scrambled(xp.int16), scrambled(xp.float32)
+    assert_matches(xp.subtract(x, y, out=out), reference.expected("subtract", host(x), host(y)))
+    check("where", x > 1, x, y)
+    check("reshape", x, (-1,))
+    check("nonzero", y > 1)
+    check("matmul", x, y.mT)
+    check("tril", x)
+    for axes in None, tuple(range(0, ndim, 2)), tuple(range(1, ndim)):
+        check("sum", x, axis=axes)
+    check("argmax", x)
+    for axis in 0, 3, -1:
+        for name in "argmin", "cumulative_sum", "argsort":
+            check(name, x, axis=axis)
+        check("take", x, xp.asarray([1, 0, 1]), axis=axis)
+        check("take_along_axis", x, xp.argsort(y, axis=axis), axis=axis)
+        check("concat", [x, y], axis=axis)
+    assert_matches(x[y > 1], host(x)[host(y) > 1])

@@ -1,0 +1,266 @@
+"""Devices, queues, placement, the memory pool and the order of work."""
+
+import asyncio
+import ctypes
+import gc
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import usmarray as xp
+
+from helpers import USM_TYPES, assert_matches, each, host, new, run_python, values_of
+
+MIB = 2**20
+
+
+@pytest.fixture
+def device():
+    return xp.empty(0).device
+
+
+@pytest.fixture
+def queue(device):
+    return xp.Queue(device)
+
+
+def keep_busy(device):
+    """Queues a few milliseconds of work, so that what follows is still pending when its call returns."""
+    x = xp.ones(2**21, dtype=xp.float32, device=device)
+    for _ in range(8):
+        xp.sin(x, out=x)
+
+
+def test_every_spelling_of_a_device_gives_the_same_queue(device):
+    assert isinstance(xp.devices(), tuple) and device in xp.devices()
+    assert len({d.str for d in xp.devices()}) == len(set(xp.devices())) == len(xp.devices())
+    for d in xp.devices():
+        short = f"{d.kind}:{d.index}"
+        assert d.name and d.str == ("cpu" if short == "cpu:0" else short)
+        for text in d.str, short, short.upper(), f"custom:99,{short}":
+            assert xp.Device(text) == d and xp.Device(text).queue == d.queue, text
+            assert hash(xp.Device(text)) == hash(d)
+        assert xp.Device(f"{d.backend}:{d.kind}").backend == xp.Device(d.backend).backend == d.backend
+
+
+@each("text", ["", "tpu", "gpu:99", "gpu:-1", "gpu:x", "gpu:0:0", "cpu:opencl", "gpu,", "cuda:cpu"])
+def test_a_malformed_or_unmatched_device_string_is_refused(text):
+    with pytest.raises(xp.DeviceNotFoundError, match=r"^Device: "):
+        xp.Device(text)
+    with pytest.raises(xp.DeviceNotFoundError):
+        xp.zeros(1, device=text)
+
+
+def test_an_unmatched_string_is_answered_with_the_devices_that_exist(device):
+    with pytest.raises(ValueError, match=f"gpu:99.*{device.str}"):
+        xp.Device("gpu:99")
+
+
+def test_the_environment_chooses_the_default_device(device):
+    assert (
+        run_python("print(xp.ones(1).device.str)", USMARRAY_DEVICE=f"custom:9,{device.str}")
+        == f"{device.str}\n"
+    )
+    script = """
+        try:
+            xp.ones(1)
+        except xp.DeviceNotFoundError as error:
+            print(error)
+    """
+    assert "gpu:99" in run_python(script, USMARRAY_DEVICE="gpu:99")
+
+
+def test_defaults_nest_and_yield_to_keywords_and_inputs(device, queue):
+    outside = xp.ones(2)
+    with xp.defaults(device=queue, usm_type="shared"):
+        with xp.defaults(usm_type="host"):
+            assert (xp.ones(2).sycl_queue, xp.ones(2).usm_type) == (queue, "host")
+        assert (xp.asarray([1]).sycl_queue, xp.asarray([1]).usm_type) == (queue, "shared")
+        for x in (
+            xp.ones(2, device=device, usm_type="device"),
+            outside + 1,
+            xp.ones_like(outside),
+            outside[[0]],
+        ):
+            assert (x.device, x.usm_type) == (device, "device")
+    with pytest.raises(KeyError), xp.defaults(device=queue, usm_type="host"):
+        raise KeyError
+    assert (xp.ones(2).device, xp.ones(2).usm_type) == (device, "device")
+
+
+def test_defaults_are_local_to_a_thread():
+    barrier = threading.Barrier(3, timeout=30)
+
+    def create(usm_type):
+        with xp.defaults(usm_type=usm_type):
+            barrier.wait()
+            x = xp.ones(1)
+            barrier.wait()
+        return x.usm_type
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(create, USM_TYPES)) == USM_TYPES
+
+
+def test_defaults_are_local_to_a_task():
+    async def create(usm_type):
+        with xp.defaults(usm_type=usm_type):
+            await asyncio.sleep(0)
+            return xp.ones(1).usm_type
+
+    async def create_all():
+        return await asyncio.gather(*map(create, USM_TYPES))
+
+    assert asyncio.run(create_all()) == USM_TYPES
+
+
+def test_a_new_queue_is_another_device_on_the_same_hardware(device, queue):
+    x = xp.arange(3, sycl_queue=queue)
+    assert queue != device.queue and queue != xp.Queue(device)
+    assert x.device != device and (x.device.str, x.device.queue) == (device.str, queue)
+    for result in 1 - x, xp.sum(x), xp.sort(x), x[x > 0], x[[1]], xp.zeros(1, device=x.device):
+        assert result.sycl_queue == queue
+
+
+def test_arrays_on_different_queues_do_not_mix(queue):
+    x, y = xp.arange(3), xp.arange(3, device=queue)
+    assert issubclass(xp.PlacementError, ValueError)
+    for name in "add", "matmul", "vecdot", "take", "searchsorted", "isin", "repeat", "clip", "allclose":
+        with pytest.raises(xp.PlacementError, match=f"^{name}: .*to_device"):
+            getattr(xp, name)(x, y)
+    attempts = [
+        lambda: xp.negative(x, out=y),
+        lambda: xp.sum(x, out=y[0]),
+        lambda: xp.where(y > 0, x, x),
+        lambda: xp.concat([x, y]),
+        lambda: x[y],
+        lambda: x[y > 0],
+        lambda: x.__setitem__(..., y),
+    ]
+    for attempt in attempts:
+        with pytest.raises(xp.PlacementError):
+            attempt()
+
+
+def test_to_device_reaches_every_device(device):
+    x = new(xp.float32, (5, 7), "reversed")
+    for other in xp.devices():
+        moved = x.to_device(other.str)
+        assert moved.device == other and (moved.data_ptr == x.data_ptr) == (other == device)
+        assert_matches(moved.to_device(device), host(x))
+
+
+def test_a_result_takes_the_first_usm_kind_among_its_inputs():
+    for kinds in itertools.product(USM_TYPES, repeat=2):
+        x, y = (xp.arange(3, usm_type=usm_type) for usm_type in kinds)
+        results = [x + y, x @ y, x[y], x[y > 0], xp.concat([x, y]), xp.where(y > 0, x, 1), xp.isin(x, y)]
+        assert [r.usm_type for r in results] == [min(kinds, key=USM_TYPES.index)] * len(results), kinds
+        assert values_of(results[0]) == [0, 2, 4]
+
+
+@each("usm_type", USM_TYPES)
+def test_memory_is_accounted_for(usm_type):
+    gc.collect()
+    xp.synchronize()
+    xp.release_memory()
+    start = xp.memory_stats()
+    assert start.cached == 0
+    x = xp.empty(MIB, dtype=xp.int8, usm_type=usm_type)
+    view, held = x[1:], xp.memory_stats(x.device)
+    assert MIB <= held.in_use - start.in_use <= MIB * 1.25
+    assert held.peak >= held.in_use and held.driver_allocations == start.driver_allocations + 1
+    del x
+    assert xp.memory_stats().in_use == held.in_use
+    del view
+    assert (xp.memory_stats().in_use, xp.memory_stats().cached) == (start.in_use, held.in_use - start.in_use)
+    xp.release_memory()
+    assert (xp.memory_stats().cached, xp.memory_stats().peak) == (0, held.peak)
+
+
+@each("usm_type", USM_TYPES)
+def test_a_warm_loop_neither_allocates_from_the_driver_nor_leaks(usm_type):
+    x = new(xp.float32, (100, 100), usm_type=usm_type)
+
+    def measure(rounds):
+        for _ in range(rounds):
+            float(xp.sum(xp.sort((x @ x + 1)[x > 0])))
+        xp.synchronize()
+        return xp.memory_stats().driver_allocations, xp.memory_stats().in_use
+
+    gc.collect()
+    assert measure(3) == measure(20)
+
+
+def test_synchronize_finishes_queued_work(queue):
+    x = xp.zeros(1, dtype=xp.int32, usm_type="host", device=queue)
+    for count, args in enumerate([(), (queue,), (x.device,)], start=1):
+        keep_busy(queue)
+        x += 1
+        xp.synchronize(*args)
+        assert ctypes.c_int32.from_address(x.data_ptr).value == count
+
+
+@each("usm_type", USM_TYPES)
+def test_an_upload_into_a_recycled_block_waits_for_its_last_reader(device, usm_type):
+    keep_busy(device)
+    results = [xp.asarray(np.full(1000, i), usm_type=usm_type) + 1 for i in range(10)]
+    assert_matches(xp.stack(results), np.repeat(np.arange(1, 11)[:, None], 1000, axis=1))
+
+
+@each("usm_type", USM_TYPES)
+def test_the_source_of_an_upload_may_be_overwritten_at_once(device, usm_type):
+    for n in 10, 100_000:
+        keep_busy(device)
+        a = np.ones(n)
+        x = xp.asarray(a, usm_type=usm_type)
+        a[:] = 2
+        assert_matches(x, np.ones(n))
+
+
+def test_memory_on_two_queues_is_used_in_order(device, queue):
+    x = xp.zeros(1000, dtype=xp.int32)
+    y = x.to_device(queue)
+    assert (y.data_ptr, y.sycl_queue) == (x.data_ptr, queue)
+    for _ in range(3):
+        keep_busy(device)
+        x += 1
+        y *= 2
+        keep_busy(queue)
+        y += 1
+        x *= 2
+    assert values_of(x) == [126] * 1000
+
+
+def test_a_block_is_not_recycled_while_another_queue_reads_it(queue):
+    x = xp.full(1000, 7).to_device(queue)
+    keep_busy(queue)
+    result = x + 1
+    del x
+    xp.zeros(1000, dtype=xp.int64)
+    assert values_of(result) == [8] * 1000
+
+
+@each("usm_type", ["shared", "host"])
+@each("export", ["asarray", "to_numpy", "memoryview"])
+def test_work_on_memory_with_a_live_view_finishes_before_returning(device, usm_type, export):
+    x = xp.zeros(1000, usm_type=usm_type)
+    view = np.asarray({"asarray": np.asarray, "to_numpy": xp.to_numpy, "memoryview": memoryview}[export](x))
+    keep_busy(device)
+    x[::-1] += 1
+    assert (view == 1).all()
+    keep_busy(device)
+    doubled = x * 2
+    view[:] = 5
+    assert values_of(doubled) == [2] * 1000
+
+
+def test_threads_may_share_a_queue():
+    shared = xp.arange(1000)
+
+    def work(i):
+        return {int(xp.sum(xp.sort(shared * i, descending=True)[:2])) for _ in range(50)}
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(8))) == [{1997 * i} for i in range(8)]
