@@ -1,10 +1,9 @@
 """The tests run on the default device; USMARRAY_DEVICE selects another."""
 
+import helpers
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
-
-import helpers
 
 settings.register_profile(
     "usmarray",

@@ -11,10 +11,10 @@ import textwrap
 import ml_dtypes
 import numpy as np
 import pytest
-import usmarray as xp
-
 import reference
 from reference import BFLOAT16, COMPLEX, HALVES, INTEGER, REAL, Near, Refusal, computed, kind
+
+import usmarray as xp
 
 
 def dtypes(names):

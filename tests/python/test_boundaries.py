@@ -6,8 +6,6 @@ Sums are taken of small whole numbers, which never round, so one element lost or
 import itertools
 
 import numpy as np
-import usmarray as xp
-
 import reference
 from helpers import (
     ONE_OF_EACH_SIZE,
@@ -21,6 +19,8 @@ from helpers import (
     new,
     sample,
 )
+
+import usmarray as xp
 
 SIZES = [2**k + step for k in range(2, 17) for step in (-1, 0, 1)]
 TILE_SIZES = [n for n in SIZES if n <= 257]

@@ -3,11 +3,11 @@
 import itertools
 
 import numpy as np
-import usmarray as xp
-
 import reference
 from helpers import COMPLEXES, DTYPES, REALS, USM_TYPES, assert_matches, each, new, sample, values_of
 from reference import Near
+
+import usmarray as xp
 
 MAKERS = {
     "arange": (3,), "asarray": ([1, 2],), "empty": (3,), "eye": (3,), "full": (3, 1.5), "linspace": (0, 1, 3),

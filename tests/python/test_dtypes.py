@@ -4,10 +4,10 @@ import itertools
 
 import ml_dtypes
 import numpy as np
-import usmarray as xp
-
 import reference
 from helpers import COMPLEXES, DTYPES, INTEGERS, REALS
+
+import usmarray as xp
 
 
 def test_dtypes_are_numpys():

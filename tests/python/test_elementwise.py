@@ -5,8 +5,6 @@ import operator
 
 import numpy as np
 import pytest
-import usmarray as xp
-
 import reference
 from helpers import (
     DTYPES,
@@ -22,6 +20,8 @@ from helpers import (
     sample,
     values_of,
 )
+
+import usmarray as xp
 
 OPERATORS = {
     "add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide", "floordiv": "floor_divide",

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 import pytest
-import usmarray as xp
-from numpy.exceptions import AxisError
-
 import reference
 from helpers import each
+from numpy.exceptions import AxisError
+
+import usmarray as xp
 
 # `x` is a (3, 4) float64 array, `v` its first row, `i` is [0, 1] and `z` is [1j].
 CALLS = {

@@ -6,8 +6,6 @@ import weakref
 
 import numpy as np
 import pytest
-import usmarray as xp
-
 from helpers import (
     DTYPES,
     EXCHANGEABLE_DTYPES,
@@ -23,6 +21,8 @@ from helpers import (
     sample,
     values_of,
 )
+
+import usmarray as xp
 
 
 @each("usm_type", USM_TYPES)

@@ -9,8 +9,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-import usmarray as xp
-
 import reference
 from helpers import (
     COMPLEXES,
@@ -28,6 +26,8 @@ from helpers import (
     new,
     sample,
 )
+
+import usmarray as xp
 
 FORMS = [(layout, (5, 7)) for layout in LAYOUTS]
 FORMS += [("contiguous", (0, 3)), ("contiguous", ()), ("stepped", (37,)), ("transposed", (3, 4, 2))]

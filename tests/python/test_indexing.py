@@ -5,12 +5,6 @@ import math
 
 import numpy as np
 import pytest
-import usmarray as xp
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra import numpy as hnp
-from numpy import s_
-
 import reference
 from helpers import (
     DTYPES,
@@ -27,6 +21,12 @@ from helpers import (
     sample,
     values_of,
 )
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+from numpy import s_
+
+import usmarray as xp
 
 SHAPE = (4, 5, 6)
 ROWS, COLUMN, MASK = np.array([3, 0, -2]), np.array([[1], [-1]]), np.arange(120).reshape(SHAPE) % 7 < 3

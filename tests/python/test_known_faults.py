@@ -4,11 +4,11 @@ import itertools
 
 import numpy as np
 import pytest
-import usmarray as xp
-from numpy import inf, nan
-
 import reference
 from helpers import USM_TYPES, arrange, assert_matches, each, host, new, run_python, sample, values_of
+from numpy import inf, nan
+
+import usmarray as xp
 
 
 def test_overlapping_operands_are_read_first():

@@ -3,10 +3,10 @@
 import inspect
 import math
 
-import usmarray as xp
-
 import reference
 from helpers import STANDARD_DTYPES, each
+
+import usmarray as xp
 
 # A function may have further keywords.
 SIGNATURES = {

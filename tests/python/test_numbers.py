@@ -5,9 +5,6 @@ import itertools
 import ml_dtypes
 import numpy as np
 import pytest
-import usmarray as xp
-from numpy import inf, nan
-
 import reference
 from helpers import (
     COMPLEXES,
@@ -23,7 +20,10 @@ from helpers import (
     sample,
     values_of,
 )
+from numpy import inf, nan
 from reference import HALVES, Near, computed
+
+import usmarray as xp
 
 ANNEX_G = reference.words(
     "sqrt exp log sinh cosh tanh asinh acosh atanh sin cos tan asin acos atan abs angle"

@@ -3,9 +3,9 @@
 import itertools
 
 import numpy as np
-import usmarray as xp
-
 from helpers import EXCHANGEABLE_DTYPES, USM_TYPES, arrange, each, host, new
+
+import usmarray as xp
 
 SHAPES = [(), (0,), (2, 0), (5,), (3, 4), (2, 2, 3), (1000,), (1001,), (6, 200), (7, 200), (40, 3, 40)]
 

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import usmarray as xp
-
 from helpers import USM_TYPES, assert_matches, each, host, new, run_python, values_of
+
+import usmarray as xp
 
 MIB = 2**20
 

@@ -5,12 +5,12 @@ import operator
 
 import numpy as np
 import pytest
-import usmarray as xp
+from helpers import DTYPES, LAYOUTS, assert_matches, each, host, new, values_of
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from helpers import DTYPES, LAYOUTS, assert_matches, each, host, new, values_of
+import usmarray as xp
 
 VIEWS = {
     "T": lambda x: x.T,

@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.28)
+project(usmarray VERSION 0.1.0 LANGUAGES CXX)
+
+set(USMARRAY_TARGETS native CACHE STRING
+    "GPUs to build for besides the CPU, as a list: native (the NVIDIA card present, if any), sm_NN, intel, none")
+option(USMARRAY_CPU_KERNELS "Build the CPU's own kernels; without them it runs those for Intel GPUs" ON)
+option(USMARRAY_PYTHON "Build the Python package" ON)
+option(USMARRAY_TESTS "Build the C++ tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(-Wall -Wextra)
+
+include(cmake/Sycl.cmake)
+find_package(fmt REQUIRED)
+find_package(dlpack REQUIRED)
+
+# With Python, the library and its headers are installed inside the package.
+if(USMARRAY_PYTHON)
+  set(USMARRAY_PREFIX usmarray)
+else()
+  set(USMARRAY_PREFIX .)
+endif()
+
+add_subdirectory(src)
+add_subdirectory(adapters/cuda)
+add_dependencies(usmarray usmarray_cuda_adapter)
+install(TARGETS usmarray usmarray_cuda_adapter LIBRARY DESTINATION ${USMARRAY_PREFIX}/lib)
+install(DIRECTORY include DESTINATION ${USMARRAY_PREFIX})
+
+if(USMARRAY_PYTHON)
+  add_subdirectory(python)
+endif()
+
+if(USMARRAY_TESTS)
+  enable_testing()
+  find_package(Catch2 3 REQUIRED)
+  add_subdirectory(tests/cpp)
+  add_subdirectory(tests/adapter)
+endif()

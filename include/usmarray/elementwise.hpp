@@ -1,0 +1,25 @@
+// Elementwise functions. Operands broadcast and promote; at least one must be an array.
+#pragma once
+
+#include <optional>
+
+#include "usmarray/array.hpp"
+#include "usmarray/elementwise_table.hpp"
+
+namespace usmarray {
+
+#define USMARRAY_PARAMETERS_1 const Array& x
+#define USMARRAY_PARAMETERS_2 const Operand &x1, const Operand &x2
+#define USMARRAY_DECLARE(name, arity, ...) Array name(USMARRAY_PARAMETERS_##arity, const Output& output = {});
+USMARRAY_ELEMENTWISE(USMARRAY_DECLARE)
+#undef USMARRAY_DECLARE
+
+/// `x` limited to the bounds that are given. It keeps its dtype unless a bound is of a later kind.
+Array clip(const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max,
+           const Output& output = {});
+
+/// Views of the parts of `x`. The imaginary part of a real array is a new array of zeros.
+Array real(const Array& x);
+Array imag(const Array& x);
+
+}  // namespace usmarray

@@ -1,0 +1,32 @@
+// Statistical functions. Float sums are blocked and pairwise, and repeat bit for bit on a device.
+#pragma once
+
+#include <optional>
+
+#include "usmarray/array.hpp"
+
+namespace usmarray {
+
+/// Integers are summed and multiplied in 64 bits unless a dtype is given.
+Array sum(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array prod(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array min(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array max(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array mean(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array median(const Array& x, const Axes& axis = {}, bool keepdims = false);
+Array logsumexp(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+
+/// The divisor is the number of elements less `correction`; the result is NaN unless that is positive.
+Array var(const Array& x, const Axes& axis = {}, double correction = 0, const ReduceOptions& options = {});
+Array std(const Array& x, const Axes& axis = {}, double correction = 0, const ReduceOptions& options = {});
+
+/// The axis may be left out for a one-dimensional array.
+Array cumulative_sum(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {},
+                     bool include_initial = false);
+Array cumulative_prod(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {},
+                      bool include_initial = false);
+
+/// For each integer from 0 on, how often it occurs in `x`, or the sum of its weights.
+Array bincount(const Array& x, const std::optional<Array>& weights = {}, std::int64_t minlength = 0);
+
+}  // namespace usmarray

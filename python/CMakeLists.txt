@@ -1,0 +1,16 @@
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_core PRIVATE usmarray::usmarray fmt::fmt-header-only)
+set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+
+nanobind_add_stub(stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core
+                  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub.patterns INCLUDE_PRIVATE)
+
+install(TARGETS _core LIBRARY DESTINATION usmarray)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION usmarray)
+install(DIRECTORY usmarray DESTINATION . PATTERN __pycache__ EXCLUDE)

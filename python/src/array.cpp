@@ -1,0 +1,168 @@
+// The Array class, apart from its operators and the exchange protocols.
+#include <fmt/format.h>
+
+#include "bind.hpp"
+
+namespace usmarray::python {
+
+using namespace nb::literals;
+
+namespace {
+
+nb::object item(const Array& x) {
+  return to_python(without_gil([&] { return x.item(); }));
+}
+
+/// The element of `x` as the built-in `type`, which can hold dtypes up to the kind `widest`.
+auto converter(const char* name, PyTypeObject* type, Kind widest) {
+  return [=](const Array& x) {
+    if (x.ndim() != 0 || kind(x.dtype()) > widest) {
+      throw TypeError{
+          fmt::format("{}: cannot convert {} of shape {}; it takes a 0-dimensional array that is not {}",
+                      name, to_string(x.dtype()), nb::str(to_python(x.shape())).c_str(),
+                      widest == Kind::integer ? "floating" : "of a wider kind")};
+    }
+    return nb::handle{type}(item(x));
+  };
+}
+
+std::int64_t length(const Array& x) {
+  if (x.ndim() == 0)
+    throw TypeError{"__len__: a 0-dimensional array has no length; use item() for its element"};
+  return x.shape()[0];
+}
+
+void set_item(const Array& x, nb::handle key, nb::handle value) {
+  const std::vector<Index> subscript = to_subscript(x, key, "__setitem__");
+  std::optional<Operand> operand = Argument{value, "__setitem__"}.try_operand();
+  if (!operand) operand = nb::cast<Array>(package_function("_conversion", "assigned_array")(value, x));
+  without_gil([&] { x.set(subscript, *operand); });
+}
+
+Array to_device(const Array& x, nb::handle device, nb::handle stream) {
+  const auto target = Argument{device, "to_device"}.as<Device>();
+  const auto queue = Argument{stream, "to_device"}.as<std::optional<Queue>>();
+  return without_gil([&] { return x.to_device(target, queue); });
+}
+
+/// A method that the Python package implements.
+auto implemented_in(const char* module, const char* name) {
+  return [=](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
+    return package_function(module, name)(self, *args, **kwargs);
+  };
+}
+
+void bind_properties(nb::class_<Array>& array) {
+  array.def_prop_ro("dtype", &Array::dtype)
+      .def_prop_ro(
+          "shape", [](const Array& x) { return to_python(x.shape()); },
+          nb::sig("def shape(self) -> tuple[int, ...]"))
+      .def_prop_ro(
+          "strides", [](const Array& x) { return to_python(x.strides()); },
+          nb::sig("def strides(self) -> tuple[int, ...]"), "The step along each axis, in elements.")
+      .def_prop_ro("ndim", &Array::ndim)
+      .def_prop_ro("size", &Array::size)
+      .def_prop_ro("itemsize", [](const Array& x) { return itemsize(x.dtype()); })
+      .def_prop_ro("nbytes", [](const Array& x) { return x.size() * itemsize(x.dtype()); })
+      .def_prop_ro("flags", &Array::flags)
+      .def_prop_ro("device", [](const Array& x) { return x.device(); })
+      .def_prop_ro("sycl_queue", &Array::sycl_queue)
+      .def_prop_ro(
+          "usm_type", [](const Array& x) { return to_string(x.usm_type()); },
+          nb::sig("def usm_type(self) -> UsmType"))
+      .def_prop_ro(
+          "data_ptr", [](const Array& x) { return reinterpret_cast<std::uintptr_t>(x.data_ptr()); },
+          "The address of the element at index zero.")
+      .def_prop_ro(
+          "T", [](const Array& x) { return permute_dims(x, {}); }, "A view with the axes reversed.")
+      .def_prop_ro("mT", &matrix_transpose, "A view with the last two axes swapped.")
+      .def_prop_ro("real", &real)
+      .def_prop_ro("imag", &imag);
+}
+
+void bind_conversions(nb::class_<Array>& array) {
+  array.def("item", item, nb::sig("def item(self) -> Any"), "The only element, as a Python number.")
+      .def("__int__", converter("__int__", &PyLong_Type, Kind::real), nb::sig("def __int__(self, /) -> int"))
+      .def("__float__", converter("__float__", &PyFloat_Type, Kind::real),
+           nb::sig("def __float__(self, /) -> float"))
+      .def("__complex__", converter("__complex__", &PyComplex_Type, Kind::complex),
+           nb::sig("def __complex__(self, /) -> complex"))
+      .def(
+          "__index__",
+          [convert = converter("__index__", &PyLong_Type, Kind::integer)](const Array& x) {
+            if (x.dtype() == bool_)
+              throw TypeError{"__index__: a bool is not an index; cast it to an integer dtype"};
+            return convert(x);
+          },
+          nb::sig("def __index__(self, /) -> int"))
+      .def("__bool__", [](const Array& x) {
+        if (x.size() != 1)
+          throw ValueError{
+              fmt::format("__bool__: the truth of {} elements is ambiguous; use any or all", x.size())};
+        return static_cast<bool>(nb::bool_{item(x)});
+      });
+}
+
+}  // namespace
+
+nb::class_<Array> bind_array(nb::module_& module) {
+  nb::class_<Flags>{module, "Flags", "How an array lies in memory, and whether it may be written."}
+      .def_ro("writeable", &Flags::writeable)
+      .def_ro("c_contiguous", &Flags::c_contiguous)
+      .def_ro("f_contiguous", &Flags::f_contiguous)
+      .def("__repr__", [](const Flags& flags) {
+        return nb::str("Flags(writeable={}, c_contiguous={}, f_contiguous={})")
+            .format(flags.writeable, flags.c_contiguous, flags.f_contiguous);
+      });
+
+  nb::class_<Array> array{
+      module, "Array", nb::type_slots(array_slots), nb::is_weak_referenceable(),
+      "A strided array in unified shared memory. Make one with asarray or a creation function."};
+  bind_properties(array);
+  bind_conversions(array);
+  array
+      .def(
+          "__getitem__",
+          [](const Array& x, nb::handle key) {
+            const std::vector<Index> subscript = to_subscript(x, key, "__getitem__");
+            return without_gil([&] { return x[subscript]; });
+          },
+          nb::arg().none(), nb::sig("def __getitem__(self, key: Subscript, /) -> Array"))
+      .def("__setitem__", set_item, nb::arg().none(), nb::arg().none(),
+           nb::sig("def __setitem__(self, key: Subscript, value: Any, /) -> None"))
+      .def("__len__", length)
+      .def(
+          "__iter__",
+          [](nb::pointer_and_handle<Array> x) {
+            return nb::builtins()["map"](x.h.attr("__getitem__"), nb::builtins()["range"](length(*x.p)));
+          },
+          nb::sig("def __iter__(self, /) -> Iterator[Array]"))
+      .def("__contains__",
+           [](const Array& x, nb::handle value) {
+             const auto operand = Argument{value, "__contains__"}.as<Operand>();
+             return without_gil([&] { return std::get<bool>(any(x == operand).item().value()); });
+           })
+      .def("to_device", to_device, nb::arg().none(), nb::kw_only(), "stream"_a = nb::none(),
+           nb::sig("def to_device(self, device: DeviceLike, /, *, stream: Queue | None = None) -> Array"),
+           "The same memory if device is on the same hardware, else a copy. The work is queued on stream, if "
+           "given.")
+      .def("__copy__", [](const Array& x) { return without_gil([&] { return copy(x); }); })
+      .def("__deepcopy__", [](const Array& x, nb::handle) { return without_gil([&] { return copy(x); }); })
+      .def("__array_namespace__", implemented_in("_inspection", "namespace"),
+           nb::sig("def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType"))
+      .def("__array__", implemented_in("_conversion", "as_ndarray"),
+           nb::sig("def __array__(self, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]"))
+      .def("__array_function__", implemented_in("_conversion", "refuse_numpy_function"),
+           nb::sig("def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any, /) -> Any"))
+      .def("__reduce__", implemented_in("_pickling", "reduce"),
+           nb::sig("def __reduce__(self, /) -> tuple[Any, ...]"))
+      .def("__repr__", implemented_in("_printing", "array_repr"), nb::sig("def __repr__(self, /) -> str"))
+      .def("__str__", implemented_in("_printing", "array_str"), nb::sig("def __str__(self, /) -> str"))
+      .def("__format__", implemented_in("_printing", "array_format"),
+           nb::sig("def __format__(self, spec: str, /) -> str"));
+  array.attr("__hash__") = nb::none();
+  array.attr("__array_ufunc__") = nb::none();  // NumPy then leaves operators to us, and its ufuncs raise
+  return array;
+}
+
+}  // namespace usmarray::python

@@ -1,0 +1,287 @@
+#include "convert.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nanobind/stl/complex.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace usmarray::python {
+namespace {
+
+NumPy import_numpy() {
+  const nb::module_ module = nb::module_::import_("numpy");
+  const auto keep = [](nb::object object) { return object.release(); };
+  NumPy result{keep(module.attr("dtype")), keep(module.attr("generic")), keep(module.attr("ndarray")), {}};
+  const bool has_bfloat16 = !nb::module_::import_("importlib.util").attr("find_spec")("ml_dtypes").is_none();
+  if (has_bfloat16) nb::module_::import_("ml_dtypes");  // which registers the name
+  for (int i = 0; i < dtype_count; ++i) {
+    const auto dtype = static_cast<DType>(i);
+    if (dtype != bfloat16 || has_bfloat16) result.dtypes[i] = keep(result.dtype(to_string(dtype)));
+  }
+  return result;
+}
+
+std::string brief_repr(nb::handle object) {
+  return nb::cast<std::string>(nb::module_::import_("reprlib").attr("repr")(object));
+}
+
+Scalar integer_scalar(nb::handle integer) {
+  int beyond = 0;
+  const std::int64_t small = PyLong_AsLongLongAndOverflow(integer.ptr(), &beyond);
+  if (beyond == 0) return small;
+  if (std::uint64_t large = 0; nb::try_cast(integer, large)) return large;
+  double rounded = 0;
+  return Scalar{Scalar::Huge{nb::try_cast(integer, rounded) ? rounded : beyond * HUGE_VAL}};
+}
+
+/// Clipped to 64 bits, which is beyond every axis.
+std::int64_t clipped_index(nb::handle object) {
+  const Py_ssize_t index = PyNumber_AsSsize_t(object.ptr(), nullptr);
+  if (index == -1 && PyErr_Occurred()) throw nb::python_error{};
+  return index;
+}
+
+Index to_index(const Array& x, nb::handle entry, std::string_view function) {
+  if (PyLong_CheckExact(entry.ptr())) return clipped_index(entry);
+  if (entry.is_none()) return newaxis;
+  if (entry.is(nb::ellipsis{})) return ellipsis;
+  if (nb::isinstance<Array>(entry)) return nb::cast<Array>(entry);
+  if (nb::isinstance<nb::slice>(entry)) {
+    const auto bound = [&](const char* name) -> std::optional<std::int64_t> {
+      const nb::object value = entry.attr(name);
+      if (value.is_none()) return std::nullopt;
+      if (!PyIndex_Check(value.ptr())) Argument{value, function}.expected("an integer or None in a slice");
+      return clipped_index(value);
+    };
+    return Slice{bound("start"), bound("stop"), bound("step").value_or(1)};
+  }
+  const bool is_data = nb::isinstance<nb::list>(entry) || nb::isinstance<nb::tuple>(entry) ||
+                       nb::isinstance<nb::bool_>(entry) || nb::isinstance(entry, numpy().ndarray) ||
+                       nb::isinstance(entry, numpy().dtypes[0].attr("type")) ||
+                       entry.type().is(&PyRange_Type);
+  if (is_data) return nb::cast<Array>(package_function("_conversion", "index_array")(entry, x));
+  if (PyIndex_Check(entry.ptr())) return clipped_index(entry);
+  throw IndexError{
+      fmt::format("{}: {} is not an index; use integers, slices, ..., None, or integer or boolean arrays",
+                  function, brief_repr(entry))};
+}
+
+}  // namespace
+
+const NumPy& numpy() {
+  static const NumPy objects = import_numpy();
+  return objects;
+}
+
+nb::object package_function(const char* module, const char* name) {
+  return nb::module_::import_(fmt::format("usmarray.{}", module).c_str()).attr(name);
+}
+
+void Argument::expected(std::string_view what) const {
+  const bool is_host_data = is_sequence() || nb::isinstance(object_, numpy().ndarray);
+  throw TypeError{
+      fmt::format("{}: expected {}, but got {} of type {}{}", function_, what, brief_repr(object_),
+                  nb::type_name(object_.type()).c_str(),
+                  is_host_data && what.starts_with("an array") ? "; convert it with asarray" : "")};
+}
+
+bool Argument::is_sequence() const {
+  return nb::isinstance<nb::tuple>(object_) || nb::isinstance<nb::list>(object_) ||
+         object_.type().is(&PyRange_Type);
+}
+
+std::optional<Scalar> Argument::try_scalar() const {
+  PyObject* object = object_.ptr();
+  const bool is_builtin = PyFloat_CheckExact(object) || PyLong_CheckExact(object);
+  if (!is_builtin && nb::isinstance(object_, numpy().generic)) {
+    const DType dtype = Argument{object_.attr("dtype"), function_}.as<DType>();
+    return Argument{object_.attr("item")(), function_}.as<Scalar>().typed(dtype);
+  }
+  if (PyBool_Check(object)) return object == Py_True;
+  if (PyLong_Check(object)) return integer_scalar(object_);
+  if (PyFloat_Check(object)) return PyFloat_AsDouble(object);
+  if (PyComplex_Check(object)) return nb::cast<std::complex<double>>(object_);
+  return std::nullopt;
+}
+
+std::optional<Operand> Argument::try_operand() const {
+  if (nb::isinstance<Array>(object_)) return nb::cast<const Array&>(object_);
+  return try_scalar();
+}
+
+Array Argument::to(To<Array>) const {
+  if (!nb::isinstance<Array>(object_)) expected("an array");
+  return nb::cast<const Array&>(object_);
+}
+
+Operand Argument::to(To<Operand>) const {
+  if (auto operand = try_operand()) return std::move(*operand);
+  expected("an array or a number");
+}
+
+Scalar Argument::to(To<Scalar>) const {
+  const std::optional<Operand> operand = try_operand();
+  if (!operand || (operand->array() && operand->array()->ndim() > 0)) expected("a number");
+  return operand->scalar() ? *operand->scalar() : without_gil([&] { return operand->array()->item(); });
+}
+
+DType Argument::to(To<DType>) const {
+  const auto& known = numpy().dtypes;
+  auto found = std::ranges::find_if(known, [&](nb::handle dtype) { return dtype.is(object_); });
+  if (found == known.end()) {
+    const nb::object dtype =
+        nb::steal(PyObject_CallFunctionObjArgs(numpy().dtype.ptr(), object_.ptr(), nullptr));
+    PyErr_Clear();
+    if (!dtype || object_.is_none()) expected("a dtype");
+    found = std::ranges::find_if(known, [&](nb::handle each) { return each && each.equal(dtype); });
+    if (found == known.end()) {
+      throw TypeError{
+          fmt::format("{}: dtype {} is not supported; use bool, or an integer, floating or complex dtype "
+                      "of up to 64 bits a part",
+                      function_, nb::str(dtype).c_str())};
+    }
+  }
+  return static_cast<DType>(found - known.begin());
+}
+
+Device Argument::to(To<Device>) const {
+  if (nb::isinstance<Device>(object_)) return nb::cast<Device>(object_);
+  if (nb::isinstance<Queue>(object_)) return nb::cast<Queue>(object_);
+  if (!nb::isinstance<nb::str>(object_)) expected("a Device, a Queue or a string such as \"gpu:0\"");
+  return Device{nb::cast<std::string_view>(object_)};
+}
+
+Queue Argument::to(To<Queue>) const {
+  if (!nb::isinstance<Queue>(object_)) expected("a Queue");
+  return nb::cast<Queue>(object_);
+}
+
+Axes Argument::to(To<Axes>) const {
+  return object_.is_none() ? Axes{} : Axes{as<std::vector<std::int64_t>>()};
+}
+
+bool Argument::to(To<bool>) const {
+  const std::optional<Scalar> scalar = try_scalar();
+  if (!scalar || scalar->kind() > Kind::integer) expected("True or False");
+  return scalar->to_complex() != 0.0;
+}
+
+double Argument::to(To<double>) const {
+  const auto scalar = as<Scalar>();
+  if (scalar.kind() == Kind::complex) expected("a real number");
+  return scalar.to_complex().real();
+}
+
+std::int64_t Argument::to(To<std::int64_t>) const {
+  if (!PyIndex_Check(object_.ptr()) || PyBool_Check(object_.ptr())) expected("an integer");
+  return clipped_index(object_);
+}
+
+/// From a NumPy array, which is kept alive. Asking for no format lets NumPy export bfloat16 too.
+Memory Argument::to(To<Memory>) const {
+  const DType dtype = Argument{object_.attr("dtype"), function_}.as<DType>();
+  auto buffer = std::make_unique<Py_buffer>();
+  if (PyObject_GetBuffer(object_.ptr(), buffer.get(), PyBUF_STRIDES) != 0) throw nb::python_error{};
+  const std::shared_ptr<Py_buffer> held{buffer.release(), [](Py_buffer* view) {
+                                          if (!nb::is_alive()) return;
+                                          const nb::gil_scoped_acquire gil;
+                                          PyBuffer_Release(view);
+                                          delete view;
+                                        }};
+  return {held->buf,
+          dtype,
+          {held->shape, held->shape + held->ndim},
+          {held->strides, held->strides + held->ndim},
+          !held->readonly,
+          held};
+}
+
+DLPackDevice Argument::to(To<DLPackDevice>) const {
+  const auto pair = as<std::vector<std::int64_t>>();
+  if (pair.size() != 2) expected("a DLPack device type and id");
+  return {static_cast<int>(pair[0]), static_cast<int>(pair[1])};
+}
+
+int Argument::choose(std::string_view parameter, std::initializer_list<std::string_view> names) const {
+  std::string_view given;
+  const auto* found = nb::try_cast(object_, given) ? std::ranges::find(names, given) : names.end();
+  if (found == names.end()) {
+    throw ValueError{fmt::format("{}: {} is {}; use one of '{}'", function_, parameter, brief_repr(object_),
+                                 fmt::join(names.begin(), names.end(), "', '"))};
+  }
+  return static_cast<int>(found - names.begin());
+}
+
+UsmType Argument::to(To<UsmType>) const {
+  return static_cast<UsmType>(choose("usm_type", {"device", "shared", "host"}));
+}
+Order Argument::to(To<Order>) const { return static_cast<Order>(choose("order", {"C", "F", "A", "K"})); }
+Kind Argument::to(To<Kind>) const { return static_cast<Kind>(choose("kind", {"b", "i", "f", "c"})); }
+IndexMode Argument::to(To<IndexMode>) const {
+  return static_cast<IndexMode>(choose("mode", {"raise", "clip", "wrap"}));
+}
+Indexing Argument::to(To<Indexing>) const { return static_cast<Indexing>(choose("indexing", {"xy", "ij"})); }
+Side Argument::to(To<Side>) const { return static_cast<Side>(choose("side", {"left", "right"})); }
+
+template <class... Fields>
+void Argument::unpack(Fields&... fields) const {
+  std::size_t i = 0;
+  ((fields = Argument{object_[i++], function_}.as<Fields>()), ...);
+}
+
+Options Argument::to(To<Options>) const {
+  Options options;
+  unpack(options.dtype, options.device, options.usm_type, options.sycl_queue, options.order);
+  return options;
+}
+
+Output Argument::to(To<Output>) const {
+  Output output;
+  unpack(output.out, output.order);
+  return output;
+}
+
+ReduceOptions Argument::to(To<ReduceOptions>) const {
+  ReduceOptions options;
+  unpack(options.dtype, options.keepdims, options.out);
+  return options;
+}
+
+std::vector<Index> to_subscript(const Array& x, nb::handle key, std::string_view function) {
+  if (!nb::isinstance<nb::tuple>(key)) return {to_index(x, key, function)};
+  std::vector<Index> subscript;
+  for (const nb::handle entry : key) subscript.push_back(to_index(x, entry, function));
+  return subscript;
+}
+
+nb::object identify(Array result, std::initializer_list<nb::handle> arguments) {
+  const auto is_result = [&](nb::handle object) {
+    return nb::isinstance<Array>(object) && &nb::cast<const Array&>(object).state() == &result.state();
+  };
+  for (const nb::handle argument : arguments) {
+    if (is_result(argument)) return nb::borrow(argument);
+    if (!nb::isinstance<nb::tuple>(argument)) continue;
+    for (const nb::handle field : nb::borrow<nb::tuple>(argument)) {
+      if (is_result(field)) return nb::borrow(field);
+    }
+  }
+  return nb::cast(std::move(result));
+}
+
+nb::object to_python(const Scalar& scalar) {
+  return std::visit(
+      []<class T>(T value) {
+        if constexpr (std::same_as<T, Scalar::Huge>) {
+          return nb::steal(PyLong_FromDouble(value.value));
+        } else {
+          return nb::cast(value);
+        }
+      },
+      scalar.value());
+}
+
+nb::tuple to_python(const Shape& shape) { return nb::tuple{nb::cast(shape)}; }
+
+}  // namespace usmarray::python

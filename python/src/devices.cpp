@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+#include <nanobind/operators.h>
+
+#include "bind.hpp"
+
+namespace usmarray::python {
+
+using namespace nb::literals;
+
+namespace {
+
+std::string describe(const Queue& queue) {
+  const Device& device = queue.device();
+  if (queue.is_default()) return fmt::format("<default Queue of '{}'>", device.str());
+  return fmt::format("<Queue {} of '{}'>", fmt::ptr(device.impl().get()), device.str());
+}
+
+/// Two objects of class T are equal when they stand for the same queue.
+template <class T>
+void compare_by_queue(nb::class_<T>& type) {
+  type.def(nb::self == nb::self, nb::sig("def __eq__(self, other: object, /) -> bool"));
+  type.def("__hash__", [](const T& self) { return std::hash<Device>{}(self); });
+}
+
+}  // namespace
+
+void bind_devices(nb::module_& module) {
+  nb::class_<Device> device{module, "Device",
+                            R"(A piece of hardware together with the in-order queue that works on it.
+
+The string is ``backend:kind:index`` with any part left out, as in "gpu", "gpu:1", "cuda:0" or
+"opencl:cpu". Commas list alternatives. The same string always gives the same queue.)"};
+  nb::class_<Queue> queue{module, "Queue",
+                          "One more in-order queue on a device. It is accepted wherever a Device is."};
+
+  device
+      .def(
+          "__init__",
+          [](Device* self, nb::handle given) { new (self) Device{Argument{given, "Device"}.as<Device>()}; },
+          nb::arg().none(), nb::sig("def __init__(self, device: DeviceLike, /) -> None"))
+      .def_prop_ro("kind", &Device::kind, R"("cpu", "gpu", "accelerator" or "custom".)")
+      .def_prop_ro("index", &Device::index, "The position among the devices of its kind.")
+      .def_prop_ro("backend", &Device::backend)
+      .def_prop_ro("name", &Device::name)
+      .def_prop_ro("memory", &Device::memory, "Bytes of global memory.")
+      .def_prop_ro("compute_units", &Device::compute_units)
+      .def_prop_ro("has_fp64", &Device::has_fp64)
+      .def_prop_ro("has_kernels", &Device::has_kernels, "Whether this build can run on the device.")
+      .def_prop_ro("queue", &Device::queue)
+      .def("__str__", &Device::str)
+      .def("__repr__",
+           [](const Device& self) {
+             return self.queue().is_default() ? fmt::format("Device('{}')", self.str())
+                                              : fmt::format("Device({})", describe(self.queue()));
+           })
+      .def("__reduce__",
+           [](const Device& self) { return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.str())); })
+      .def("__deepcopy__", [](const Device& self, nb::handle) { return self; })
+      .def_prop_ro("str", &Device::str, R"(The portable name: "cpu", "gpu:0".)");
+  compare_by_queue(device);
+
+  queue
+      .def(
+          "__init__",
+          [](Queue* self, nb::handle given) {
+            const auto chosen = Argument{given, "Queue"}.as<std::optional<Device>>();
+            new (self) Queue{chosen ? *chosen : default_device()};
+          },
+          "device"_a = nb::none(), nb::sig("def __init__(self, device: DeviceLike | None = None) -> None"))
+      .def_prop_ro("device", [](const Queue& self) { return self.device(); })
+      .def("wait", &Queue::wait, nb::call_guard<nb::gil_scoped_release>(), "Wait for the queued work.")
+      .def("__repr__", describe);
+  compare_by_queue(queue);
+
+  nb::class_<MemoryStats>{module, "MemoryStats", "What the pools of one piece of hardware hold, in bytes."}
+      .def_ro("in_use", &MemoryStats::in_use)
+      .def_ro("cached", &MemoryStats::cached)
+      .def_ro("peak", &MemoryStats::peak, "The largest in_use so far.")
+      .def_ro("driver_allocations", &MemoryStats::driver_allocations,
+              "How often the driver was asked for memory.")
+      .def("__repr__", [](const MemoryStats& stats) {
+        return fmt::format("MemoryStats(in_use={}, cached={}, peak={}, driver_allocations={})", stats.in_use,
+                           stats.cached, stats.peak, stats.driver_allocations);
+      });
+
+  bind(module, "devices", devices);
+  bind(module, "default_device", default_device);
+  bind(module, "synchronize", synchronize);
+  bind(module, "memory_stats", memory_stats);
+  bind(module, "release_memory", release_memory);
+}
+
+}  // namespace usmarray::python

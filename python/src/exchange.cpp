@@ -1,0 +1,152 @@
+// Python's side of DLPack, the buffer protocol, and the way to and from NumPy.
+#include <fmt/format.h>
+
+#include "bind.hpp"
+
+namespace usmarray::python {
+
+using namespace nb::literals;
+
+namespace {
+
+template <class Managed>
+struct CapsuleNames {
+  static constexpr bool is_legacy = std::same_as<Managed, DLManagedTensor>;
+  static constexpr const char* fresh = is_legacy ? "dltensor" : "dltensor_versioned";
+  static constexpr const char* used = is_legacy ? "used_dltensor" : "used_dltensor_versioned";
+};
+
+/// A consumer renames the capsule. If none did, the tensor is still ours to delete.
+template <class Managed>
+nb::object to_capsule(Managed* tensor) {
+  return nb::steal(PyCapsule_New(tensor, CapsuleNames<Managed>::fresh, [](PyObject* capsule) {
+    if (!PyCapsule_IsValid(capsule, CapsuleNames<Managed>::fresh)) return;
+    const nb::error_scope pending_error;
+    delete_dlpack(static_cast<Managed*>(PyCapsule_GetPointer(capsule, CapsuleNames<Managed>::fresh)));
+  }));
+}
+
+template <class Managed>
+Managed* consume(nb::handle capsule) {
+  if (!PyCapsule_IsValid(capsule.ptr(), CapsuleNames<Managed>::fresh)) return nullptr;
+  auto* tensor = static_cast<Managed*>(PyCapsule_GetPointer(capsule.ptr(), CapsuleNames<Managed>::fresh));
+  PyCapsule_SetName(capsule.ptr(), CapsuleNames<Managed>::used);
+  return tensor;
+}
+
+nb::object export_capsule(const Array& x, nb::handle stream, nb::handle max_version, nb::handle device,
+                          nb::handle copy) {
+  constexpr std::string_view name = "__dlpack__";
+  const ExportOptions options{Argument{stream, name}.as<std::optional<std::int64_t>>(),
+                              Argument{device, name}.as<std::optional<DLPackDevice>>(),
+                              Argument{copy, name}.as<std::optional<bool>>()};
+  const auto version = Argument{max_version, name}.as<std::optional<std::vector<std::int64_t>>>();
+  if (version && version->size() != 2) Argument{max_version, name}.expected("a major and a minor version");
+  if (version && version->front() >= 1) return to_capsule(without_gil([&] { return to_dlpack(x, options); }));
+  return to_capsule(without_gil([&] { return to_legacy_dlpack(x, options); }));
+}
+
+Array import_capsule(nb::handle capsule, nb::handle given_options, nb::handle given_copy) {
+  const auto options = Argument{given_options, "from_dlpack"}.as<Options>();
+  const auto copy = Argument{given_copy, "from_dlpack"}.as<std::optional<bool>>();
+  const auto adopt = [&](auto* tensor) {
+    return without_gil([&] { return from_dlpack(tensor, options, copy); });
+  };
+  if (auto* tensor = consume<DLManagedTensorVersioned>(capsule)) return adopt(tensor);
+  if (auto* tensor = consume<DLManagedTensor>(capsule)) return adopt(tensor);
+  throw ExchangeError{fmt::format("from_dlpack: __dlpack__ returned {}, which is no unused DLPack capsule",
+                                  nb::repr(capsule).c_str())};
+}
+
+/// In the notation of Python's struct module, which has none for bfloat16.
+const char* buffer_format(DType dtype) {
+  constexpr std::array<const char*, dtype_count> formats{"?", "b", "h",     "i", "l", "B",  "H", "I",
+                                                         "L", "e", nullptr, "f", "d", "Zf", "Zd"};
+  return formats[static_cast<int>(dtype)];
+}
+
+void check_buffer_request(const Array& x, int request) {
+  const auto asks = [&](int flag) { return (request & flag) == flag; };
+  const Flags flags = x.flags();
+  if (asks(PyBUF_FORMAT) && !buffer_format(x.dtype()))
+    throw ExchangeError{"memoryview: there is no format for bfloat16; use to_numpy"};
+  if (asks(PyBUF_WRITABLE) && !flags.writeable)
+    throw ExchangeError{"memoryview: the array is read-only; use a copy"};
+  if (((asks(PyBUF_C_CONTIGUOUS) || !asks(PyBUF_STRIDES)) && !flags.c_contiguous) ||
+      (asks(PyBUF_F_CONTIGUOUS) && !flags.f_contiguous) ||
+      (asks(PyBUF_ANY_CONTIGUOUS) && !flags.c_contiguous && !flags.f_contiguous)) {
+    throw ExchangeError{"memoryview: the array is not contiguous in the order asked for; use a copy"};
+  }
+}
+
+int get_buffer(PyObject* self, Py_buffer* view, int request) try {
+  const auto& x = nb::cast<const Array&>(nb::handle{self});
+  if (x.usm_type() == UsmType::device) {
+    PyErr_SetString(
+        PyExc_TypeError,
+        "memoryview: the host cannot see device memory; copy it with to_numpy, or use usm_type=\"shared\"");
+    return -1;
+  }
+  check_buffer_request(x, request);
+  auto* memory = new Memory{without_gil([&] { return host_view(x); })};
+  const bool with_shape = (request & PyBUF_ND) == PyBUF_ND;
+  *view = {.buf = memory->data,
+           .obj = Py_NewRef(self),
+           .len = x.size() * itemsize(x.dtype()),
+           .itemsize = itemsize(x.dtype()),
+           .readonly = !memory->writeable,
+           .ndim = with_shape ? x.ndim() : 1,
+           .format = request & PyBUF_FORMAT ? const_cast<char*>(buffer_format(x.dtype())) : nullptr,
+           .shape = with_shape ? memory->shape.data() : nullptr,
+           .strides = (request & PyBUF_STRIDES) == PyBUF_STRIDES ? memory->byte_strides.data() : nullptr,
+           .suboffsets = nullptr,
+           .internal = memory};
+  return 0;
+} catch (const std::exception& error) {
+  PyErr_SetString(PyExc_BufferError, error.what());
+  return -1;
+}
+
+void release_buffer(PyObject*, Py_buffer* view) { delete static_cast<Memory*>(view->internal); }
+
+/// NumPy's array interface for the memory of `x`, with its elements as raw bytes, and what keeps it alive.
+std::pair<nb::dict, nb::capsule> host_interface(const Array& x) {
+  auto* memory = new Memory{without_gil([&] { return host_view(x); })};
+  nb::capsule owner{memory, [](void* held) noexcept { delete static_cast<Memory*>(held); }};
+  nb::dict interface;
+  interface["version"] = 3;
+  interface["data"] = nb::make_tuple(reinterpret_cast<std::uintptr_t>(memory->data), !memory->writeable);
+  interface["typestr"] = fmt::format("|V{}", itemsize(x.dtype()));
+  interface["shape"] = to_python(memory->shape);
+  interface["strides"] = to_python(memory->byte_strides);
+  return {interface, owner};
+}
+
+}  // namespace
+
+const PyType_Slot array_slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},
+                                   {Py_bf_releasebuffer, reinterpret_cast<void*>(release_buffer)},
+                                   {0, nullptr}};
+
+void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
+  array
+      .def("__dlpack__", export_capsule, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
+           "dl_device"_a = nb::none(), "copy"_a = nb::none(),
+           nb::sig(
+               "def __dlpack__(self, /, *, stream: Any = None, max_version: tuple[int, int] | None = None, "
+               "dl_device: tuple[int, int] | None = None, copy: bool | None = None) -> Any"),
+           "A DLPack capsule. The consumer's stream is made to wait for the work on this array.")
+      .def("__dlpack_device__", dlpack_device);
+
+  module.def("_from_capsule", import_capsule, nb::arg().none(), nb::arg(), nb::arg().none());
+  module.def("_host_interface", host_interface,
+             nb::sig("def _host_interface(x: Array, /) -> tuple[dict[str, Any], object]"));
+  bind(module, "from_dlpack", dlpack_stream, "_stream");
+  bind<Array, const Memory&, const Options&, std::optional<bool>>(module, "asarray", asarray, "_from_numpy");
+  bind(
+      module, "to_numpy", +[](const Array& x, const Memory& destination) {
+        x.copy_to_host(destination.data, destination.dtype);
+      });
+}
+
+}  // namespace usmarray::python

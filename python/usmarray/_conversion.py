@@ -1,0 +1,194 @@
+"""From Python objects, NumPy and DLPack to arrays, and back to NumPy."""
+
+from collections.abc import Buffer, Iterator, Sequence
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._core import Array, ExchangeError, Queue
+from ._devices import Options, chosen_device, new_options
+from ._types import DeviceLike, DTypeLike, Order, UsmType
+
+__all__ = ["asarray", "from_dlpack", "to_numpy"]
+
+_MAX_NDIM = 64
+_NUMBERS = (int, float, complex, np.generic)
+
+
+def asarray(
+    obj: Any,
+    /,
+    dtype: DTypeLike | None = None,
+    copy: bool | None = None,
+    order: Order = "K",
+    device: DeviceLike | None = None,
+    usm_type: UsmType | None = None,
+    sycl_queue: Queue | None = None,
+) -> Array:
+    """An array of `obj`: an array, a DLPack producer, NumPy data, a buffer, a number or nested sequences.
+
+    Arrays and DLPack producers are shared if they already have the properties asked for. Other data is
+    copied, unless `copy` is False: then it is shared, which takes a CPU device, or ValueError is raised.
+    """
+    options = Options(dtype, device, usm_type, sycl_queue, order)
+    if isinstance(obj, Array):
+        return _core._asarray(obj, options, copy)
+    if _is_producer(obj):
+        return _import(obj, options, copy)
+    if isinstance(obj, np.ndarray) or (isinstance(obj, Buffer) and not isinstance(obj, np.generic)):
+        return _from_host(obj if isinstance(obj, np.ndarray) else np.asarray(memoryview(obj)), options, copy)
+    if copy is False:
+        raise ExchangeError(f"asarray: a {type(obj).__name__} has no memory to share; leave out copy=False")
+
+    first = _first_array(obj)
+    if first is not None:
+        return _stack_nested(obj, options, asarray(first, device=device, sycl_queue=sycl_queue))
+    host_dtype = None if dtype is None else _core._dtype(dtype, "asarray")
+    with _named_errors():
+        data = np.asarray(obj, dtype=host_dtype)
+    if data.dtype == object:
+        raise OverflowError("asarray: an integer does not fit in 64 bits; give a floating dtype")
+    return _from_host(data, options, None)
+
+
+def from_dlpack(
+    x: Any,
+    /,
+    *,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    usm_type: UsmType | None = None,
+    sycl_queue: Queue | None = None,
+) -> Array:
+    """An array that shares the memory of a DLPack producer, or copies it if the keywords need that."""
+    options = Options(None, device, usm_type, sycl_queue)
+    if isinstance(x, Array):
+        return _core._asarray(x, options, copy)
+    if not hasattr(x, "__dlpack__"):
+        raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; use asarray")
+    return _import(x, options, copy)
+
+
+def to_numpy(x: Array, /, copy: bool | None = None) -> NDArray[Any]:
+    """A NumPy array of `x`: a view of shared or host memory, and a copy of device memory.
+
+    While a view lives, operations on that memory finish before they return.
+    """
+    if not isinstance(x, Array):
+        raise TypeError(f"to_numpy: expected an array, but got a {type(x).__name__}; use numpy.asarray")
+    if x.usm_type != "device" and not copy:
+        interface, owner = _core._host_interface(x)
+        return np.asarray(SimpleNamespace(__array_interface__=interface, owner=owner)).view(x.dtype)
+    if copy is False:
+        raise ExchangeError("to_numpy: the host cannot see device memory; leave out copy=False")
+    result = np.empty(x.shape, x.dtype)
+    _core._to_numpy(x, result)
+    return result
+
+
+def as_ndarray(x: Array, /, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+    if x.usm_type == "device":
+        raise TypeError(
+            '__array__: the host cannot see device memory; copy it with to_numpy, or use usm_type="shared"'
+        )
+    return np.asarray(to_numpy(x), dtype=dtype, copy=copy)
+
+
+def refuse_numpy_function(_x: Array, func: Any, *_call: object) -> NoReturn:
+    raise TypeError(
+        f"{func.__name__}: NumPy's function does not take these arrays; use usmarray's, or to_numpy first"
+    )
+
+
+def index_array(entry: Any, x: Array) -> Array:
+    """A list or NumPy array in a subscript of `x`, as an array beside `x`."""
+    indices = asarray(entry, device=x.device, usm_type=x.usm_type)
+    is_empty_list = indices.size == 0 and not isinstance(entry, np.ndarray)
+    return asarray(indices, dtype=np.int64) if is_empty_list else indices
+
+
+def assigned_array(value: Any, x: Array) -> Array:
+    """Host data that is assigned to part of `x`, as an array beside `x`."""
+    return asarray(value, dtype=x.dtype, device=x.device)
+
+
+def _is_producer(obj: object) -> bool:
+    return hasattr(obj, "__dlpack__") and not isinstance(obj, np.ndarray)
+
+
+def _import(producer: Any, options: Options, copy: bool | None) -> Array:
+    stream = _core._from_dlpack_stream(producer.__dlpack_device__(), options.sycl_queue or options.device)
+    try:
+        capsule = producer.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:  # a producer from before DLPack 1.0
+        capsule = producer.__dlpack__(stream=stream)
+    return _core._from_capsule(capsule, options, copy)
+
+
+def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
+    """`data` in a dtype that the device has. Only the host can swap bytes, or narrow doubles for some."""
+    options = new_options(*given)
+    if copy is False:
+        options = options._replace(usm_type=given.usm_type)
+    if isinstance(data, np.ma.MaskedArray):
+        raise TypeError("asarray: a masked array would lose its mask; pass its filled() values")
+    dtype = data.dtype if data.dtype.isnative else data.dtype.newbyteorder("=")
+    if dtype.char in "dD":
+        widest = _core._default_dtype(dtype.kind, chosen_device(options.sycl_queue or options.device))
+        dtype = widest if widest == dtype or options.dtype is None else np.dtype(options.dtype)
+    if dtype != data.dtype:
+        if copy is False:
+            raise ExchangeError(
+                f"asarray: going from {data.dtype} to {dtype} takes a copy; leave out copy=False"
+            )
+        data = data.astype(dtype)
+    return _core._asarray_from_numpy(data, options, copy)
+
+
+def _is_nested(obj: object) -> bool:
+    return isinstance(obj, Sequence) and not isinstance(obj, str | Buffer)
+
+
+def _first_array(obj: object, depth: int = 0) -> object | None:
+    """The first array or DLPack producer within nested sequences. Raises if a leaf holds no numbers."""
+    if isinstance(obj, Array) or _is_producer(obj):
+        return obj
+    if not (isinstance(obj, Sequence) and _is_nested(obj)):
+        if isinstance(obj, _NUMBERS) or hasattr(obj, "__array__") or isinstance(obj, memoryview):
+            return None
+        raise TypeError(f"asarray: cannot make numbers of a {type(obj).__name__}; convert it first")
+    if depth == _MAX_NDIM:
+        raise ValueError(f"asarray: the sequences contain themselves, or nest deeper than {_MAX_NDIM}")
+    if all(issubclass(kind, _NUMBERS) for kind in set(map(type, obj))):
+        return None
+    found = [_first_array(item, depth + 1) for item in obj]
+    return next((array for array in found if array is not None), None)
+
+
+def _stack_nested(obj: Sequence[Any], options: Options, first: Array) -> Array:
+    """Nested sequences that hold arrays. The host data among them goes where `first` is."""
+
+    def build(item: Any) -> Array:
+        if _first_array(item) is None:
+            return asarray(item, options.dtype, device=first.device, usm_type=first.usm_type)
+        if not _is_nested(item):
+            return asarray(item, options.dtype, device=options.device, sycl_queue=options.sycl_queue)
+        parts = [build(part) for part in item]
+        shapes = {part.shape for part in parts}
+        if len(shapes) > 1:
+            raise ValueError(f"asarray: the sequences are ragged; their items have shapes {sorted(shapes)}")
+        return _core._stack(parts, 0)
+
+    return _core._asarray(build(obj), options, None)
+
+
+@contextmanager
+def _named_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OverflowError, TypeError, ValueError) as error:
+        raise type(error)(f"asarray: {error}") from None

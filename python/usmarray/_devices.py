@@ -1,0 +1,88 @@
+"""Devices, where new arrays go, and the memory pools."""
+
+import atexit
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, get_args
+
+from . import _core
+from ._core import Device, MemoryStats, Queue
+from ._types import DeviceLike, DTypeLike, Order, UsmType
+
+__all__ = ["defaults", "devices", "memory_stats", "release_memory", "synchronize"]
+
+
+class Options(NamedTuple):
+    """The properties of a new array, in the order of the C++ structure."""
+
+    dtype: DTypeLike | None = None
+    device: DeviceLike | None = None
+    usm_type: UsmType | None = None
+    sycl_queue: Queue | None = None
+    order: Order = "K"
+
+
+_defaults: ContextVar[tuple[Device | None, UsmType | None]] = ContextVar("usmarray", default=(None, None))
+
+
+def new_options(
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+    usm_type: UsmType | None,
+    sycl_queue: Queue | None,
+    order: Order = "K",
+) -> Options:
+    """Options for an array that has no other to follow: what is left out comes from `defaults`."""
+    preferred_device, preferred_usm_type = _defaults.get()
+    if device is None and sycl_queue is None:
+        device = preferred_device
+    return Options(dtype, device, preferred_usm_type if usm_type is None else usm_type, sycl_queue, order)
+
+
+def chosen_device(device: DeviceLike | None = None) -> Device:
+    """`device`, or else the one that creation functions would use."""
+    if device is not None:
+        return Device(device)
+    return _defaults.get()[0] or _core._default_device()
+
+
+@contextmanager
+def defaults(*, device: DeviceLike | None = None, usm_type: UsmType | None = None) -> Iterator[None]:
+    """Within the block, creation functions in this thread or task use this device and USM kind."""
+    if usm_type is not None and usm_type not in get_args(UsmType.__value__):
+        raise ValueError(f"defaults: usm_type is {usm_type!r}; use one of 'device', 'shared', 'host'")
+    outer_device, outer_usm_type = _defaults.get()
+    token = _defaults.set((outer_device if device is None else Device(device), usm_type or outer_usm_type))
+    try:
+        yield
+    finally:
+        _defaults.reset(token)
+
+
+def devices() -> tuple[Device, ...]:
+    """Every device, in a stable order: GPUs, then the CPU, then the rest."""
+    return tuple(_core._devices())
+
+
+def synchronize(device: DeviceLike | None = None) -> None:
+    """Wait for the queue of `device`, or for every queue, and raise what went wrong on them."""
+    _core._synchronize(device)
+
+
+def memory_stats(device: DeviceLike | None = None) -> MemoryStats:
+    """What the pools of a device hold, over all its queues and USM kinds."""
+    return _core._memory_stats(chosen_device(device))
+
+
+def release_memory(device: DeviceLike | None = None) -> None:
+    """Return cached memory to the driver, on `device` or everywhere."""
+    _core._release_memory(device)
+
+
+@atexit.register
+def _finish(process: int = os.getpid()) -> None:
+    # Imported memory is owned by Python objects, so work on it has to end while Python still runs.
+    if os.getpid() == process:
+        synchronize()

@@ -1,0 +1,50 @@
+"""Printing. NumPy formats the elements, under its print options; only those shown leave the device."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._conversion import to_numpy
+from ._core import Array
+from ._manipulation import concat
+
+
+def _is_summarised(x: Array) -> bool:
+    return x.ndim > 0 and x.size > np.get_printoptions()["threshold"]
+
+
+def _shown(x: Array) -> NDArray[Any]:
+    """The edges of each long axis, around one element that stands for those which NumPy leaves out."""
+    edge = np.get_printoptions()["edgeitems"]
+    if _is_summarised(x):
+        # The longest axis first, so that the copies on the way are small.
+        for axis in sorted(range(x.ndim), key=x.shape.__getitem__, reverse=True):
+            length = x.shape[axis]
+            if length > 2 * edge + 2:
+                before = (slice(None),) * axis
+                ends = slice(edge + 1), slice(length - max(edge, 1), None)
+                x = concat([x[*before, end] for end in ends], axis=axis)
+    return to_numpy(x, copy=True)
+
+
+def array_str(x: Array) -> str:
+    data = _shown(x)
+    return np.array2string(data, threshold=0) if _is_summarised(x) else str(data)
+
+
+def array_repr(x: Array) -> str:
+    prefix = "Array("
+    threshold = 0 if _is_summarised(x) else None
+    text = prefix + np.array2string(_shown(x), separator=", ", prefix=prefix, suffix=",", threshold=threshold)
+    details = f"dtype={x.dtype}, device={x.device.str!r}, usm_type={x.usm_type!r})"
+    if _is_summarised(x) or (x.size == 0 and x.ndim != 1):
+        details = f"shape={x.shape}, {details}"
+    fits = len(text.rpartition("\n")[2]) + len(details) + 2 <= np.get_printoptions()["linewidth"]
+    return f"{text},{' ' if fits else '\n' + ' ' * len(prefix)}{details}"
+
+
+def array_format(x: Array, spec: str) -> str:
+    if spec and x.ndim > 0:
+        raise TypeError(f"__format__: {spec!r} formats one number, but the shape is {x.shape}; use to_numpy")
+    return format(x.item(), spec) if spec else array_str(x)

@@ -1,0 +1,34 @@
+# A layer sees its own headers and those of the layer it is built ON, and so on upwards. Its include
+# folder holds nothing but a link to its sources, so an #include of a lower layer does not compile.
+function(add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer SYCL "" ON)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  set(view ${CMAKE_CURRENT_BINARY_DIR}/layers/${name}/src)
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${view}/${name} SYMBOLIC)
+
+  add_library(usmarray_${name} OBJECT ${sources})
+  target_include_directories(usmarray_${name} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(usmarray_${name} PUBLIC ${layer_ON})
+  target_compile_options(usmarray_${name} PRIVATE -fno-semantic-interposition -ffunction-sections)
+  if(layer_SYCL)
+    usmarray_use_sycl(usmarray_${name})
+  endif()
+  target_link_libraries(usmarray PRIVATE usmarray_${name})
+endfunction()
+
+add_library(usmarray SHARED)
+add_library(usmarray::usmarray ALIAS usmarray)
+
+add_layer(core ON fmt::fmt-header-only)
+add_layer(plan ON usmarray_core)
+add_layer(runtime SYCL ON usmarray_plan)
+add_layer(kernels SYCL ON usmarray_runtime)
+add_layer(ops ON usmarray_kernels)
+add_layer(interop ON usmarray_ops dlpack::dlpack)
+
+target_include_directories(usmarray PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(usmarray PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(usmarray PRIVATE ${USMARRAY_SYCL_FLAGS}
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections LINKER:--no-undefined)
+set_target_properties(usmarray PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map INSTALL_RPATH $ORIGIN)

@@ -1,0 +1,251 @@
+#include "usmarray/dlpack.hpp"
+
+#include <dlpack/dlpack.h>
+
+#include <algorithm>
+
+#include "ops/map.hpp"
+#include "ops/transfer.hpp"
+#include "usmarray/creation.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+namespace {
+
+constexpr DLPackDevice host{kDLCPU, 0};
+constexpr runtime::Stream no_stream = -1;
+
+DLDataType to_dlpack_type(DType dtype) {
+  constexpr std::array by_kind{kDLBool, kDLInt, kDLFloat, kDLComplex};
+  const auto code = dtype == bfloat16            ? kDLBfloat
+                    : is_unsigned_integer(dtype) ? kDLUInt
+                                                 : by_kind[static_cast<int>(kind(dtype))];
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize(dtype)), 1};
+}
+
+DType from_dlpack_type(const Operation& op, DLDataType type) {
+  for (int i = 0; i < dtype_count; ++i) {
+    const DLDataType known = to_dlpack_type(static_cast<DType>(i));
+    if (known.code == type.code && known.bits == type.bits && type.lanes == 1) return static_cast<DType>(i);
+  }
+  op.fail<ExchangeError>(
+      "there is no dtype for DLPack type code {} with {} bits and {} lanes; cast before exporting", type.code,
+      type.bits, type.lanes);
+}
+
+DLPackDevice locate(const runtime::Hardware& hardware) {
+  if (hardware.is_cpu()) return host;
+  // Also for shared memory, since PyTorch and JAX refuse kDLCUDAManaged.
+  return hardware.is_cuda() ? DLPackDevice{kDLCUDA, hardware.backend_index}
+                            : DLPackDevice{kDLOneAPI, hardware.sycl_index};
+}
+
+bool is_host(DLPackDevice device) { return device.first == kDLCPU || device.first == kDLCUDAHost; }
+
+/// The queue that works on memory of `source`: `wanted` if that is on the same hardware.
+std::optional<Device> device_for(DLPackDevice source, const std::optional<Device>& wanted) {
+  if (source.first == kDLCUDAManaged) source.first = kDLCUDA;
+  if (is_host(source)) source = host;
+  if (wanted && locate(hardware(*wanted)) == source) return wanted;
+  for (const runtime::Hardware* each : runtime::all_hardware()) {
+    if (locate(*each) == source) return Device{runtime::Queue::default_for(*each)};
+  }
+  return std::nullopt;
+}
+
+/// What an export consists of. It owns only C++ objects, so its deleter needs nothing from Python.
+struct Export {
+  std::shared_ptr<void> owner;
+  Layout layout;
+  DLTensor tensor{};
+  std::uint64_t flags = 0;
+};
+
+Export copy_to_host(const Array& x) {
+  const std::shared_ptr<std::complex<double>[]> block{
+      new std::complex<double>[x.size() * itemsize(x.dtype()) / 16 + 1]};
+  x.copy_to_host(block.get(), x.dtype());
+  Export result{{block, block.get()}, core::dense_layout(x.shape())};
+  result.tensor.data = block.get();
+  result.flags = DLPACK_FLAG_BITMASK_IS_COPIED;
+  return result;
+}
+
+Export share(const Array& x, DLPackDevice target, runtime::Stream stream) {
+  const auto& storage = x.state().storage;
+  runtime::Queue& queue = *x.device().impl();
+  Export result{storage, layout(x)};
+  result.tensor.data = x.data_ptr();
+  result.flags = x.flags().writeable ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
+  if (target.first != kDLCUDA) {
+    result.owner = storage->show_to_host(queue);  // there is no stream to hand over to
+  } else if (stream != no_stream) {
+    storage->hand_to(queue, stream);
+  }
+  return result;
+}
+
+Export prepare(const Array& x, const ExportOptions& options) {
+  const Operation op{"__dlpack__", x};
+  const DLPackDevice own = dlpack_device(x);
+  const DLPackDevice target = options.device.value_or(own);
+  const runtime::Stream stream = options.stream.value_or(runtime::legacy_default_stream);
+  if (target.first == kDLCUDA && (stream == 0 || stream < no_stream)) {
+    op.fail<ValueError>("stream {} is not a CUDA stream; the legacy default stream is 1", stream);
+  }
+  if (target.first != kDLCUDA && options.stream.value_or(no_stream) != no_stream && own.first != kDLCUDA) {
+    op.fail<ValueError>("memory on {} has no streams, but the stream is {}; pass None", x.device().str(),
+                        stream);
+  }
+  const bool in_place = target == own || (x.usm_type() != UsmType::device &&
+                                          (target == host || target == locate(hardware(x.device()))));
+  if (!in_place && options.copy == false) {
+    op.fail<ExchangeError>("going from {} to DLPack device ({}, {}) takes a copy; leave out copy=False",
+                           x.device().str(), target.first, target.second);
+  }
+
+  Export result;
+  if (in_place && options.copy != true) {
+    result = share(x, target, stream);
+  } else if (target == host) {
+    result = copy_to_host(x);
+  } else if (const auto device = is_host(target) ? std::nullopt : device_for(target, x.device())) {
+    result = share(asarray(x, {.device = device, .usm_type = UsmType::device}, true), target, stream);
+    result.flags = DLPACK_FLAG_BITMASK_IS_COPIED;
+  } else {
+    op.fail<ExchangeError>("DLPack device ({}, {}) is none of ours; ask for (1, 0), the host", target.first,
+                           target.second);
+  }
+  result.tensor.device = {static_cast<DLDeviceType>(target.first), target.second};
+  result.tensor.ndim = x.ndim();
+  result.tensor.dtype = to_dlpack_type(x.dtype());
+  return result;
+}
+
+template <class Managed>
+Managed* manage(Export contents) {
+  struct Holder {
+    Export contents;
+    Managed managed{};
+  };
+  auto* holder = new Holder{std::move(contents)};
+  Managed& managed = holder->managed;
+  managed.dl_tensor = holder->contents.tensor;
+  managed.dl_tensor.shape = holder->contents.layout.shape.data();
+  managed.dl_tensor.strides = holder->contents.layout.strides.data();
+  managed.manager_ctx = holder;
+  managed.deleter = [](Managed* self) { delete static_cast<Holder*>(self->manager_ctx); };
+  return &managed;
+}
+
+template <class Managed>
+std::shared_ptr<void> take_over(Managed* managed) {
+  if (!managed) core::fail<ValueError>("from_dlpack", "the tensor is null");
+  return std::shared_ptr<Managed>{managed, [](Managed* self) {
+                                    if (self->deleter) self->deleter(self);
+                                  }};
+}
+
+Memory describe(const Operation& op, const DLTensor& tensor, std::shared_ptr<void> owner, bool writeable) {
+  if (tensor.ndim < 0 || tensor.ndim > max_ndim || (tensor.ndim > 0 && !tensor.shape)) {
+    op.fail<ValueError>("the tensor has {} dimensions or no shape; an array has from 0 to {}", tensor.ndim,
+                        max_ndim);
+  }
+  const DType dtype = from_dlpack_type(op, tensor.dtype);
+  Shape shape(tensor.shape, tensor.shape + tensor.ndim);
+  core::check_shape(op.name(), shape, itemsize(dtype));
+  Strides strides = tensor.strides ? Strides(tensor.strides, tensor.strides + tensor.ndim)
+                                   : core::dense_layout(shape).strides;
+  for (int64_t& stride : strides) {
+    if (__builtin_mul_overflow(stride, itemsize(dtype), &stride))
+      op.fail<ValueError>("a stride reaches beyond any memory");
+  }
+  return {static_cast<std::byte*>(tensor.data) + tensor.byte_offset,
+          dtype,
+          std::move(shape),
+          std::move(strides),
+          writeable,
+          std::move(owner)};
+}
+
+Array import_tensor(const DLTensor& tensor, std::shared_ptr<void> owner, std::uint64_t flags, Options options,
+                    std::optional<bool> copy) {
+  constexpr std::string_view name = "from_dlpack";
+  const Memory memory =
+      describe(Operation{name}, tensor, std::move(owner), !(flags & DLPACK_FLAG_BITMASK_READ_ONLY));
+  const DLPackDevice source{tensor.device.device_type, tensor.device.device_id};
+  if (copy == true && (flags & DLPACK_FLAG_BITMASK_IS_COPIED) && memory.writeable) copy.reset();
+
+  const std::optional<Device> wanted = options.sycl_queue ? options.sycl_queue->device() : options.device;
+  const std::optional<Device> home = device_for(source, wanted);
+  if (!wanted) options.device = home;
+  if (is_host(source)) return import_host(Operation::placed(name, options), memory, options, copy);
+
+  if (!home)
+    core::fail<ExchangeError>(name, "DLPack device ({}, {}) is none of ours; move the data to the host first",
+                              source.first, source.second);
+  const auto op = Operation::placed(name, {.device = home});
+  check_memory(op, memory);
+  const bool is_empty = std::ranges::count(memory.shape, 0) != 0;
+  const std::optional<UsmType> usm_type =
+      is_empty ? UsmType::device : runtime::usm_type_of(hardware(*home), memory.data);
+  if (!usm_type)
+    op.fail<ExchangeError>("{} does not know the address {}; is the memory still allocated?", home->str(),
+                           memory.data);
+  if (!is_aligned(memory))
+    op.fail<ExchangeError>("the address {} is not aligned for {}; copy before exporting", memory.data,
+                           memory.dtype);
+  const Array shared = adopt(op, memory, *usm_type, !hardware(*home).is_cuda());
+  return convert(Operation::placed(name, options, &shared), shared, options, copy);
+}
+
+}  // namespace
+
+DLPackDevice dlpack_device(const Array& x) {
+  return x.usm_type() == UsmType::host ? host : locate(hardware(x.device()));
+}
+
+DLManagedTensorVersioned* to_dlpack(const Array& x, const ExportOptions& options) {
+  Export contents = prepare(x, options);
+  const std::uint64_t flags = contents.flags;
+  auto* managed = manage<DLManagedTensorVersioned>(std::move(contents));
+  managed->version = {DLPACK_MAJOR_VERSION, 0};
+  managed->flags = flags;
+  return managed;
+}
+
+DLManagedTensor* to_legacy_dlpack(const Array& x, const ExportOptions& options) {
+  Export contents = prepare(x, options);
+  if (contents.flags & DLPACK_FLAG_BITMASK_READ_ONLY) {
+    core::fail<ExchangeError>("__dlpack__",
+                              "DLPack before 1.0 cannot say that the array is read-only; export a copy");
+  }
+  return manage<DLManagedTensor>(std::move(contents));
+}
+
+void delete_dlpack(DLManagedTensorVersioned* tensor) { take_over(tensor); }
+void delete_dlpack(DLManagedTensor* tensor) { take_over(tensor); }
+
+std::optional<std::intptr_t> dlpack_stream(DLPackDevice source, const std::optional<Device>& device) {
+  if (source.first != kDLCUDA && source.first != kDLCUDAManaged) return std::nullopt;
+  const std::optional<Device> home = device_for(source, device);
+  return home ? std::optional{home->impl()->stream()} : std::nullopt;
+}
+
+Array from_dlpack(DLManagedTensorVersioned* tensor, const Options& options, std::optional<bool> copy) {
+  std::shared_ptr<void> owner = take_over(tensor);
+  if (tensor->version.major != DLPACK_MAJOR_VERSION) {
+    core::fail<ExchangeError>("from_dlpack", "the tensor is of DLPack {}.{}; only 1.x is known",
+                              tensor->version.major, tensor->version.minor);
+  }
+  return import_tensor(tensor->dl_tensor, std::move(owner), tensor->flags, options, copy);
+}
+
+Array from_dlpack(DLManagedTensor* tensor, const Options& options, std::optional<bool> copy) {
+  std::shared_ptr<void> owner = take_over(tensor);
+  return import_tensor(tensor->dl_tensor, std::move(owner), 0, options, copy);
+}
+
+}  // namespace usmarray

@@ -1,0 +1,182 @@
+// Moving strided rectangles to and from dense buffers on the CPU.
+//
+// The CPU compiler vectorises across work-items and not along loops. So a CPU kernel does its arithmetic
+// on dense buffers with one element a lane, and leaves strides and casts to these functions, which one
+// lane calls. They are out of line, and so compiled once a file and not once a kernel.
+#pragma once
+
+#include "kernels/kernel.hpp"
+
+namespace usmarray::kernels {
+
+template <class T, int N>
+using Vector [[gnu::aligned(1)]] = T __attribute__((ext_vector_type(N)));
+
+/// A rectangle in memory, with strides in bytes.
+struct Patch {
+  std::byte* data;
+  int64_t x_stride;
+  int64_t y_stride;
+
+  std::byte* at(int64_t x, int64_t y) const { return data + x * x_stride + y * y_stride; }
+  Patch transposed() const { return {data, y_stride, x_stride}; }
+
+  /// Whether the rows follow each other without a gap.
+  bool is_run(int size, int width, int height) const {
+    return (x_stride == size || width == 1) && (y_stride == int64_t{size} * width || height == 1);
+  }
+};
+
+/// Room for a tile of the widest dtype that casts on load, which is twice as wide as the compute type.
+struct alignas(64) CastBuffer {
+  std::byte bytes[2 * cpu::tile_bytes];
+};
+
+namespace patches {
+
+template <class T, int N>
+USMARRAY_INLINE inline Vector<T, N> load_vector(const std::byte* from) {
+  Vector<T, N> vector;
+  __builtin_memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+
+template <class V>
+USMARRAY_INLINE inline void store_vector(std::byte* to, V vector) {
+  __builtin_memcpy(to, &vector, sizeof vector);
+}
+
+/// Calls `f` with 0, Step, 2 * Step and so on. The last step overlaps the one before, to end at `extent`.
+template <int Step, class F>
+USMARRAY_INLINE inline void in_steps(int extent, F f) {
+  for (int i = 0; i < extent - Step; i += Step) f(i);
+  f(extent - Step);
+}
+
+/// `to` is contiguous along x and `from` along y.
+template <class Bits>
+USMARRAY_INLINE inline void transpose(Patch to, Patch from, int width, int height) {
+  in_steps<4>(width, [&](int x) USMARRAY_INLINE {
+    in_steps<4>(height, [&](int y) USMARRAY_INLINE {
+      Vector<Bits, 4> c[4];
+      unroll<4>([&](int k) USMARRAY_INLINE { c[k] = load_vector<Bits, 4>(from.at(x + k, y)); });
+      unroll<4>([&](int k) USMARRAY_INLINE {
+        store_vector(to.at(x, y + k), Vector<Bits, 4>{c[0][k], c[1][k], c[2][k], c[3][k]});
+      });
+    });
+  });
+}
+
+template <int Size>
+[[gnu::noinline]] void copy(Patch to, Patch from, int width, int height) {
+  constexpr int per_vector = 32 / Size;
+  const auto swap_axes = [&] {
+    to = to.transposed();
+    from = from.transposed();
+    std::swap(width, height);
+  };
+  if (to.x_stride != Size && to.y_stride == Size) swap_axes();
+
+  if (to.x_stride == Size && from.x_stride == Size && width >= per_vector) {
+    for (int y = 0; y < height; ++y) {
+      in_steps<32>(width * Size, [&](int i) USMARRAY_INLINE {
+        store_vector(to.at(0, y) + i, load_vector<std::uint32_t, 8>(from.at(0, y) + i));
+      });
+    }
+    return;
+  }
+  if constexpr (Size <= 8) {
+    using Bits = core::Unsigned<Size>;
+    if (to.x_stride == Size && from.x_stride == 0 && width * Size >= 16) {
+      for (int y = 0; y < height; ++y) {
+        const Vector<Bits, 16 / Size> repeated = read<Bits>(from.at(0, y));
+        in_steps<16>(width * Size, [&](int i) USMARRAY_INLINE { store_vector(to.at(0, y) + i, repeated); });
+      }
+      return;
+    }
+    if (to.x_stride == Size && from.y_stride == Size && width >= 4 && height >= 4) {
+      return transpose<Bits>(to, from, width, height);
+    }
+  }
+  if (width < 8 && width < height) swap_axes();
+  for (int y = 0; y < height; ++y) {
+#pragma unroll 4
+    for (int x = 0; x < width; ++x) __builtin_memcpy(to.at(x, y), from.at(x, y), Size);
+  }
+}
+
+template <class T, class S>
+USMARRAY_INLINE inline void convert_run(std::byte* to, const std::byte* from, int count) {
+  int i = 0;
+  if constexpr (std::is_arithmetic_v<S> && std::is_arithmetic_v<T>) {
+#pragma nounroll
+    for (; i + 8 <= count; i += 8) {
+      auto source = load_vector<Stored<S>, 8>(from + i * sizeof(S));
+      if constexpr (std::same_as<S, bool>)
+        source = __builtin_convertvector(-(source != 0), Vector<std::uint8_t, 8>);
+      store_vector(to + i * sizeof(T), __builtin_convertvector(source, Vector<Stored<T>, 8>));
+    }
+  }
+#pragma nounroll
+  for (; i < count; ++i) at<Stored<T>>(to + i * sizeof(T)) = convert<T>(read<S>(from + i * sizeof(S)));
+}
+
+/// Copies past the caches: whole lines are not read before they are written.
+[[gnu::noinline]] inline void stream(std::byte* to, const std::byte* from, int bytes) {
+  using Line = std::uint32_t __attribute__((ext_vector_type(16)));
+  const int head = static_cast<int>(-reinterpret_cast<std::intptr_t>(to) & 63);
+  const int tail = head + (bytes - head) / 64 * 64;
+  for (int i = 0; i < head; ++i) to[i] = from[i];
+  for (int i = head; i < tail; i += 64) {
+    __builtin_nontemporal_store(load_vector<std::uint32_t, 16>(from + i), reinterpret_cast<Line*>(to + i));
+  }
+  for (int i = tail; i < bytes; ++i) to[i] = from[i];
+}
+
+}  // namespace patches
+
+/// Reads a rectangle of `dtype` into rows of T's that are `pitch` elements apart.
+template <class T>
+[[gnu::noinline]] void load_patch(std::byte* to, int pitch, Patch from, DType dtype, int width, int height,
+                                  CastBuffer& scratch) {
+  constexpr int64_t size = sizeof(T);
+  if (holds<T>(dtype)) return patches::copy<size>({to, size, pitch * size}, from, width, height);
+
+  with_source_type<T>(dtype, [&]<class S>(std::type_identity<S>) USMARRAY_INLINE {
+    if constexpr (!std::same_as<S, T>) {
+      constexpr int64_t source_size = sizeof(S);
+      if (from.x_stride != source_size || (width < cpu::lanes && !from.is_run(source_size, width, height))) {
+        const Patch gathered{scratch.bytes, source_size, width * source_size};
+        patches::copy<source_size>(gathered, from, width, height);
+        from = gathered;
+      }
+      if (pitch == width && from.is_run(source_size, width, height)) width *= std::exchange(height, 1);
+#pragma nounroll
+      for (int y = 0; y < height; ++y)
+        patches::convert_run<T, S>(to + y * pitch * size, from.at(0, y), width);
+    }
+  });
+}
+
+/// Writes a dense rectangle of T's to memory of `dtype`, as `store` would.
+template <class T>
+[[gnu::noinline]] void store_patch(Patch to, DType dtype, std::byte* from, int width, int height,
+                                   bool streaming) {
+  constexpr int size = sizeof(T);
+  if (to.is_run(size, width, height) && holds<T>(dtype)) {
+    width *= std::exchange(height, 1);
+    to.x_stride = size;
+  }
+  const Patch source{from, size, int64_t{width} * size};
+  if (!holds<T>(dtype)) {
+    for (int y = 0; y < height; ++y) {
+      for (int x = 0; x < width; ++x) store(View{to.at(x, y), dtype}, 0, read<T>(source.at(x, y)));
+    }
+  } else if (streaming && to.x_stride == size && width * size >= 256) {
+    for (int y = 0; y < height; ++y) patches::stream(to.at(0, y), source.at(0, y), width * size);
+  } else {
+    patches::copy<size>(to, source, width, height);
+  }
+}
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <utility>
+
+#include "kernels/functors/complex.hpp"
+
+namespace usmarray::kernels::functors {
+
+using core::Integer;
+
+struct equal {
+  bool operator()(auto a, auto b) const { return a == b; }
+  bool operator()(Integer auto a, Integer auto b) const { return std::cmp_equal(a, b); }
+};
+
+struct not_equal {
+  bool operator()(auto a, auto b) const { return !equal{}(a, b); }
+};
+
+struct less {
+  bool operator()(auto a, auto b) const { return a < b; }
+  bool operator()(Integer auto a, Integer auto b) const { return std::cmp_less(a, b); }
+};
+
+struct less_equal {
+  bool operator()(auto a, auto b) const { return a <= b; }
+  bool operator()(Integer auto a, Integer auto b) const { return std::cmp_less_equal(a, b); }
+};
+
+struct greater {
+  bool operator()(auto a, auto b) const { return less{}(b, a); }
+};
+
+struct greater_equal {
+  bool operator()(auto a, auto b) const { return less_equal{}(b, a); }
+};
+
+}  // namespace usmarray::kernels::functors

@@ -1,0 +1,82 @@
+// Arithmetic and ordering of complex numbers.
+#pragma once
+
+#include <limits>
+#include <numbers>
+#include <sycl/sycl.hpp>
+
+#include "core/numbers.hpp"
+
+namespace usmarray::core {
+
+template <class T>
+Complex<T> operator+(Complex<T> a, Complex<T> b) {
+  return {a.re + b.re, a.im + b.im};
+}
+
+template <class T>
+Complex<T> operator-(Complex<T> a, Complex<T> b) {
+  return {a.re - b.re, a.im - b.im};
+}
+
+template <class T>
+Complex<T> operator-(Complex<T> z) {
+  return {-z.re, -z.im};
+}
+
+template <class T>
+Complex<T> operator*(Complex<T> a, Complex<T> b) {
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+template <class T>
+Complex<T> operator/(Complex<T> z, T real) {
+  return {z.re / real, z.im / real};
+}
+
+/// Smith's method: dividing through by the divisor's larger part avoids squaring it.
+template <class T>
+Complex<T> operator/(Complex<T> a, Complex<T> b) {
+  if (b.re == 0 && b.im == 0) return a / T{0};
+  if (sycl::fabs(b.re) < sycl::fabs(b.im)) {
+    a = {a.im, -a.re};
+    b = {b.im, -b.re};
+  }
+  const T ratio = b.im / b.re;
+  return Complex<T>{a.re + a.im * ratio, a.im - a.re * ratio} / (b.re + b.im * ratio);
+}
+
+template <class T>
+bool operator==(Complex<T> a, Complex<T> b) {
+  return a.re == b.re && a.im == b.im;
+}
+
+/// As in NumPy: by the real part, then the imaginary part; false if any part is NaN.
+template <class T>
+bool operator<(Complex<T> a, Complex<T> b) {
+  return a == a && b == b && (a.re < b.re || (a.re == b.re && a.im < b.im));
+}
+
+template <class T>
+bool operator<=(Complex<T> a, Complex<T> b) {
+  return a < b || a == b;
+}
+
+}  // namespace usmarray::core
+
+namespace usmarray::kernels {
+
+using core::Complex;
+
+template <class T>
+inline constexpr T infinity = std::numeric_limits<T>::infinity();
+template <class T>
+inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
+
+/// For a number of any type.
+template <class T>
+bool is_nan(T x) {
+  return x != x;  // NOLINT(misc-redundant-expression)
+}
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,145 @@
+// What a reduction computes, apart from the order in which it does.
+//
+// A reducer lifts each Value to a State, combines states pairwise in any order, and finishes the last
+// into a Result. `identity` is the state of no values.
+#pragma once
+
+#include "core/value.hpp"
+#include "kernels/functors/logic.hpp"
+
+namespace usmarray::kernels::reducers {
+
+using core::convert;
+using std::int64_t;
+
+/// The reduction's divisor, as a number of the compute type's real dtype.
+using Divisor = core::Value;
+
+template <class T>
+struct RealOf : std::type_identity<T> {};
+template <class T>
+struct RealOf<Complex<T>> : std::type_identity<T> {};
+
+/// A reducer whose states are values.
+template <class T>
+struct Fold {
+  using Value = T;
+  using State = T;
+  static T lift(T value, int64_t) { return value; }
+  static T finish(T state, Divisor) { return state; }
+};
+
+template <class T>
+struct Sum : Fold<T> {
+  static T identity() { return -convert<T>(0); }  // 0 + -0 would lose the sign
+  static T combine(T a, T b) { return a + b; }
+  static T finish(T total, [[maybe_unused]] Divisor divisor) {
+    if constexpr (std::integral<T>) {
+      return total;
+    } else {
+      return total / divisor.as<typename RealOf<T>::type>();
+    }
+  }
+};
+
+template <class T>
+struct Product : Fold<T> {
+  static T identity() { return convert<T>(1); }
+  static T combine(T a, T b) { return a * b; }
+};
+
+/// The value that every other beats in a search for the largest, or for the smallest.
+template <class T, bool Largest>
+T worst() {
+  if constexpr (core::ComplexFloat<T>) {
+    return {worst<decltype(T::re), Largest>(), worst<decltype(T::re), Largest>()};
+  } else if constexpr (std::floating_point<T>) {
+    return Largest ? -infinity<T> : infinity<T>;
+  } else {
+    return Largest ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
+  }
+}
+
+template <class T, bool Largest>
+struct Extreme : Fold<T> {
+  static T identity() { return worst<T, Largest>(); }
+  static T combine(T a, T b) { return Largest ? functors::maximum{}(a, b) : functors::minimum{}(a, b); }
+};
+
+/// The first position of the extreme value. NaN beats every number.
+template <class T, bool Largest>
+struct ArgExtreme {
+  using Value = T;
+  struct State {
+    T value;
+    int64_t position;
+  };
+  static State identity() { return {worst<T, Largest>(), std::numeric_limits<int64_t>::max()}; }
+  static State lift(T value, int64_t position) { return {value, position}; }
+  static bool beats(T a, T b) { return (Largest ? b < a : a < b) || (is_nan(a) && !is_nan(b)); }
+  static State combine(State a, State b) {
+    const bool first = beats(a.value, b.value) || (!beats(b.value, a.value) && a.position < b.position);
+    return {first ? a.value : b.value, first ? a.position : b.position};
+  }
+  static int64_t finish(State state, Divisor) { return state.position; }
+};
+
+template <class T>
+struct CountNonzero : Sum<std::uint64_t> {
+  using Value = T;
+  static std::uint64_t lift(T value, int64_t) { return convert<bool>(value); }
+};
+
+/// Chan's pairwise update of the mean and the squared deviations from it: one pass, and no cancellation.
+template <class T>
+struct Variance {
+  using Value = T;
+  struct State {
+    T count;
+    T mean;
+    T squares;
+  };
+  static State identity() { return {0, 0, 0}; }
+  static State lift(T value, int64_t) { return {1, value, 0}; }
+  static State combine(State a, State b) {
+    const T count = a.count + b.count;
+    const T share = count == 0 ? 0 : b.count / count;
+    const T gap = b.mean - a.mean;
+    return {count, a.mean + gap * share, a.squares + b.squares + gap * (a.count * share) * gap};
+  }
+  static T finish(State state, Divisor divisor) { return state.squares / divisor.as<T>(); }
+};
+
+/// The sum of exponentials is kept as `exp(peak) * scaled`, so that it cannot overflow.
+template <class T>
+struct LogSumExp {
+  using Value = T;
+  struct State {
+    T peak;
+    T scaled;
+  };
+  static State identity() { return {-infinity<T>, 0}; }
+  static State lift(T value, int64_t) { return {value, 1}; }
+  static State combine(State a, State b) {
+    const T ratio = a.peak == b.peak ? 1 : sycl::exp(-sycl::fabs(a.peak - b.peak));
+    const bool first = a.peak > b.peak;
+    return {first ? a.peak : b.peak, first ? a.scaled + b.scaled * ratio : b.scaled + a.scaled * ratio};
+  }
+  static T finish(State state, Divisor) { return state.peak + sycl::log(state.scaled); }
+};
+
+/// Reduces the states that a pass of R left.
+template <class R>
+struct OfStates : R {
+  using Value = typename R::State;
+  static Value lift(Value state, int64_t) { return state; }
+};
+
+template <class R>
+struct Continuation : std::conditional<std::derived_from<R, Fold<typename R::Value>>, R, OfStates<R>> {};
+template <class T>
+struct Continuation<CountNonzero<T>> : std::type_identity<Sum<std::uint64_t>> {};
+template <class R>
+struct Continuation<OfStates<R>> : std::type_identity<OfStates<R>> {};
+
+}  // namespace usmarray::kernels::reducers

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "kernels/functors/arithmetic.hpp"
+
+namespace usmarray::kernels::functors {
+
+/// Whether C's remainder, which has the dividend's sign, must move by one divisor to get the divisor's.
+bool needs_floor(auto remainder, auto divisor) { return remainder != 0 && (remainder < 0) != (divisor < 0); }
+
+/// Dividing by 0, or the most negative integer by -1, would trap.
+template <Integer T>
+T harmless_divisor(T b) {
+  return b == 0 || (std::signed_integral<T> && b == T(-1)) ? T{1} : b;
+}
+
+/// Exact, and a long loop on a GPU.
+template <std::floating_point T>
+[[gnu::noinline]] T truncated_remainder(T a, T b) {
+  return sycl::fmod(a, b);
+}
+
+struct floor_divide {
+  template <Integer T>
+  T operator()(T a, T b) const {
+    const T divisor = harmless_divisor(b);
+    if (divisor != b) return b == 0 ? T{0} : T(-wrapping(a));
+    return a / divisor - needs_floor(a % divisor, b);
+  }
+
+  template <std::floating_point T>
+  T operator()(T a, T b) const {
+    if (b == 0 || sycl::isinf(a) || sycl::isinf(b)) return a / b;
+    // floor(a / b) would be one too large when the quotient rounds up to a whole number.
+    const T rest = truncated_remainder(a, b);
+    const T quotient = sycl::rint((a - rest) / b) - needs_floor(rest, b);
+    return quotient == 0 ? sycl::copysign(quotient, a / b) : quotient;
+  }
+};
+
+struct remainder {
+  template <Integer T>
+  T operator()(T a, T b) const {
+    const T rest = a % harmless_divisor(b);
+    return needs_floor(rest, b) ? rest + b : rest;
+  }
+
+  template <std::floating_point T>
+  T operator()(T a, T b) const {
+    const T rest = truncated_remainder(a, b);
+    return rest == 0 ? sycl::copysign(rest, b) : needs_floor(rest, b) ? rest + b : rest;
+  }
+};
+
+struct ceil {
+  auto operator()(auto x) const { return sycl::ceil(x); }
+};
+
+struct floor {
+  auto operator()(auto x) const { return sycl::floor(x); }
+};
+
+struct trunc {
+  auto operator()(auto x) const { return sycl::trunc(x); }
+};
+
+struct round {
+  auto operator()(auto x) const { return sycl::rint(x); }
+  auto operator()(ComplexFloat auto z) const { return decltype(z){sycl::rint(z.re), sycl::rint(z.im)}; }
+};
+
+struct sign {
+  template <class T>
+  T operator()(T x) const {
+    return is_nan(x) ? x : T((x > 0) - (x < 0));
+  }
+
+  template <class T>
+  Complex<T> operator()(Complex<T> z) const {
+    if (z.re == 0 && z.im == 0) return {0, 0};
+    // Dividing by the larger part first keeps the magnitude in range, and gives an infinity its direction.
+    const T larger = sycl::fmax(sycl::fabs(z.re), sycl::fabs(z.im));
+    const auto scaled = [&](T part) {
+      return sycl::isinf(part) ? sycl::copysign(T{1}, part) : part / larger;
+    };
+    if (is_nan(z) || (sycl::isinf(z.re) && sycl::isinf(z.im))) return {not_a_number<T>, not_a_number<T>};
+    z = {scaled(z.re), scaled(z.im)};
+    return z / sycl::sqrt(z.re * z.re + z.im * z.im);
+  }
+};
+
+struct copysign {
+  auto operator()(auto a, auto b) const { return sycl::copysign(a, b); }
+};
+
+/// On the bits, which count through the magnitudes in order, because half types have no arithmetic.
+struct nextafter {
+  template <class T>
+  T operator()(T from, T toward) const {
+    using Bits = core::Unsigned<sizeof(T)>;
+    using Real = std::conditional_t<core::HalfFloat<T>, float, T>;
+    constexpr Bits sign_bit = Bits{1} << (8 * sizeof(T) - 1);
+    const auto a = core::convert<Real>(from);
+    const auto b = core::convert<Real>(toward);
+    if (is_nan(a)) return from;
+    if (is_nan(b) || a == b) return toward;
+    if (a == 0) return std::bit_cast<T>(Bits((b < 0 ? sign_bit : 0) | 1));
+    return std::bit_cast<T>(Bits(std::bit_cast<Bits>(from) + ((a < b) == (a > 0) ? 1 : -1)));
+  }
+};
+
+}  // namespace usmarray::kernels::functors

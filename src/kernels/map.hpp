@@ -1,0 +1,41 @@
+// The elementwise engine.
+#pragma once
+
+#include <array>
+
+#include "core/functions.hpp"
+#include "core/value.hpp"
+#include "kernels/view.hpp"
+#include "plan/loop.hpp"
+#include "runtime/queue.hpp"
+
+namespace usmarray::kernels {
+
+/// Memory, or if `view.data` is null a constant of `view.dtype`.
+struct MapOperand {
+  View view;
+  core::Value constant{};
+};
+
+/// The output, then the inputs.
+using MapOperands = std::array<MapOperand, plan::max_operands>;
+
+/// One functor at one signature. It reads every dtype that core::casts_on_load allows.
+struct MapKernel;
+
+/// `first` and `second` are the promoted dtype, except that a comparison also takes int64 with uint64.
+const MapKernel& function_kernel(core::Function function, DType first, DType second);
+
+const MapKernel& where_kernel(DType dtype);
+const MapKernel& clip_kernel(DType dtype);
+
+/// For two different dtypes, the second neither bool nor, if the first is complex, real.
+const MapKernel& cast_kernel(DType from, DType to);
+
+/// Moves elements as they are; give the operands their core::carrier_dtype.
+const MapKernel& copy_kernel(DType dtype);
+
+/// Runs `kernel` over a simplified loop, in one launch.
+void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOperands operands);
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,9 @@
+#include "kernels/functors/exponential.hpp"
+
+#include "kernels/map/instances.hpp"
+
+namespace usmarray::kernels {
+
+USMARRAY_EXPONENTIAL(USMARRAY_DEFINE_KERNELS)
+
+}  // namespace usmarray::kernels

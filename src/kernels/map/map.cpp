@@ -1,0 +1,62 @@
+// Chooses among the three elementwise kernels.
+#include "kernels/map/instances.hpp"
+
+namespace usmarray::kernels {
+namespace {
+
+bool is_dense(const MapKernel& kernel, const plan::Loop& loop, const MapOperands& operands, int pack_width) {
+  if (loop.size() > 1) return false;
+  for (int i = 0; i <= kernel.arity; ++i) {
+    const auto [data, dtype] = operands[i].view;
+    const bool contiguous = loop.empty() || loop[0].strides[i] == itemsize(dtype);
+    const bool aligned = reinterpret_cast<std::intptr_t>(data) % (pack_width * itemsize(dtype)) == 0;
+    if (data && !(contiguous && aligned && core::same_bits(dtype, kernel.dtypes[i]))) return false;
+  }
+  return true;
+}
+
+/// Writing in place reads the output's lines anyway.
+bool should_stream(int64_t count, const MapOperands& operands) {
+  const View& out = operands[0].view;
+  return count * itemsize(out.dtype) >= cpu::streaming_bytes &&
+         std::ranges::count(operands, out.data,
+                            [](const MapOperand& operand) { return operand.view.data; }) == 1;
+}
+
+}  // namespace
+
+const MapKernel& function_kernel(core::Function function, DType first, DType second) {
+#define USMARRAY_ADDRESS(name, ...) &name##_kernels,
+  static constexpr std::array table{USMARRAY_ELEMENTWISE(USMARRAY_ADDRESS)};
+#undef USMARRAY_ADDRESS
+  const FunctionKernels& kernels = *table[static_cast<int>(function)];
+  if (first == second) return *kernels.by_dtype[static_cast<int>(first)];
+  return first == int64 ? *kernels.signed_with_unsigned : *kernels.unsigned_with_signed;
+}
+
+void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOperands operands) {
+  int widest = 1;
+  for (int i = 0; i <= kernel.arity; ++i) {
+    widest = std::max(widest, itemsize(kernel.dtypes[i]));
+    auto& [view, constant] = operands[i];
+    if (!view.data) constant = core::cast(constant, view.dtype, kernel.dtypes[i]);
+  }
+  const int64_t count = plan::size(loop);
+
+  if (on_cpu(queue)) {
+    const bool streaming = should_stream(count, operands);
+    const int run_bytes = streaming ? cpu::streaming_tile_bytes : cpu::tile_bytes;
+    const plan::TilePlan plan =
+        plan::plan_tiles(std::move(loop), cpu::tile_bytes / widest, run_bytes / widest);
+    const LoopIndexer indexer{queue, plan.tiles};
+    kernel.tiles(queue, plan.groups, {operands, {plan.grid, indexer}, streaming});
+  } else if (const int width = gpu::pack_bytes / widest; is_dense(kernel, loop, operands, width)) {
+    kernel.dense(queue, ceil_div(count, width * gpu::group_size), {operands, count});
+  } else {
+    const plan::RowPlan plan = plan::plan_rows(std::move(loop));
+    const LoopIndexer indexer{queue, plan.rows};
+    kernel.rows(queue, plan.groups, {operands, {plan.grid, indexer}});
+  }
+}
+
+}  // namespace usmarray::kernels

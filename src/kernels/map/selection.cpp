@@ -1,0 +1,80 @@
+// The elementwise kernels that have no row in the table: copies, casts, where and clip.
+#include "kernels/functors/logic.hpp"
+#include "kernels/map/instances.hpp"
+
+namespace usmarray::kernels {
+namespace {
+
+template <class To>
+struct Cast {
+  To operator()(auto x) const { return convert<To>(x); }
+};
+
+struct Where {
+  auto operator()(bool condition, auto x, auto y) const { return condition ? x : y; }
+};
+
+struct Clip {
+  auto operator()(auto x, auto low, auto high) const {
+    return functors::minimum{}(functors::maximum{}(x, low), high);
+  }
+};
+
+/// The dtypes that a cast's kernel reads and writes. A cast that the engine does on loading needs only
+/// the destination's copy kernel; the others share one for each wide source.
+constexpr std::pair<DType, DType> cast_signature(DType from, DType to) {
+  const DType compute = core::modular_dtype(to);
+  if (core::casts_on_load(from, compute)) return {compute, compute};
+  if (kind(from) == Kind::integer) return {uint64, compute};
+  // A float converts to 64 bits by signedness, and a double to a half type in one rounding.
+  return {core::compute_dtype(from), itemsize(to) < 8 && kind(to) == Kind::integer ? compute : to};
+}
+
+template <DType From, DType To>
+constexpr const MapKernel* find_cast() {
+  if constexpr (To == bool_ || (kind(From) == Kind::complex && kind(To) != Kind::complex)) {
+    return nullptr;
+  } else {
+    constexpr auto signature = cast_signature(From, To);
+    return &map_kernel<Cast<Type<signature.second>>, Type<signature.second>, Type<signature.first>>;
+  }
+}
+
+}  // namespace
+
+const MapKernel& cast_kernel(DType from, DType to) {
+  static constexpr auto table = [] {
+    std::array<std::array<const MapKernel*, dtype_count>, dtype_count> kernels{};
+    core::for_each_dtype([&]<DType From>(Tag<From>) {
+      core::for_each_dtype([&]<DType To>(Tag<To>) {
+        kernels[static_cast<int>(From)][static_cast<int>(To)] = find_cast<From, To>();
+      });
+    });
+    return kernels;
+  }();
+  return *table[static_cast<int>(from)][static_cast<int>(to)];
+}
+
+const MapKernel& copy_kernel(DType dtype) {
+  return cast_kernel(core::carrier_dtype(dtype), core::carrier_dtype(dtype));
+}
+
+const MapKernel& where_kernel(DType dtype) {
+  const MapKernel* kernel = nullptr;
+  core::with_dtype(dtype, [&]<DType D>(Tag<D>) {
+    using T = Type<core::modular_dtype(D)>;
+    kernel = &map_kernel<Where, T, bool, T, T>;
+  });
+  return *kernel;
+}
+
+const MapKernel& clip_kernel(DType dtype) {
+  const MapKernel* kernel = nullptr;
+  core::with_dtype(dtype, [&]<DType D>(Tag<D>) {
+    using T = Type<core::compute_dtype(D)>;
+    kernel = &map_kernel<Clip, T, T, T, T>;
+  });
+  return *kernel;
+}
+
+}  // namespace usmarray::kernels

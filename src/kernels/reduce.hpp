@@ -1,0 +1,24 @@
+// The reduction engine. It uses no atomics, so a result repeats bit for bit on a device.
+#pragma once
+
+#include "kernels/view.hpp"
+#include "plan/reduction.hpp"
+#include "runtime/queue.hpp"
+
+namespace usmarray::kernels {
+
+enum class Reducer : std::uint8_t { sum, prod, min, max, argmin, argmax, count_nonzero, variance, logsumexp };
+
+struct Reduction {
+  Reducer reducer;
+  DType compute;  ///< the input casts on load to it; 64 bits wide for integer sums and products
+  View input;
+  View output;
+  plan::Loop kept;  ///< both simplified and without empty axes; plan::reduction names their operands
+  plan::Loop reduced;
+  double divisor = 1;  ///< for a floating sum or a variance
+};
+
+void reduce(runtime::Queue& queue, Reduction reduction);
+
+}  // namespace usmarray::kernels

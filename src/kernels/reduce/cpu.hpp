@@ -1,0 +1,180 @@
+// The reduction kernel for CPUs. plan::CpuReduceGrid describes its tasks.
+#pragma once
+
+#include "kernels/cpu_tiles.hpp"
+#include "kernels/reduce/pass.hpp"
+
+namespace usmarray::kernels {
+
+struct CpuReduceJob {
+  View input;
+  Destination destination;
+  plan::CpuReduceGrid grid;
+  Indexer tasks;  ///< the kept loop, with its first axis cut into tasks
+  Indexer reduced;
+};
+
+/// Rows of the kernel's own type, each long enough for the lanes to run to a multiple of their number.
+struct RowBlock {
+  const std::byte* data;
+  int64_t pitch;  ///< in bytes
+  int count;
+  int last_width;  ///< only the last row of a folded run may be short
+
+  int64_t position;
+  int64_t position_per_row;
+  int64_t position_per_column;
+};
+
+/// Presents the elements of a task as blocks of rows.
+struct ReduceStage {
+  CpuReduceJob job;
+
+  Offsets offsets;
+  int64_t slice;
+  int64_t next;  ///< in the reduced loop
+  int64_t end;
+  int width;
+  RowBlock rows;
+
+  alignas(64) std::byte buffer[cpu::tile_bytes];
+  CastBuffer scratch;
+
+  [[gnu::noinline]] void begin(int64_t task) {
+    const plan::CpuReduceGrid& grid = job.grid;
+    slice = task / grid.tasks_per_slice;
+    task %= grid.tasks_per_slice;
+    offsets = job.tasks(task);
+    next = slice * grid.slice_length;
+    end = std::min(next + grid.slice_length, grid.length);
+    const int64_t column = task % ceil_div(grid.columns.extent, grid.width) * grid.width;
+    width = grid.folded ? cpu::reduce_fold_width
+                        : static_cast<int>(std::min<int64_t>(grid.width, grid.columns.extent - column));
+  }
+
+  template <class T>
+  [[gnu::noinline]] void advance() {
+    using namespace plan::reduction;
+    constexpr int capacity = std::bit_floor(cpu::tile_bytes / sizeof(T));
+    const plan::CpuReduceGrid& grid = job.grid;
+    const Offsets& steps = grid.run.strides;
+    const DType dtype = job.input.dtype;
+    int left = static_cast<int>(std::min(end - next, grid.run.extent - next % grid.run.extent));
+    rows.count = 0;
+    if (left == 0) return;
+
+    const Offsets here = job.reduced(next);
+    std::byte* first = job.input.data + offsets[input] + here[input];
+    if (grid.folded) {
+      const bool in_place = holds<T>(dtype) && steps[input] == sizeof(T) && left >= width;
+      left = in_place ? left - left % width : std::min(left, capacity);
+      if (!in_place) load_patch<T>(buffer, left, {first, steps[input], 0}, dtype, left, 1, scratch);
+      const int count = static_cast<int>(ceil_div(left, width));
+      rows = {in_place ? first : buffer,
+              width * int64_t{sizeof(T)},
+              count,
+              left - (count - 1) * width,
+              here[position],
+              width * steps[position],
+              steps[position]};
+    } else {
+      const Patch patch{first, grid.columns.strides[input], steps[input]};
+      const int pitch = static_cast<int>(plan::round_up(width, cpu::lanes));
+      const bool in_place = holds<T>(dtype) && patch.x_stride == sizeof(T) && pitch == width;
+      if (!in_place) {
+        left = std::min(left, capacity / pitch);
+        load_patch<T>(buffer, pitch, patch, dtype, width, left, scratch);
+      }
+      rows = {in_place ? first : buffer,
+              in_place ? patch.y_stride : pitch * int64_t{sizeof(T)},
+              left,
+              width,
+              here[position],
+              steps[position],
+              0};
+    }
+    next += left;
+  }
+
+  template <class R>
+  [[gnu::noinline]] void finish(const typename R::State* totals) const {
+    using namespace plan::reduction;
+    const Destination destination = job.destination;
+    if (job.grid.folded) {
+      destination.put<R>(offsets[output], slice,
+                         combine_pairwise<R, cpu::lanes>([&](int k) { return totals[k]; }));
+      return;
+    }
+    const int64_t first = offsets[output];
+    const int64_t step = job.grid.columns.strides[output];
+    for (int64_t column = 0, count = width, at = slice; column < count; ++column) {
+      destination.put<R>(first + column * step, at, totals[column]);
+    }
+  }
+};
+
+template <class R>
+struct CpuReduce : CpuKernel {
+  using Value = typename R::Value;
+  using State = typename R::State;
+
+  CpuReduceJob job;
+
+  USMARRAY_INLINE static void accumulate(const RowBlock rows, int64_t width, int64_t lane, State* totals) {
+    const auto lift = [&](int64_t row, int64_t column) USMARRAY_INLINE {
+      const auto* values = reinterpret_cast<const Stored<Value>*>(rows.data + row * rows.pitch);
+      return R::lift(Value(values[column]),
+                     rows.position + row * rows.position_per_row + column * rows.position_per_column);
+    };
+    const int64_t full_rows = rows.count - (rows.last_width < width);
+    int64_t row = 0;
+    for (; row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
+      for (int64_t first = 0; first < width; first += cpu::lanes) {
+        const int64_t column = first + lane;
+        const auto state = [&](int k) USMARRAY_INLINE { return lift(row + k, column); };
+        totals[column] = R::combine(totals[column], combine_pairwise<R, cpu::reduce_batch>(state));
+      }
+    }
+    for (; row < rows.count; ++row) {
+      const int64_t valid = row < full_rows ? width : rows.last_width;
+      for (int64_t first = 0; first < valid; first += cpu::lanes) {
+        const int64_t column = first + lane;
+        const State state = lift(row, column);
+        totals[column] = R::combine(totals[column], column < valid ? state : R::identity());
+      }
+    }
+  }
+
+  struct Local {
+    ReduceStage stage;
+    State totals[cpu::max_columns];
+  };
+
+  void operator()(const Group& group, Local& local) const {
+    ReduceStage& stage = local.stage;
+    State* totals = local.totals;
+    const int64_t lane = group.lane();
+    group.once([&] { stage.job = job; });
+
+    const int64_t begin = group.id() * job.grid.tasks_per_group;
+    const int64_t end =
+        std::min(begin + job.grid.tasks_per_group, job.grid.tasks_per_slice * job.grid.slices);
+    for (int64_t task = begin; task < end; ++task) {
+      group.once([&] { stage.begin(task); });
+      const int64_t width = stage.width;
+      for (int64_t first = 0; first < width; first += cpu::lanes) totals[first + lane] = R::identity();
+      while (true) {
+        group.once([&] { stage.advance<Value>(); });
+        if (stage.rows.count == 0) break;
+        accumulate(stage.rows, width, lane, totals);
+      }
+      if (job.grid.folded) {
+        totals[lane] = combine_pairwise<R, cpu::reduce_fold_width / cpu::lanes>(
+            [&](int k) USMARRAY_INLINE { return totals[k * cpu::lanes + lane]; });
+      }
+      group.once([&] { stage.finish<R>(totals); });
+    }
+  }
+};
+
+}  // namespace usmarray::kernels

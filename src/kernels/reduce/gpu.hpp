@@ -1,0 +1,94 @@
+// The reduction kernel for GPUs.
+#pragma once
+
+#include "kernels/reduce/pass.hpp"
+
+namespace usmarray::kernels {
+
+struct GpuReduceJob {
+  View input;
+  Destination destination;
+  plan::GpuReduceGrid grid;
+  Indexer kept;
+  Indexer reduced;
+};
+
+template <class R>
+struct GpuReduce : GpuKernel {
+  using Value = typename R::Value;
+  using State = typename R::State;
+
+  GpuReduceJob job;
+
+  /// Takes whole batches from an evenly spaced line that needs no cast, and moves `next` past them.
+  USMARRAY_INLINE State take_plain(const std::byte* line, int64_t& next, int64_t end) const {
+    using namespace plan::reduction;
+    constexpr int batch = std::bit_floor(gpu::reduce_batch_bytes / std::max<std::size_t>(sizeof(Value), 4));
+    const int depth = 1 << job.grid.depth_bits;
+    const Offsets& strides = job.reduced.slowest;
+    const int64_t step = depth * strides[input];
+
+    State total = R::identity();
+    for (const std::byte* from = line + next * strides[input]; next + (batch - 1) * depth < end;
+         next += batch * depth) {
+      std::array<Value, batch> values;
+      unroll<batch>([&](auto k) USMARRAY_INLINE {
+        values[k] = read<Value>(from);
+        from += step;
+      });
+      total = R::combine(total, combine_pairwise<R, batch>([&](int k) USMARRAY_INLINE {
+                           return R::lift(values[k], (next + k * depth) * strides[position]);
+                         }));
+    }
+    return total;
+  }
+
+  /// This work-item's share of the elements from `next` to `end`.
+  USMARRAY_INLINE State take(std::byte* line, int64_t next, int64_t end) const {
+    using namespace plan::reduction;
+    const int depth = 1 << job.grid.depth_bits;
+    const bool plain = job.reduced.inner_count == 0 && holds<Value>(job.input.dtype);
+    State total = plain ? take_plain(line, next, end) : R::identity();
+#pragma nounroll
+    for (; next < end; next += gpu::batch * depth) {
+      const auto exists = [&](int k) USMARRAY_INLINE { return k == 0 || next + k * depth < end; };
+      std::array<Offsets, gpu::batch> offsets;
+      unroll<gpu::batch>(
+          [&](auto k) USMARRAY_INLINE { offsets[k] = job.reduced(exists(k) ? next + k * depth : next); });
+      const auto values =
+          load<Value, gpu::batch>({line, job.input.dtype}, [&](int k) { return offsets[k][input]; });
+      total = R::combine(total, combine_pairwise<R, gpu::batch>([&](int k) USMARRAY_INLINE {
+                           return exists(k) ? R::lift(values[k], offsets[k][position]) : R::identity();
+                         }));
+    }
+    return total;
+  }
+
+  using Local = State[gpu::group_size];
+
+  void operator()(const Group& group, Local& states) const {
+    using namespace plan::reduction;
+    const plan::GpuReduceGrid& grid = job.grid;
+    const int rank = group.rank();
+    const int fast_bits = grid.along ? grid.depth_bits : grid.line_bits;
+    const int fast = rank & ((1 << fast_bits) - 1);
+    const int slow = rank >> fast_bits;
+    const int level = grid.along ? fast : slow;
+
+    const auto [slice, band] = divide(group.id(), grid.groups_per_slice);
+    const int64_t line = (band << grid.line_bits) + (grid.along ? slow : fast);
+    const int64_t begin = slice * grid.slice_length;
+    const int64_t end = line < grid.lines ? std::min(begin + grid.slice_length, grid.length) : begin;
+    const Offsets offsets = job.kept(line);
+    State total = take(job.input.data + offsets[input], begin + level, end);
+
+    for (int half = (1 << grid.depth_bits) / 2; half > 0; half /= 2) {
+      if (level >= half && level < 2 * half) states[rank] = total;
+      group.barrier();
+      if (level < half) total = R::combine(total, states[rank + (grid.along ? half : half << fast_bits)]);
+    }
+    if (level == 0 && line < grid.lines) job.destination.put<R>(offsets[output], slice, total);
+  }
+};
+
+}  // namespace usmarray::kernels

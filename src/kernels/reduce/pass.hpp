@@ -1,0 +1,37 @@
+// What the CPU's and the GPU's reduction kernels share.
+#pragma once
+
+#include "kernels/functors/reducers.hpp"
+#include "kernels/indexer.hpp"
+#include "kernels/reduce.hpp"
+
+namespace usmarray::kernels {
+
+/// Where a pass writes: results, or if it has several slices, the state of each.
+struct Destination {
+  View view;
+  int64_t slice_stride;  ///< 0 for results
+  reducers::Divisor divisor;
+
+  template <class R>
+  USMARRAY_INLINE void put(int64_t offset, int64_t slice, typename R::State state) const {
+    if (slice_stride == 0) {
+      store(view, offset, R::finish(state, divisor));
+    } else {
+      at<typename R::State>(view.data + offset + slice * slice_stride) = state;
+    }
+  }
+};
+
+/// Combines `state(First)` to `state(First + Count - 1)` pairwise.
+template <class R, int Count, int First = 0, class F>
+USMARRAY_INLINE inline typename R::State combine_pairwise(F state) {
+  if constexpr (Count == 1) {
+    return state(First);
+  } else {
+    return R::combine(combine_pairwise<R, Count / 2, First>(state),
+                      combine_pairwise<R, Count / 2, First + Count / 2>(state));
+  }
+}
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,104 @@
+// Runs a reduction pass by pass.
+#include "kernels/reduce/instances.hpp"
+
+namespace usmarray::kernels {
+namespace {
+
+using namespace plan::reduction;
+
+const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
+  const ReduceKernel* kernel = nullptr;
+  const auto choose = [&]<template <class> class R>() {
+    return [&]<DType D>(Tag<D>) { kernel = &reduce_kernel<R<Type<D>>>(); };
+  };
+  switch (reducer) {
+    case Reducer::min:
+    case Reducer::max: return extreme_kernel(dtype, reducer == Reducer::max);
+    case Reducer::argmin:
+    case Reducer::argmax: return arg_extreme_kernel(dtype, reducer == Reducer::argmax);
+    case Reducer::sum: dispatch_accumulator(dtype, choose.operator()<reducers::Sum>()); break;
+    case Reducer::prod: dispatch_accumulator(dtype, choose.operator()<reducers::Product>()); break;
+    case Reducer::count_nonzero:
+      dispatch<bool_, uint8, uint16, uint32, uint64, float32, float64, complex64, complex128>(
+          core::modular_dtype(dtype), choose.operator()<reducers::CountNonzero>());
+      break;
+    case Reducer::variance:
+      dispatch<float32, float64>(core::compute_dtype(dtype), choose.operator()<reducers::Variance>());
+      break;
+    case Reducer::logsumexp:
+      dispatch<float32, float64>(core::compute_dtype(dtype), choose.operator()<reducers::LogSumExp>());
+      break;
+  }
+  return *kernel;
+}
+
+/// One pass, and those that its states need.
+class Pass {
+ public:
+  Pass(runtime::Queue& queue, const ReduceKernel& kernel, Reduction reduction)
+      : queue_{queue}, kernel_{kernel}, reduction_{std::move(reduction)} {}
+
+  void run() {
+    on_cpu(queue_) ? run_on_cpu() : run_on_gpu();
+    if (rest_) Pass{queue_, kernel_.continuation(), std::move(*rest_)}.run();
+  }
+
+ private:
+  /// With several slices, points the kept loop at a table of states and describes the reduction of that
+  /// table.
+  Destination destination(int64_t slices) {
+    if (slices == 1) {
+      const DType real = real_dtype(core::compute_dtype(reduction_.compute));
+      return {reduction_.output, 0, core::cast(core::Value::of(reduction_.divisor), float64, real)};
+    }
+    rest_ = reduction_;
+    int64_t stride = kernel_.state_size;
+    for (std::size_t i = 0; i < reduction_.kept.size(); ++i) {
+      reduction_.kept[i].strides[output] = rest_->kept[i].strides[input] = stride;
+      stride *= reduction_.kept[i].extent;
+    }
+    states_ = queue_.allocate(stride * slices);
+    rest_->input = {states_.data(), kernel_.state_dtype};
+    rest_->kept = plan::simplify(std::move(rest_->kept));
+    rest_->reduced = {{slices, {stride}}};
+    return {rest_->input, stride, {}};
+  }
+
+  void run_on_gpu() {
+    const auto grid =
+        plan::plan_gpu_reduction(reduction_.kept, reduction_.reduced, queue_.hardware().compute_units);
+    const Destination to = destination(grid.slices);
+    const LoopIndexer kept{queue_, reduction_.kept};
+    const LoopIndexer reduced{queue_, reduction_.reduced};
+    kernel_.on_gpu(queue_, grid.groups_per_slice.divisor * grid.slices,
+                   {reduction_.input, to, grid, kept, reduced});
+  }
+
+  void run_on_cpu() {
+    const int capacity = static_cast<int>(std::bit_floor(unsigned{cpu::tile_bytes} / kernel_.value_size));
+    auto grid = plan::plan_cpu_reduction(reduction_.kept, reduction_.reduced, kernel_.value_size, capacity,
+                                         !kernel_.holds_values(reduction_.input.dtype));
+    const Destination to = destination(grid.slices);
+    grid.columns = reduction_.kept[0];
+    reduction_.kept[0] = plan::pieces(grid.columns, grid.width);
+    const LoopIndexer tasks{queue_, reduction_.kept};
+    const LoopIndexer reduced{queue_, reduction_.reduced};
+    kernel_.on_cpu(queue_, ceil_div(grid.tasks_per_slice * grid.slices, grid.tasks_per_group),
+                   {reduction_.input, to, grid, tasks, reduced});
+  }
+
+  runtime::Queue& queue_;
+  const ReduceKernel& kernel_;
+  Reduction reduction_;
+  runtime::Block states_;
+  std::optional<Reduction> rest_;
+};
+
+}  // namespace
+
+void reduce(runtime::Queue& queue, Reduction reduction) {
+  const ReduceKernel& kernel = find_kernel(reduction.reducer, reduction.compute);
+  Pass{queue, kernel, std::move(reduction)}.run();
+}
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,21 @@
+// Running sums and products.
+#pragma once
+
+#include "kernels/reduce.hpp"
+
+namespace usmarray::kernels {
+
+/// The loops' operands are plan::reduction's `input` and `output`.
+struct Scan {
+  Reducer reducer;  ///< sum or prod
+  View input;       ///< casts on load to the output's dtype
+  View output;      ///< floating, or a 64-bit integer; it may be the input
+  plan::Loop lines;
+  plan::Axis axis;
+};
+
+/// An inclusive scan. Long lines are cut into chunks, whose totals are reduced and scanned first, so no
+/// group waits for another and the result repeats bit for bit.
+void scan(runtime::Queue& queue, Scan scan);
+
+}  // namespace usmarray::kernels

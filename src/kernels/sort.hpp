@@ -1,0 +1,35 @@
+// Stable sorting, and searching in sorted order. NaNs come last, and -0 equals +0.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/view.hpp"
+#include "runtime/queue.hpp"
+
+namespace usmarray::kernels {
+
+/// All arrays are `lines` contiguous lines of `length` elements.
+struct Sort {
+  View input;  ///< not complex
+  std::int64_t lines;
+  std::int64_t length;
+  bool descending;
+  std::byte* sorted;
+  std::int64_t* positions;  ///< where each sorted element was in its line; may be null
+};
+
+void sort(runtime::Queue& queue, const Sort& sort);
+
+/// All arrays are contiguous, and `sorted` and `needles` have the same dtype.
+struct Search {
+  View sorted;
+  std::int64_t length;
+  View needles;
+  std::int64_t count;
+  bool right;  ///< whether a needle goes after its equals
+  std::int64_t* places;
+};
+
+void search_sorted(runtime::Queue& queue, const Search& search);
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,29 @@
+#include "usmarray/data_types.hpp"
+
+#include <algorithm>
+
+#include "ops/operation.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+DType result_type(const std::vector<Operand>& operands, const std::vector<DType>& dtypes) {
+  if (dtypes.empty() &&
+      std::ranges::none_of(operands, [](const Operand& x) { return own_dtype(x).has_value(); })) {
+    core::fail<ValueError>("result_type", "nothing has a dtype; give at least one array or dtype");
+  }
+  DType dtype = bool_;
+  for (const DType each : dtypes) dtype = promote_types(dtype, each);
+  dtype = promote(operands, dtype);
+  for (const Operand& operand : operands) {
+    if (operand.array()) dtype = Operation{"result_type", operand}.supported(dtype);
+  }
+  return dtype;
+}
+
+DType default_dtype(Kind kind, const Device& device) {
+  return Operation::placed("default_dtype", {.device = device}).default_dtype(kind);
+}
+
+}  // namespace usmarray

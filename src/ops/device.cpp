@@ -1,0 +1,56 @@
+#include "usmarray/device.hpp"
+
+#include <array>
+
+#include "ops/state.hpp"
+
+namespace usmarray {
+
+using ops::hardware;
+
+std::string_view to_string(UsmType usm_type) {
+  return std::array<std::string_view, 3>{"device", "shared", "host"}[static_cast<int>(usm_type)];
+}
+
+Device::Device(std::string_view selector)
+    : queue_{runtime::Queue::default_for(runtime::select_hardware(selector))} {}
+Device::Device(const Queue& queue) : Device{queue.device()} {}
+
+std::string Device::str() const { return hardware(*this).str(); }
+std::string_view Device::kind() const { return hardware(*this).kind; }
+int Device::index() const { return hardware(*this).index; }
+std::string_view Device::backend() const { return hardware(*this).backend; }
+std::string_view Device::name() const { return hardware(*this).name; }
+std::int64_t Device::memory() const { return hardware(*this).memory; }
+int Device::compute_units() const { return hardware(*this).compute_units; }
+bool Device::has_fp64() const { return hardware(*this).has_fp64; }
+bool Device::has_kernels() const { return hardware(*this).missing_kernels.empty(); }
+Queue Device::queue() const { return {*this, Queue::Existing{}}; }
+
+Queue::Queue(const Device& device) : device_{runtime::Queue::create(hardware(device))} {}
+bool Queue::is_default() const { return device_.impl()->is_default(); }
+void Queue::wait() const { device_.impl()->wait(); }
+
+std::vector<Device> devices() {
+  std::vector<Device> all;
+  for (const runtime::Hardware* each : runtime::all_hardware())
+    all.emplace_back(runtime::Queue::default_for(*each));
+  return all;
+}
+
+Device default_device() { return Device{runtime::Queue::default_for(runtime::default_hardware())}; }
+
+void synchronize(const std::optional<Device>& device) {
+  for (const auto& queue : device ? std::vector{device->impl()} : runtime::live_queues()) queue->wait();
+}
+
+MemoryStats memory_stats(const std::optional<Device>& device) {
+  const runtime::Ledger& ledger = (device ? hardware(*device) : runtime::default_hardware()).ledger;
+  return {ledger.in_use, ledger.cached, ledger.peak, ledger.driver_allocations};
+}
+
+void release_memory(const std::optional<Device>& device) {
+  runtime::trim_pools(device ? &hardware(*device) : nullptr);
+}
+
+}  // namespace usmarray

@@ -1,0 +1,150 @@
+#include "usmarray/elementwise.hpp"
+
+#include <limits>
+
+#include "ops/map.hpp"
+#include "usmarray/searching.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+using core::Function;
+using core::Rule;
+
+namespace {
+
+/// A scalar that is beyond every value of the integer `dtype`, as an infinity of its sign.
+std::optional<Scalar> beyond_range(const Operand& operand, DType dtype) {
+  const Scalar* scalar = operand.scalar();
+  if (!scalar || scalar->kind() != Kind::integer || core::fits(*scalar, dtype)) return std::nullopt;
+  return scalar->to_complex().real() * std::numeric_limits<double>::infinity();
+}
+
+/// Integers compare exactly, even where they have no common integer dtype.
+Array compare(const Operation& op, Function function, std::span<Operand> operands, DType dtype,
+              const Output& output) {
+  const DType first = own_dtype(operands[0]).value_or(dtype);
+  const DType second = own_dtype(operands[1]).value_or(dtype);
+  if (kind(first) == Kind::integer && kind(second) == Kind::integer && kind(dtype) != Kind::integer) {
+    const auto& kernel =
+        kernels::function_kernel(function, core::accumulator_dtype(first), core::accumulator_dtype(second));
+    return map(op, kernel, operands, dtype, bool_, output);
+  }
+  for (Operand& operand : operands) {
+    if (const auto infinity = beyond_range(operand, dtype)) {
+      operand = *infinity;
+      dtype = float32;
+    }
+  }
+  return map(op, kernels::function_kernel(function, dtype, dtype), operands, dtype, bool_, output);
+}
+
+/// The dtype in which `function` computes on operands that promote to `dtype`.
+DType apply_rule(const Operation& op, Rule rule, std::span<Operand> operands, DType dtype) {
+  switch (rule) {
+    case Rule::refuse: op.fail<TypeError>("not defined for {}; cast with astype first", dtype);
+    case Rule::to_int8: return int8;
+    case Rule::to_double: return op.default_dtype(Kind::real);
+    case Rule::to_float: {
+      DType smallest = dtype == int64 ? float64 : float16;
+      for (const Operand& operand : operands) {
+        if (const auto own = own_dtype(operand))
+          smallest = promote_types(smallest, core::floating_dtype(*own));
+      }
+      return op.supported(smallest);
+    }
+    case Rule::to_bool:
+      for (Operand& operand : operands) {
+        if (operand.array()) operand = cast(op, *operand.array(), bool_);
+      }
+      return bool_;
+    default: return dtype;
+  }
+}
+
+/// Every function of the table passes through here.
+Array apply(Function function, std::span<Operand> operands, const Output& output) {
+  const core::FunctionInfo& info = core::info(function);
+  const Operation op{info.name, operands, output.out};
+  const DType promoted = op.promote(operands);
+  const DType dtype = apply_rule(op, info.rule(promoted), operands, promoted);
+
+  if (info.is_comparison()) return compare(op, function, operands, dtype, output);
+  if (info.rule(dtype) == Rule::copy) {
+    const Array& x = *operands[0].array();
+    if (!output.out) return copy_as(op, x, dtype, output.order);
+    op.check_output(*output.out, shape_for(*output.out, x.shape()), dtype);
+    return deliver(op, x, output.out);
+  }
+  if (const Scalar* exponent = function == Function::pow ? operands[1].scalar() : nullptr) {
+    if (kind(dtype) == Kind::integer && exponent->to_complex().real() < 0) {
+      op.fail<ValueError>("integers have no negative powers such as {}; cast to a floating dtype first",
+                          *exponent);
+    }
+    if (exponent->to_complex() == 2.0) {  // correctly rounded, and several times as fast
+      function = Function::square;
+      operands = operands.first(1);
+    }
+  }
+  return map(op, kernels::function_kernel(function, dtype, dtype), operands, dtype, info.result_dtype(dtype),
+             output);
+}
+
+Array part(const Array& x, int index) {
+  Layout parts = layout(x);
+  for (std::int64_t& stride : parts.strides) stride *= 2;
+  parts.offset = 2 * parts.offset + index;
+  return with_layout(x, std::move(parts), real_dtype(x.dtype()));
+}
+
+}  // namespace
+
+#define USMARRAY_OPERANDS_1 x
+#define USMARRAY_OPERANDS_2 x1, x2
+#define USMARRAY_DEFINE(name, arity, ...)                           \
+  Array name(USMARRAY_PARAMETERS_##arity, const Output& output) {   \
+    std::array<Operand, arity> operands{USMARRAY_OPERANDS_##arity}; \
+    return apply(Function::name, operands, output);                 \
+  }
+USMARRAY_ELEMENTWISE(USMARRAY_DEFINE)
+
+Array where(const Array& condition, const Operand& x1, const Operand& x2, const Output& output) {
+  const Operation op{"where", condition, x1, x2, output.out};
+  const DType dtype = op.promote({x1, x2});
+  const std::array<Operand, 3> operands{cast(op, condition, bool_), x1, x2};
+  return map(op, kernels::where_kernel(dtype), operands, dtype, dtype, output);
+}
+
+Array clip(const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max,
+           const Output& output) {
+  const Operation op{"clip", x, min, max, output.out};
+  // A bound that x's dtype cannot reach is no bound.
+  const auto binds = [&](const std::optional<Operand>& bound, int side) {
+    const auto infinity = bound ? beyond_range(*bound, x.dtype()) : std::nullopt;
+    return bound && !(infinity && infinity->to_complex().real() * side > 0);
+  };
+  const bool below = binds(min, -1);
+  const bool above = binds(max, 1);
+  const std::array<Operand, 3> operands{x, below ? *min : x, above ? *max : x};
+  const DType dtype = op.promote(operands);
+  const auto& kernel =
+      below && above ? kernels::clip_kernel(dtype)
+                     : kernels::function_kernel(below ? Function::maximum : Function::minimum, dtype, dtype);
+  const std::array<Operand, 2> one_bound{x, operands[below ? 1 : 2]};
+  const auto inputs = below && above ? std::span<const Operand>{operands} : one_bound;
+
+  if (dtype == x.dtype() || kind(dtype) != kind(x.dtype()))
+    return map(op, kernel, inputs, dtype, dtype, output);
+  const Array clipped = cast(op, map(op, kernel, inputs, dtype, dtype, {.order = output.order}), x.dtype());
+  if (output.out) op.check_output(*output.out, shape_for(*output.out, clipped.shape()), clipped.dtype());
+  return deliver(op, clipped, output.out);
+}
+
+Array real(const Array& x) { return kind(x.dtype()) == Kind::complex ? part(x, 0) : x; }
+
+Array imag(const Array& x) {
+  return kind(x.dtype()) == Kind::complex ? part(x, 1)
+                                          : filled(Operation{"imag", x}, x.shape(), x.dtype(), 0);
+}
+
+}  // namespace usmarray

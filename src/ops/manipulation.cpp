@@ -1,0 +1,162 @@
+// The manipulation functions that copy.
+#include "usmarray/manipulation.hpp"
+
+#include <algorithm>
+
+#include "ops/map.hpp"
+#include "usmarray/creation.hpp"
+#include "usmarray/indexing.hpp"
+#include "usmarray/searching.hpp"
+#include "usmarray/statistics.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+namespace {
+
+void check_some(const Operation& op, const std::vector<Array>& arrays) {
+  if (arrays.empty()) op.fail<ValueError>("there are no arrays; give at least one");
+}
+
+Array join(const Operation& op, const std::vector<Array>& arrays, int axis) {
+  Shape shape = arrays[0].shape();
+  int64_t length = 0;
+  for (const Array& x : arrays) {
+    if (x.ndim() == arrays[0].ndim()) shape[axis] = x.shape()[axis];
+    if (x.shape() != shape) {
+      op.fail<ValueError>("shapes {} and {} do not join; they may differ only along axis {}",
+                          core::tuple(arrays[0].shape()), core::tuple(x.shape()), axis);
+    }
+    if (__builtin_add_overflow(length, shape[axis], &length)) op.fail<ValueError>("the result is too big");
+  }
+  shape[axis] = length;
+  Array out = op.allocate(std::move(shape), op.promote(std::vector<Operand>(arrays.begin(), arrays.end())));
+  for (int64_t start = 0; const Array& x : arrays) {
+    assign(op, slice(out, axis, start, start + x.shape()[axis]), x);
+    start += x.shape()[axis];
+  }
+  return out;
+}
+
+/// The elements of `spread`, a layout of x's memory with extra axes of stride 0, in C order as `shape`.
+Array spread_out(const Operation& op, const Array& x, const Layout& spread, Shape shape) {
+  Array out = op.allocate(std::move(shape), x.dtype());
+  if (out.size() > 0) assign(op, with_layout(out, core::dense_layout(spread.shape)), with_layout(x, spread));
+  return out;
+}
+
+int64_t repeated_length(const Operation& op, int64_t length, int64_t times) {
+  if (times < 0) op.fail<ValueError>("cannot repeat {} times; counts must not be negative", times);
+  if (__builtin_mul_overflow(length, times, &length))
+    op.fail<ValueError>("{} repetitions are too many to address", times);
+  return length;
+}
+
+int64_t to_count(const Operation& op, const Scalar& scalar) {
+  return core::encode(op.name(), scalar, int64).as<int64_t>();
+}
+
+}  // namespace
+
+Array concat(const std::vector<Array>& arrays, std::optional<int64_t> axis) {
+  const Operation op{"concat", arrays};
+  check_some(op, arrays);
+  if (axis && arrays[0].ndim() == 0)
+    op.fail<ValueError>("0-dimensional arrays have no axis to join along; use stack");
+  if (axis) return join(op, arrays, op.axis(*axis, arrays[0].ndim()));
+  std::vector<Array> flat = arrays;
+  for (Array& x : flat) x = flatten(op, x);
+  return join(op, flat, 0);
+}
+
+Array stack(const std::vector<Array>& arrays, int64_t axis) {
+  const Operation op{"stack", arrays};
+  check_some(op, arrays);
+  const int along = op.axis(axis, arrays[0].ndim() + 1);
+  std::vector<Array> layers = arrays;
+  for (Array& x : layers) {
+    if (x.shape() != arrays[0].shape()) {
+      op.fail<ValueError>("shapes {} and {} differ; all must be the same", core::tuple(arrays[0].shape()),
+                          core::tuple(x.shape()));
+    }
+    x = insert_axis(x, along);
+  }
+  return join(op, layers, along);
+}
+
+Array repeat(const Array& x, const Operand& repeats, std::optional<int64_t> axis) {
+  const Operation op{"repeat", x, repeats};
+  const Array source = axis ? x : flatten(op, x);
+  const int along = op.axis(axis.value_or(0), source.ndim());
+  const int64_t length = source.shape()[along];
+  if (const DType dtype = promote({&repeats, 1}); kind(dtype) > Kind::integer) {
+    op.fail<TypeError>("the counts are {}; they must be integers", dtype);
+  }
+
+  const Array* counts = repeats.array();
+  if (counts && (counts->ndim() > 1 || (counts->size() != 1 && counts->size() != length))) {
+    op.fail<ValueError>(
+        "counts of shape {} do not fit an axis of length {}; give one, or one for each element",
+        core::tuple(counts->shape()), length);
+  }
+  if (!counts || counts->size() <= 1) {
+    const int64_t times = !counts               ? to_count(op, *repeats.scalar())
+                          : counts->size() == 1 ? to_count(op, counts->item())
+                                                : 0;
+    Shape shape = source.shape();
+    shape[along] = repeated_length(op, length, times);
+    Layout spread = layout(source);
+    spread.insert_axis(along + 1, times);
+    return spread_out(op, source, spread, std::move(shape));
+  }
+  repeated_length(op, length, to_count(op, min(*counts).item()));
+  repeated_length(op, length, to_count(op, max(*counts).item()));
+  const Array ends = cumulative_sum(*counts, 0, int64);
+  const Array places = arange(ends[-1].item(), {.device = op.device(), .usm_type = op.usm_type()});
+  return take(source, searchsorted(ends, places, Side::right), along, IndexMode::clip);
+}
+
+Array roll(const Array& x, const std::vector<int64_t>& shift, const Axes& axis) {
+  const Operation op{"roll", x};
+  if (!axis.listed()) return reshape(roll(flatten(op, x), shift, 0), x.shape());
+  const std::vector<int64_t>& axes = *axis.listed();
+  if (shift.size() != axes.size() && shift.size() != 1 && axes.size() != 1) {
+    op.fail<ValueError>("shifts {} do not pair with axes {}; give one, or one for each", core::tuple(shift),
+                        core::tuple(axes));
+  }
+  std::vector<int64_t> totals(x.ndim());
+  for (std::size_t i = 0; i < (shift.size() == 1 ? axes.size() : shift.size()); ++i) {
+    const int along = op.axis(axes[axes.size() == 1 ? 0 : i], x.ndim());
+    const int64_t length = std::max<int64_t>(x.shape()[along], 1);
+    totals[along] = (totals[along] + shift[shift.size() == 1 ? 0 : i] % length + length) % length;
+  }
+
+  std::optional<Array> rolled;
+  for (int along = 0; along < x.ndim(); ++along) {
+    if (totals[along] == 0) continue;
+    const Array from = rolled.value_or(x);
+    const int64_t length = x.shape()[along];
+    const int64_t cut = length - totals[along];
+    rolled = op.allocate_like(x, x.dtype());
+    assign(op, slice(*rolled, along, totals[along], length), slice(from, along, 0, cut));
+    assign(op, slice(*rolled, along, 0, totals[along]), slice(from, along, cut, length));
+  }
+  return rolled ? *rolled : copy(x);
+}
+
+Array tile(const Array& x, const Shape& repetitions) {
+  const Operation op{"tile", x};
+  Layout spread = layout(x);
+  while (spread.ndim() < std::ssize(repetitions)) spread.insert_axis(0);
+  Shape shape = spread.shape;
+  int axis = spread.ndim();
+  for (auto times = repetitions.rbegin(); times != repetitions.rend(); ++times) {
+    --axis;
+    shape[axis] = repeated_length(op, shape[axis], *times);
+    spread.insert_axis(axis, *times);
+  }
+  return spread_out(op, x, spread, std::move(shape));
+}
+
+}  // namespace usmarray

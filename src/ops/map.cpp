@@ -1,0 +1,155 @@
+#include "ops/map.hpp"
+
+#include <algorithm>
+
+namespace usmarray::ops {
+namespace {
+
+/// Whether each element of `out` depends on nothing of `input` but the bytes that it replaces.
+bool is_in_place(const Array& input, const Array& out) {
+  if (input.data_ptr() != out.data_ptr() || itemsize(input.dtype()) != itemsize(out.dtype())) return false;
+  return input.shape() == out.shape() && input.strides() == out.strides();
+}
+
+/// The same bytes as another dtype of the same size.
+Array reinterpret(const Array& x, DType dtype) {
+  return x.dtype() == dtype ? x : with_layout(x, layout(x), dtype);
+}
+
+}  // namespace
+
+void map_into(const Operation& op, const kernels::MapKernel& kernel, const Array& out,
+              std::span<const Operand> inputs, DType dtype) {
+  plan::Loop loop = plan::loop_over(out.shape());
+  plan::follow(loop, 0, layout(out), itemsize(out.dtype()));
+  kernels::MapOperands operands{{{view(out)}}};
+  std::array<std::optional<Array>, plan::max_operands> arrays;
+
+  for (int i = 1; const Operand& input : inputs) {
+    if (const Array* x = input.array()) {
+      arrays[i] = is_in_place(*x, out) ? *x : apart_from(op, *x, out);
+      operands[i] = {view(*arrays[i])};
+      plan::follow(loop, i, layout(*arrays[i]), itemsize(x->dtype()));
+    } else {
+      const DType own = input.scalar()->dtype().value_or(dtype);
+      operands[i] = {{nullptr, own}, core::encode(op.name(), *input.scalar(), own)};
+    }
+    ++i;
+  }
+  if (out.size() == 0) return;
+  const auto array = [&](int i) { return arrays[i] ? &*arrays[i] : nullptr; };
+  op.run({&out, array(1), array(2), array(3)}, [&](runtime::Queue& queue) {
+    kernels::map(queue, kernel, plan::simplify(std::move(loop)), operands);
+  });
+}
+
+const Shape& shape_for(const Array& out, const Shape& shape) {
+  return shape == out.shape() || Layout{shape, Strides(shape.size())}.broadcast(out.shape()) ? out.shape()
+                                                                                             : shape;
+}
+
+Array map(const Operation& op, const kernels::MapKernel& kernel, std::span<const Operand> inputs, DType dtype,
+          DType result, const Output& output) {
+  Shape shape = op.broadcast(inputs);
+  if (output.out) {
+    op.check_output(*output.out, shape_for(*output.out, shape), result);
+    if (output.out->dtype() == result) {
+      map_into(op, kernel, *output.out, inputs, dtype);
+      return *output.out;
+    }
+  }
+  std::array<const Layout*, plan::max_operands> layouts{};
+  std::size_t count = 0;
+  for (const Operand& input : inputs) {
+    if (input.array()) layouts[count++] = &layout(*input.array());
+  }
+  const AxisList order =
+      core::memory_order(output.order, static_cast<int>(shape.size()), {layouts.data(), count});
+  const Array out = op.allocate(std::move(shape), result, order);
+  map_into(op, kernel, out, inputs, dtype);
+  return deliver(op, out, output.out);
+}
+
+void assign(const Operation& op, const Array& out, const Operand& value) {
+  const DType to = out.dtype();
+  const DType carrier = core::carrier_dtype(to);
+  if (const Scalar* scalar = value.scalar()) {
+    const Operand bits = core::decode(core::encode(op.name(), *scalar, to), carrier);
+    return map_into(op, kernels::copy_kernel(to), reinterpret(out, carrier), {&bits, 1}, carrier);
+  }
+  const Array x = fit_to(op, *value.array(), out.shape());
+  const DType from = x.dtype();
+  if (core::same_bits(from, to)) {
+    if (is_in_place(x, out)) return;  // as after `x[i] += 1`
+    map_into(op, kernels::copy_kernel(to), reinterpret(out, carrier),
+             std::array<Operand, 1>{reinterpret(x, carrier)}, carrier);
+  } else if (to == bool_) {
+    map_into(op, kernels::function_kernel(core::Function::not_equal, from, from), out,
+             std::array<Operand, 2>{x, 0}, from);
+  } else if (kind(from) == Kind::complex && kind(to) != Kind::complex) {
+    op.fail<TypeError>("casting {} to {} would drop the imaginary part; take real(x) first", from, to);
+  } else {
+    map_into(op, kernels::cast_kernel(from, to), out, std::array<Operand, 1>{x}, from);
+  }
+}
+
+Array fit_to(const Operation& op, const Array& value, const Shape& shape) {
+  if (value.shape() == shape) return value;
+  AxisList axes = core::all_axes(value.ndim());
+  while (axes.size() > shape.size() && value.shape()[axes.front()] == 1) axes.erase(axes.begin());
+  Layout trimmed = layout(value).select(axes);
+  if (!trimmed.broadcast(shape)) {
+    op.fail<ValueError>("cannot broadcast values of shape {} to shape {}", core::tuple(value.shape()),
+                        core::tuple(shape));
+  }
+  return with_layout(value, std::move(trimmed));
+}
+
+Array copy_as(const Operation& op, const Array& x, DType dtype, Order order) {
+  Array out = op.allocate_like(x, dtype, order);
+  assign(op, out, x);
+  return out;
+}
+
+Array cast(const Operation& op, const Array& x, DType dtype) {
+  return x.dtype() == dtype ? x : copy_as(op, x, dtype);
+}
+
+Array contiguous(const Operation& op, const Array& x) { return contiguous(op, x, x.dtype()); }
+
+Array contiguous(const Operation& op, const Array& x, DType dtype) {
+  return x.dtype() == dtype && layout(x).is_c_contiguous() ? x : copy_as(op, x, dtype, Order::C);
+}
+
+Array flatten(const Operation& op, const Array& x) {
+  if (auto flat = layout(x).reshape({x.size()})) return with_layout(x, std::move(*flat));
+  return flatten(op, contiguous(op, x));
+}
+
+Array readable_as(const Operation& op, const Array& x, DType dtype) {
+  // Integers may be narrowed afterwards just as well.
+  return core::casts_on_load(x.dtype(), kind(dtype) == Kind::integer ? uint64 : dtype) ? x
+                                                                                       : cast(op, x, dtype);
+}
+
+Array apart_from(const Operation& op, const Array& x, const Array& out) {
+  return may_overlap(x, out) ? copy_as(op, x, x.dtype()) : x;
+}
+
+Array to_array(const Operation& op, const Operand& operand, DType dtype) {
+  return operand.array() ? cast(op, *operand.array(), dtype) : filled(op, {}, dtype, *operand.scalar());
+}
+
+Array filled(const Operation& op, Shape shape, DType dtype, const Scalar& value) {
+  Array out = op.allocate(std::move(shape), dtype);
+  assign(op, out, value);
+  return out;
+}
+
+Array deliver(const Operation& op, const Array& result, const std::optional<Array>& out) {
+  if (!out) return result;
+  assign(op, *out, result);
+  return *out;
+}
+
+}  // namespace usmarray::ops

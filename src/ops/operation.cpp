@@ -1,0 +1,148 @@
+#include "ops/operation.hpp"
+
+#include <algorithm>
+
+namespace usmarray::ops {
+
+Operation Operation::placed(std::string_view name, const Options& options, const Array* like) {
+  Operation op{name};
+  if (options.device && options.sycl_queue && *options.device != options.sycl_queue->device()) {
+    op.fail<PlacementError>("device ({}) and sycl_queue ({}) name different queues; give only one of them",
+                            options.device->str(), options.sycl_queue->device().str());
+  }
+  op.device_ = options.sycl_queue ? options.sycl_queue->device() : options.device;
+  if (!op.device_) op.device_ = like ? like->device() : default_device();
+  op.usm_type_ = options.usm_type.value_or(like ? like->usm_type() : UsmType::device);
+  return op;
+}
+
+void Operation::join(const Array& x) {
+  usm_type_ = std::min(usm_type_, x.usm_type());
+  if (!device_) device_ = x.device();
+  if (*device_ == x.device()) return;
+  if (&hardware(*device_) == &hardware(x.device())) {
+    fail<PlacementError>("the operands are on different queues of {}; move one with x.to_device(y.device)",
+                         device_->str());
+  }
+  fail<PlacementError>(
+      "the operands are on different devices ({0} and {1}); move one with x.to_device(\"{1}\")",
+      device_->str(), x.device().str());
+}
+
+const Device& Operation::device() const {
+  if (!device_) fail<TypeError>("every operand is a scalar; make one an array with asarray");
+  return *device_;
+}
+
+int Operation::axis(int64_t given, int ndim) const {
+  if (given < -ndim || given >= ndim) {
+    if (ndim == 0)
+      fail<AxisError>("axis {} is out of bounds for a 0-dimensional array, which has none", given);
+    fail<AxisError>("axis {} is out of bounds for {} dimensions; use one from {} to {}", given, ndim, -ndim,
+                    ndim - 1);
+  }
+  return static_cast<int>(given < 0 ? given + ndim : given);
+}
+
+AxisList Operation::axes(const Axes& given, int ndim) const {
+  if (!given.listed()) return core::all_axes(ndim);
+  AxisList result;
+  for (const int64_t each : *given.listed()) {
+    result.push_back(axis(each, ndim));
+    if (std::ranges::count(result, result.back()) > 1) {
+      fail<ValueError>("axis {} is repeated in {}; name each axis once", result.back(),
+                       core::tuple(*given.listed()));
+    }
+  }
+  return result;
+}
+
+DType Operation::supported(DType dtype) const {
+  if (device().has_fp64() || !core::needs_fp64(dtype)) return dtype;
+  return dtype == float64 ? float32 : complex64;
+}
+
+void Operation::check_supported(DType dtype) const {
+  if (supported(dtype) != dtype) {
+    fail<TypeError>("{} has no double precision, so no {}; use {}", device().str(), dtype, supported(dtype));
+  }
+}
+
+DType Operation::promote(std::span<const Operand> operands) const {
+  return supported(ops::promote(operands));
+}
+
+Shape Operation::broadcast(std::span<const Operand> operands) const {
+  Shape shape;
+  for (const Operand& operand : operands) {
+    if (operand.array()) core::broadcast_into(name_, shape, operand.array()->shape());
+  }
+  return shape;
+}
+
+void Operation::check_writeable(const Array& x) const {
+  if (!x.state().writeable) fail<ValueError>("the destination is read-only; write to a copy");
+  if (layout(x).repeats_elements()) {
+    fail<ValueError>("the destination repeats its elements (strides {}); write to a copy",
+                     core::tuple(x.strides()));
+  }
+}
+
+void Operation::check_output(const Array& out, const Shape& shape, DType dtype) const {
+  check_writeable(out);
+  if (out.shape() != shape) {
+    fail<ValueError>("the result has shape {}, but the destination has shape {}", core::tuple(shape),
+                     core::tuple(out.shape()));
+  }
+  if (!core::casts_within_kind(dtype, out.dtype())) {
+    fail<TypeError>("cannot write a result of {} to an array of {}; cast the result with astype", dtype,
+                    out.dtype());
+  }
+}
+
+Array Operation::allocate(Shape shape, DType dtype, const AxisList& order) const {
+  check_supported(dtype);
+  core::check_shape(name_, shape, itemsize(dtype));
+  Layout dense = core::dense_layout(std::move(shape), order);
+  auto storage =
+      std::make_shared<runtime::Storage>(device().impl(), usm_type_, dense.size() * itemsize(dtype));
+  return make_array({std::move(storage), device(), dtype, std::move(dense)});
+}
+
+Array Operation::allocate(Shape shape, DType dtype) const {
+  const AxisList order = core::all_axes(static_cast<int>(shape.size()));
+  return allocate(std::move(shape), dtype, order);
+}
+
+Array Operation::allocate_like(const Array& x, DType dtype, Order order) const {
+  return allocate(x.shape(), dtype, core::memory_order(order, x.ndim(), std::array{&layout(x)}));
+}
+
+void Operation::run(std::initializer_list<const Array*> touched,
+                    core::FunctionRef<void(runtime::Queue&)> work) const {
+  std::array<runtime::Storage*, 4> storages{};
+  std::size_t count = 0;
+  for (const Array* x : touched) {
+    if (x) storages.at(count++) = x->state().storage.get();
+  }
+  runtime::Queue& queue = *device().impl();
+  runtime::submit(queue, {storages.data(), count}, [&] { work(queue); });
+}
+
+std::optional<DType> own_dtype(const Operand& operand) {
+  return operand.array() ? operand.array()->dtype() : operand.scalar()->dtype();
+}
+
+DType promote(std::span<const Operand> operands, std::optional<DType> dtype) {
+  Kind scalars = Kind::boolean;
+  for (const Operand& operand : operands) {
+    if (const auto own = own_dtype(operand)) {
+      dtype = promote_types(dtype.value_or(bool_), *own);
+    } else {
+      scalars = std::max(scalars, operand.scalar()->kind());
+    }
+  }
+  return core::promote_with_scalar(dtype.value_or(bool_), scalars);
+}
+
+}  // namespace usmarray::ops

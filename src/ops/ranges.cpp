@@ -1,0 +1,118 @@
+// arange and linspace.
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/ramp.hpp"
+#include "ops/map.hpp"
+#include "usmarray/creation.hpp"
+#include "usmarray/operators.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+namespace {
+
+using Wide = __int128;
+
+/// The value of a bool or of an integer of up to 64 bits.
+std::optional<Wide> exact(const Scalar& scalar) {
+  return std::visit(
+      []<class T>(T value) -> std::optional<Wide> {
+        if constexpr (std::integral<T>) return value;
+        return std::nullopt;
+      },
+      scalar.value());
+}
+
+void fill_ramp(const Operation& op, const Array& out, DType compute, core::Value start, core::Value step) {
+  op.run({&out}, [&](runtime::Queue& queue) {
+    kernels::ramp(queue,
+                  {view(out), out.strides()[0] * itemsize(out.dtype()), out.size(), compute, start, step});
+  });
+}
+
+void fill_real_ramp(const Operation& op, const Array& out, double start, double step) {
+  const DType compute = op.default_dtype(Kind::real);
+  fill_ramp(op, out, compute, core::encode(op.name(), start, compute),
+            core::encode(op.name(), step, compute));
+}
+
+int64_t checked_length(const Operation& op, auto length) {
+  if (!(static_cast<double>(length) < 0x1p62)) {
+    op.fail<ValueError>("cannot make {} elements; use finite bounds and a larger step",
+                        static_cast<double>(length));
+  }
+  return length > 0 ? static_cast<int64_t>(length) : 0;
+}
+
+Array integer_range(const Operation& op, const Scalar& start, Wide step, int64_t length, DType dtype) {
+  if (length > 0) {
+    // Both ends must fit.
+    const Wide last = *exact(start) + step * (length - 1);
+    core::encode(op.name(), start, dtype);
+    core::encode(op.name(), last < 0 ? Scalar{static_cast<int64_t>(last)} : static_cast<std::uint64_t>(last),
+                 dtype);
+  }
+  Array out = op.allocate({length}, dtype);
+  fill_ramp(op, out, uint64, core::Value::of(static_cast<std::uint64_t>(*exact(start))),
+            core::Value::of(static_cast<std::uint64_t>(step)));
+  return out;
+}
+
+void fill_interval(const Operation& op, const Array& out, double start, double stop, int64_t steps) {
+  const double largest =
+      op.device().has_fp64() ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+  if (std::isfinite(start) && std::isfinite(stop) && std::abs(stop / 2 - start / 2) > largest / 4) {
+    fill_interval(op, out, start / 4, stop / 4, steps);  // the distance would overflow
+    out *= 4;
+  } else {
+    fill_real_ramp(op, out, start, steps > 0 ? (stop - start) / static_cast<double>(steps) : 0);
+  }
+}
+
+}  // namespace
+
+Array arange(const Scalar& stop, const Options& options) { return arange(0, stop, 1, options); }
+
+Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const Options& options) {
+  const auto op = Operation::placed("arange", options);
+  const Kind given = std::max({start.kind(), stop.kind(), step.kind(), Kind::integer});
+  const DType dtype = options.dtype.value_or(op.default_dtype(given));
+  if (given == Kind::complex)
+    op.fail<TypeError>("the bounds and the step must be real; linspace takes complex bounds");
+  if (dtype == bool_) op.fail<TypeError>("not defined for bool; use an integer dtype");
+  const double first = start.to_complex().real();
+  const double stride = step.to_complex().real();
+  if (stride == 0) op.fail<ValueError>("the step is 0; it must be positive or negative");
+
+  const bool is_exact = exact(start) && exact(stop) && exact(step);
+  const int64_t length =
+      is_exact ? checked_length(
+                     op, (*exact(stop) - *exact(start) + *exact(step) - (stride > 0 ? 1 : -1)) / *exact(step))
+               : checked_length(op, std::ceil((stop.to_complex().real() - first) / stride));
+  if (is_exact && kind(dtype) == Kind::integer) return integer_range(op, start, *exact(step), length, dtype);
+
+  const Array out =
+      op.allocate({length}, kind(dtype) == Kind::integer ? op.default_dtype(Kind::real) : real_dtype(dtype));
+  fill_real_ramp(op, out, first, stride);
+  return cast(op, out, dtype);
+}
+
+Array linspace(const Scalar& start, const Scalar& stop, int64_t num, bool endpoint, const Options& options) {
+  const auto op = Operation::placed("linspace", options);
+  if (num < 0) op.fail<ValueError>("num is {}; it must not be negative", num);
+  const DType natural = op.default_dtype(std::max({start.kind(), stop.kind(), Kind::real}));
+  const DType dtype = options.dtype.value_or(natural);
+
+  const Array out = op.allocate({num}, kind(dtype) >= kind(natural) ? dtype : natural);
+  const int64_t steps = endpoint ? num - 1 : num;
+  fill_interval(op, real(out), start.to_complex().real(), stop.to_complex().real(), steps);
+  if (kind(out.dtype()) == Kind::complex) {
+    fill_interval(op, imag(out), start.to_complex().imag(), stop.to_complex().imag(), steps);
+  }
+  if (endpoint && num > 1) assign(op, slice(out, 0, num - 1, num), stop);
+  return cast(op, kind(dtype) == Kind::integer && natural == real_dtype(natural) ? floor(out) : out, dtype);
+}
+
+}  // namespace usmarray

@@ -1,0 +1,199 @@
+// Everything that is one run of the reduction engine.
+#include <algorithm>
+#include <limits>
+
+#include "kernels/reduce.hpp"
+#include "ops/map.hpp"
+#include "usmarray/operators.hpp"
+#include "usmarray/searching.hpp"
+#include "usmarray/statistics.hpp"
+#include "usmarray/utility.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+using kernels::Reducer;
+
+namespace {
+
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+/// The part that all reductions share: which axes go, and where the result is put.
+class Reduction : public Operation {
+ public:
+  Reduction(std::string_view name, const Array& x, const Axes& axis, const ReduceOptions& options)
+      : Operation{name, x, options.out}, options_{options}, reduced_{axes(axis, x.ndim())} {
+    std::ranges::sort(reduced_);
+    kept_ = core::without(core::all_axes(x.ndim()), reduced_);
+    length_ = layout(x).select(reduced_).size();
+    shape_ = x.shape();
+    for (const int each : reduced_) shape_[each] = 1;
+    if (!options.keepdims) shape_ = core::pick(shape_, kept_);
+  }
+
+  int64_t length() const { return length_; }
+
+  struct Request {
+    Reducer reducer;
+    DType compute;
+    DType result;                    ///< as the kernel writes it
+    std::optional<Scalar> if_empty;  ///< the result for a line of no elements, if there is one
+    double divisor = 1;
+  };
+
+  /// The reduction of `x`. If it is `final`, it may be written straight to `out=`.
+  Array compute(const Array& x, const Request& request, bool final = false) const {
+    if (length_ == 0 && !request.if_empty) {
+      fail<ValueError>("shape {} has no elements along the reduced axes, so there is no answer",
+                       core::tuple(x.shape()));
+    }
+    const Layout lines = layout(x).select(kept_);
+    const Array out =
+        final && can_write_directly(x, request.result) ? *options_.out : allocate_result(x, request.result);
+    if (length_ == 0) assign(*this, out, *request.if_empty);
+    if (x.size() == 0) return out;
+
+    using namespace plan::reduction;
+    const Layout line = layout(x).select(reduced_);
+    plan::Loop kept = plan::loop_over(lines.shape);
+    plan::follow(kept, input, lines, itemsize(x.dtype()));
+    plan::follow(kept, output, options_.keepdims ? layout(out).select(kept_) : layout(out),
+                 itemsize(out.dtype()));
+    plan::Loop reduced = plan::loop_over(line.shape);
+    plan::follow(reduced, input, line, itemsize(x.dtype()));
+    if (request.reducer == Reducer::argmin || request.reducer == Reducer::argmax) {
+      plan::follow(reduced, position, core::dense_layout(line.shape), 1);
+    }
+    run({&out, &x}, [&](runtime::Queue& queue) {
+      kernels::reduce(queue,
+                      {request.reducer, request.compute, view(x), view(out), plan::simplify(std::move(kept)),
+                       plan::simplify(std::move(reduced)), request.divisor});
+    });
+    return out;
+  }
+
+  /// `result` as `dtype`, in `out=` if there is one.
+  Array finish(const Array& result, DType dtype) const {
+    if (options_.out) check_output(*options_.out, shape_, dtype);
+    return deliver(*this, cast(*this, result, dtype), options_.out);
+  }
+
+  Array finish(const Array& x, const Request& request) const {
+    return finish(compute(x, request, true), request.result);
+  }
+
+ private:
+  bool can_write_directly(const Array& x, DType dtype) const {
+    if (options_.out) check_output(*options_.out, shape_, dtype);
+    return options_.out && options_.out->dtype() == dtype && !may_overlap(*options_.out, x);
+  }
+
+  Array allocate_result(const Array& x, DType dtype) const {
+    const Layout like = options_.keepdims ? layout(x) : layout(x).select(kept_);
+    return allocate(shape_, dtype, core::memory_order(Order::K, like.ndim(), std::array{&like}));
+  }
+
+  const ReduceOptions& options_;
+  AxisList reduced_;
+  AxisList kept_;
+  int64_t length_;
+  Shape shape_;
+};
+
+/// `dtype` if it is floating, else the device's default.
+DType floating(const Operation& op, DType dtype) {
+  return kind(dtype) >= Kind::real ? dtype : op.default_dtype(Kind::real);
+}
+
+Array accumulate(std::string_view name, Reducer reducer, const Array& x, const Axes& axis,
+                 const ReduceOptions& options) {
+  const Reduction op{name, x, axis, options};
+  const DType dtype = options.dtype.value_or(core::accumulator_dtype(x.dtype()));
+  const DType wide = core::accumulator_dtype(dtype);
+  const Array total = op.compute(readable_as(op, x, dtype),
+                                 {reducer, wide, wide, reducer == Reducer::sum ? 0 : 1}, wide == dtype);
+  return op.finish(total, dtype);
+}
+
+Array variance(const Reduction& op, const Array& x, double correction) {
+  if (kind(x.dtype()) == Kind::complex)
+    return variance(op, real(x), correction) + variance(op, imag(x), correction);
+  const DType dtype = core::compute_dtype(floating(op, x.dtype()));
+  const double divisor = static_cast<double>(op.length()) - correction;
+  return op.compute(x, {Reducer::variance, dtype, dtype, not_a_number, divisor > 0 ? divisor : not_a_number});
+}
+
+Array count(const Reduction& op, const Array& x) {
+  return op.compute(x, {Reducer::count_nonzero, x.dtype(), int64, 0});
+}
+
+}  // namespace
+
+Array sum(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return accumulate("sum", Reducer::sum, x, axis, options);
+}
+
+Array prod(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return accumulate("prod", Reducer::prod, x, axis, options);
+}
+
+Array min(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return Reduction{"min", x, axis, options}.finish(x, {Reducer::min, x.dtype(), x.dtype(), {}});
+}
+
+Array max(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return Reduction{"max", x, axis, options}.finish(x, {Reducer::max, x.dtype(), x.dtype(), {}});
+}
+
+Array argmin(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return Reduction{"argmin", x, axis, options}.finish(x, {Reducer::argmin, x.dtype(), int64, {}});
+}
+
+Array argmax(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return Reduction{"argmax", x, axis, options}.finish(x, {Reducer::argmax, x.dtype(), int64, {}});
+}
+
+Array mean(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  const Reduction op{"mean", x, axis, options};
+  const DType dtype = options.dtype.value_or(floating(op, x.dtype()));
+  if (kind(dtype) < Kind::real) op.fail<TypeError>("cannot compute in {}; use a floating dtype", dtype);
+  const Scalar none =
+      kind(dtype) == Kind::complex ? Scalar{std::complex{not_a_number, not_a_number}} : not_a_number;
+  return op.finish(readable_as(op, x, dtype),
+                   {Reducer::sum, dtype, dtype, none, static_cast<double>(op.length())});
+}
+
+Array logsumexp(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  const Reduction op{"logsumexp", x, axis, options};
+  const DType dtype = options.dtype.value_or(floating(op, x.dtype()));
+  if (kind(dtype) != Kind::real) op.fail<TypeError>("cannot compute in {}; use a real floating dtype", dtype);
+  return op.finish(readable_as(op, x, dtype),
+                   {Reducer::logsumexp, dtype, dtype, -std::numeric_limits<double>::infinity()});
+}
+
+Array var(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
+  const Reduction op{"var", x, axis, options};
+  return op.finish(variance(op, x, correction), real_dtype(floating(op, x.dtype())));
+}
+
+Array std(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
+  const Reduction op{"std", x, axis, options};
+  return op.finish(sqrt(variance(op, x, correction)), real_dtype(floating(op, x.dtype())));
+}
+
+Array count_nonzero(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return Reduction{"count_nonzero", x, axis, options}.finish(x,
+                                                             {Reducer::count_nonzero, x.dtype(), int64, 0});
+}
+
+Array all(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  const Reduction op{"all", x, axis, options};
+  return op.finish(count(op, x) == op.length(), bool_);
+}
+
+Array any(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  const Reduction op{"any", x, axis, options};
+  return op.finish(count(op, x), bool_);
+}
+
+}  // namespace usmarray

@@ -1,0 +1,89 @@
+#include "usmarray/sets.hpp"
+
+#include "ops/lookup.hpp"
+#include "ops/map.hpp"
+#include "ops/sorting.hpp"
+#include "usmarray/usmarray.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+namespace {
+
+/// An array's elements in sorted order, with a mark where each run of equal ones starts.
+class Runs {
+ public:
+  Runs(std::string_view name, const Array& x, bool with_positions)
+      : op_{name, x},
+        shape_{x.shape()},
+        size_{x.size()},
+        sorted_{sort_along(op_, flatten(op_, x), 0, false, with_positions)},
+        starts_{op_.allocate({size_}, bool_)} {
+    assign(op_, slice(starts_, 0, 0, 1), true);
+    not_equal(slice(sorted_.values, 0, 1, size_), slice(sorted_.values, 0, 0, -1),
+              {.out = slice(starts_, 0, 1, size_)});
+  }
+
+  Array values() const { return select(op_, starts_, sorted_.values); }
+  Array first_indices() const { return select(op_, starts_, sorted_.positions); }
+  Array counts() const { return diff(select(op_, starts_), 0, 1, {}, size_); }
+
+  Array inverse_indices() const {
+    const Array inverse = op_.allocate({size_}, int64);
+    put(inverse, *sorted_.positions, cumulative_sum(starts_) -= 1, 0, IndexMode::clip);
+    return reshape(inverse, shape_);
+  }
+
+ private:
+  Operation op_;
+  Shape shape_;
+  int64_t size_;
+  Sorted sorted_;
+  Array starts_;
+};
+
+/// An integer scalar keeps its value, whatever the other operand is.
+Array set_operand(const Operation& op, const Operand& operand, DType promoted) {
+  const Scalar* scalar = operand.scalar();
+  if (!scalar) return *operand.array();
+  return to_array(op, operand,
+                  core::fits(*scalar, promoted) ? promoted
+                  : core::fits(*scalar, int64)  ? int64
+                                                : uint64);
+}
+
+}  // namespace
+
+UniqueAll unique_all(const Array& x) {
+  const Runs runs{"unique_all", x, true};
+  return {runs.values(), runs.first_indices(), runs.inverse_indices(), runs.counts()};
+}
+
+std::pair<Array, Array> unique_counts(const Array& x) {
+  const Runs runs{"unique_counts", x, false};
+  return {runs.values(), runs.counts()};
+}
+
+std::pair<Array, Array> unique_inverse(const Array& x) {
+  const Runs runs{"unique_inverse", x, true};
+  return {runs.values(), runs.inverse_indices()};
+}
+
+Array unique_values(const Array& x) { return Runs{"unique_values", x, false}.values(); }
+
+Array isin(const Operand& x1, const Operand& x2, bool invert) {
+  const Operation op{"isin", x1, x2};
+  const DType promoted = op.promote({x1, x2});
+  const Array needles = set_operand(op, x1, promoted);
+  const Array sorted = sort(flatten(op, set_operand(op, x2, promoted)));
+  if (sorted.size() == 0) return filled(op, needles.shape(), bool_, invert);
+
+  // Integers are looked for in the set's own dtype. One that wraps on the way fails the exact comparison.
+  const bool integers = kind(needles.dtype()) == Kind::integer && kind(sorted.dtype()) == Kind::integer;
+  const Array places = searchsorted(sorted, integers ? cast(op, needles, sorted.dtype()) : needles);
+  const Array nearest = take(sorted, places, 0, IndexMode::clip);
+  return invert ? nearest != needles : nearest == needles;
+}
+
+}  // namespace usmarray

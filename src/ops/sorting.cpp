@@ -1,0 +1,64 @@
+#include "ops/sorting.hpp"
+
+#include "kernels/sort.hpp"
+#include "ops/map.hpp"
+#include "usmarray/usmarray.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+namespace {
+
+/// Stable sorts by each key in turn, from the least significant. Which parts are NaN matters most.
+Sorted sort_complex(const Operation& op, const Array& x, int axis, bool descending) {
+  const auto reorder = [&](const Array& y, const Array& order) {
+    return take_along_axis(y, order, axis, IndexMode::clip);
+  };
+  const Array nans = cast(op, isnan(real(x)), uint8) * 2 + isnan(imag(x));
+  Array order = *sort_along(op, imag(x), axis, descending, true).positions;
+  order = reorder(order, *sort_along(op, reorder(real(x), order), axis, descending, true).positions);
+  order = reorder(order, *sort_along(op, reorder(nans, order), axis, false, true).positions);
+  return {reorder(x, order), order};
+}
+
+}  // namespace
+
+Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool descending, bool with_positions) {
+  if (kind(x.dtype()) == Kind::complex) return sort_complex(op, x, axis, descending);
+  const int last = x.ndim() - 1;
+  const int64_t length = x.shape()[axis];
+  const Array lines = contiguous(op, move_axis(x, axis, last));
+  const Array values = op.allocate(lines.shape(), x.dtype());
+  const auto positions = with_positions ? std::optional{op.allocate(lines.shape(), int64)} : std::nullopt;
+  if (x.size() > 0) {
+    op.run({&lines, &values, positions ? &*positions : nullptr}, [&](runtime::Queue& queue) {
+      kernels::sort(queue, {view(lines), x.size() / length, length, descending, view(values).data,
+                            positions ? static_cast<int64_t*>(positions->data_ptr()) : nullptr});
+    });
+  }
+  return {move_axis(values, last, axis),
+          positions ? std::optional{move_axis(*positions, last, axis)} : std::nullopt};
+}
+
+Array sort(const Array& x, int64_t axis, bool descending) {
+  const Operation op{"sort", x};
+  return sort_along(op, x, op.axis(axis, x.ndim()), descending, false).values;
+}
+
+Array argsort(const Array& x, int64_t axis, bool descending) {
+  const Operation op{"argsort", x};
+  return *sort_along(op, x, op.axis(axis, x.ndim()), descending, true).positions;
+}
+
+std::pair<Array, Array> top_k(const Array& x, int64_t k, int64_t axis, bool largest) {
+  const Operation op{"top_k", x};
+  const int along = op.axis(axis, x.ndim());
+  if (k < 0 || k > x.shape()[along])
+    op.fail<ValueError>("k is {}; it must be from 0 to the axis's length, {}", k, x.shape()[along]);
+  const auto [values, positions] = sort_along(op, x, along, largest, true);
+  // Copies, so that k elements do not keep all the others alive.
+  return {copy(slice(values, along, 0, k), Order::C), copy(slice(*positions, along, 0, k), Order::C)};
+}
+
+}  // namespace usmarray

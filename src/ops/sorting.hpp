@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ops/operation.hpp"
+
+namespace usmarray::ops {
+
+struct Sorted {
+  Array values;
+  std::optional<Array> positions;
+};
+
+Sorted sort_along(const Operation& op, const Array& x, int axis, bool descending, bool with_positions);
+
+}  // namespace usmarray::ops

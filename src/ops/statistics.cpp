@@ -1,0 +1,126 @@
+// The statistical functions that are more than one reduction.
+#include "usmarray/statistics.hpp"
+
+#include <algorithm>
+
+#include "kernels/bins.hpp"
+#include "kernels/scan.hpp"
+#include "ops/map.hpp"
+#include "usmarray/usmarray.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+using kernels::Reducer;
+
+namespace {
+
+Array cumulate(std::string_view name, Reducer reducer, const Array& given, std::optional<int64_t> axis,
+               std::optional<DType> requested, bool include_initial) {
+  const Operation op{name, given};
+  if (!axis && given.ndim() > 1)
+    op.fail<ValueError>("shape {} has several axes; say which with axis=", core::tuple(given.shape()));
+  const DType dtype = requested.value_or(core::accumulator_dtype(given.dtype()));
+  const Array x = readable_as(op, given.ndim() == 0 ? insert_axis(given, 0) : given, dtype);
+  const int along = op.axis(axis.value_or(0), x.ndim());
+
+  Shape shape = x.shape();
+  shape[along] += include_initial;
+  const Array out = op.allocate(shape, core::accumulator_dtype(dtype),
+                                core::memory_order(Order::K, x.ndim(), std::array{&layout(x)}));
+  if (include_initial) assign(op, slice(out, along, 0, 1), reducer == Reducer::sum ? 0 : 1);
+  if (x.size() > 0) {
+    const Array running = slice(out, along, include_initial, shape[along]);
+    plan::Loop lines = plan::loop_over(x.shape());
+    plan::follow(lines, plan::reduction::input, layout(x), itemsize(x.dtype()));
+    plan::follow(lines, plan::reduction::output, layout(running), itemsize(out.dtype()));
+    const plan::Axis line = plan::take_axis(lines, x.ndim() - 1 - along);
+    op.run({&out, &x}, [&](runtime::Queue& queue) {
+      kernels::scan(queue, {reducer, view(x), view(running), plan::simplify(std::move(lines)), line});
+    });
+  }
+  return cast(op, out, dtype);
+}
+
+Array count_bins(const Operation& op, const Array& x, int64_t bins) {
+  constexpr int64_t counters = 1 << 16;
+  const int64_t copies = std::clamp<int64_t>(std::min(counters, x.size()) / bins, 1, 256);
+  const Array counts = filled(op, {copies, bins}, int64, 0);
+  const Array values = contiguous(op, x);
+  op.run({&counts, &values}, [&](runtime::Queue& queue) {
+    kernels::count_bins(queue, view(values), x.size(), static_cast<int64_t*>(counts.data_ptr()), bins,
+                        copies);
+  });
+  return copies == 1 ? counts[0] : sum(counts, 0);
+}
+
+/// Sorts the weights by bin, because atomic additions of floats would not repeat.
+Array weigh_bins(const Operation& op, const Array& x, const Array& weights, int64_t bins) {
+  const Array sorted = cast(op, take(weights, argsort(x), 0, IndexMode::clip), op.default_dtype(Kind::real));
+  const Array bounds = cumulative_sum(count_bins(op, x, bins), 0, int64, true);
+  Array sums = op.allocate({bins}, sorted.dtype());
+  op.run({&sums, &sorted, &bounds}, [&](runtime::Queue& queue) {
+    kernels::sum_segments(queue, view(sorted), static_cast<const int64_t*>(bounds.data_ptr()), view(sums),
+                          bins);
+  });
+  return sums;
+}
+
+}  // namespace
+
+Array cumulative_sum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
+                     bool include_initial) {
+  return cumulate("cumulative_sum", Reducer::sum, x, axis, dtype, include_initial);
+}
+
+Array cumulative_prod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
+                      bool include_initial) {
+  return cumulate("cumulative_prod", Reducer::prod, x, axis, dtype, include_initial);
+}
+
+Array median(const Array& x, const Axes& axis, bool keepdims) {
+  const Operation op{"median", x};
+  const AxisList reduced = op.axes(axis, x.ndim());
+  if (x.size() == 0) return mean(x, axis, {.keepdims = keepdims});
+  AxisList order = core::without(core::all_axes(x.ndim()), reduced);
+  Shape shape = core::pick(x.shape(), order);
+  order.insert(order.end(), reduced.begin(), reduced.end());
+
+  const int64_t length = layout(x).select(reduced).size();
+  const Array sorted = sort(reshape(with_layout(x, layout(x).select(order)), {-1, length}));
+  Array middle = mean(slice(sorted, 1, (length - 1) / 2, length / 2 + 1), 1);
+  if (kind(x.dtype()) >= Kind::real) {
+    const Array last = sorted[{ellipsis, -1}];
+    middle = where(isnan(last), last, middle);
+  }
+  middle = reshape(middle, shape);
+  return keepdims ? expand_dims(middle, std::vector<int64_t>(reduced.begin(), reduced.end())) : middle;
+}
+
+Array bincount(const Array& x, const std::optional<Array>& weights, int64_t minlength) {
+  const Operation op{"bincount", x, weights};
+  if (x.ndim() != 1)
+    op.fail<ValueError>("needs 1 dimension, but the shape is {}; flatten it with reshape",
+                        core::tuple(x.shape()));
+  if (kind(x.dtype()) > Kind::integer)
+    op.fail<TypeError>("not defined for {}; cast to an integer dtype first", x.dtype());
+  if (minlength < 0) op.fail<ValueError>("minlength is {}; it must not be negative", minlength);
+  if (weights && weights->shape() != x.shape()) {
+    op.fail<ValueError>("{} values have weights of shape {}; give one for each", x.size(),
+                        core::tuple(weights->shape()));
+  }
+  if (weights && kind(weights->dtype()) == Kind::complex)
+    op.fail<TypeError>("the weights are {}; they must be real", weights->dtype());
+  if (x.size() == 0) return filled(op, {minlength}, weights ? op.default_dtype(Kind::real) : int64, 0);
+
+  if (const Scalar least = min(x).item(); least.to_complex().real() < 0) {
+    op.fail<ValueError>("cannot count {}; values must not be negative", least);
+  }
+  const Scalar most = max(x).item();
+  if (most.to_complex().real() >= 0x1p60)
+    op.fail<ValueError>("{} bins are too many; use unique_counts", most);
+  const int64_t bins = std::max(minlength, core::encode(op.name(), most, int64).as<int64_t>() + 1);
+  return weights ? weigh_bins(op, x, *weights, bins) : count_bins(op, x, bins);
+}
+
+}  // namespace usmarray

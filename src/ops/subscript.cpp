@@ -1,0 +1,231 @@
+// x[subscript], for reading and for writing, by NumPy's rules.
+#include <algorithm>
+
+#include "core/overloaded.hpp"
+#include "ops/lookup.hpp"
+#include "ops/map.hpp"
+#include "usmarray/operators.hpp"
+#include "usmarray/searching.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+namespace {
+
+std::vector<Array> arrays_in(const std::vector<Index>& subscript) {
+  std::vector<Array> arrays;
+  for (const Index& index : subscript) {
+    if (const auto* array = std::get_if<Array>(&index)) arrays.push_back(*array);
+  }
+  return arrays;
+}
+
+/// The axes of the array that an entry uses up.
+int span_of(const Index& index) {
+  return std::visit(
+      core::Overloaded{[](const Array& array) { return array.dtype() == bool_ ? array.ndim() : 1; },
+                       [](int64_t) { return 1; }, [](const Slice&) { return 1; }, [](auto) { return 0; }},
+      index);
+}
+
+/// A subscript taken apart into a view, and the arrays that index some of the view's axes.
+class Subscript {
+ public:
+  Subscript(const Operation& op, const Array& x, const std::vector<Index>& entries)
+      : op_{op}, x_{x}, layout_{layout(x)} {
+    int used = 0;
+    for (const Index& entry : entries) used += span_of(entry);
+    if (used > x.ndim())
+      op.fail<IndexError>("{} indices are too many for shape {}", used, core::tuple(x.shape()));
+    skipped_ = x.ndim() - used;
+    for (const Index& entry : entries) {
+      std::visit([&](const auto& index) { apply(index); }, entry);
+      source_axis_ += span_of(entry);
+    }
+    if (layout_.ndim() > max_ndim)
+      op.fail<IndexError>("the result would have more than {} dimensions", max_ndim);
+  }
+
+  bool is_view() const { return arrays_.empty(); }
+  Array view() const { return with_layout(x_, layout_); }
+
+  /// The mask, if that is the only array, shaped to broadcast against the view.
+  std::optional<Array> lone_mask() const {
+    if (arrays_.size() != 1 || arrays_[0].indices.dtype() != bool_) return std::nullopt;
+    const auto& [mask, axis, source_axis] = arrays_[0];
+    Layout spread = layout(mask);
+    while (axis + spread.ndim() < layout_.ndim()) spread.insert_axis(spread.ndim());
+    return with_layout(mask, std::move(spread));
+  }
+
+  Lookup lookup() const {
+    const std::vector<Entry> entries = without_masks();
+    const int place = adjacent_ ? *place_ : 0;
+    if (entries.size() == 1) {
+      const auto& [indices, axis, source_axis] = entries[0];
+      Lookup result =
+          look_along(view(), axis, indices, place, source_axis ? IndexMode::raise : IndexMode::clip);
+      result.axis = source_axis.value_or(0);
+      return result;
+    }
+
+    // Several arrays become one of offsets along a single axis of stride 1, which spans theirs.
+    Shape shape;
+    AxisList indexed;
+    for (const Entry& entry : entries) {
+      broadcast_indices(shape, entry.indices);
+      indexed.push_back(entry.axis);
+    }
+    const auto [low, high] = layout_.select(indexed).bounds();
+    Operand offsets = layout_.offset - low;
+    for (const auto& [indices, axis, source_axis] : entries) {
+      const int64_t extent = layout_.shape[axis];
+      if (source_axis && Layout{shape, {}}.size() > 0) check_indices(op_, indices, extent, *source_axis);
+      const Array wide = cast(op_, indices, int64);
+      offsets =
+          add(offsets, (source_axis ? where(wide < 0, wide + extent, wide) : wide) * layout_.strides[axis]);
+    }
+    Layout spanned = layout_.select(core::without(core::all_axes(layout_.ndim()), indexed));
+    spanned.offset = low;
+    spanned.insert_axis(0, high - low, 1);
+    Lookup result =
+        look_along(with_layout(x_, std::move(spanned)), 0, *offsets.array(), place, IndexMode::clip);
+    result.source = view();
+    return result;
+  }
+
+ private:
+  struct Entry {
+    Array indices;
+    int axis;                        ///< of the view
+    std::optional<int> source_axis;  ///< of the array; empty if the indices are known to be in range
+  };
+
+  void apply(int64_t index) {
+    const int64_t extent = layout_.shape[axis_];
+    if (index < -extent || index >= extent) {
+      op_.fail<IndexError>("index {} is out of bounds for axis {} with size {}", index, source_axis_, extent);
+    }
+    layout_.offset += (index < 0 ? index + extent : index) * layout_.strides[axis_];
+    layout_.shape.erase(layout_.shape.begin() + axis_);
+    layout_.strides.erase(layout_.strides.begin() + axis_);
+    note_advanced();
+  }
+
+  void apply(const Slice& slice) {
+    if (slice.step == 0) op_.fail<ValueError>("the step of a slice cannot be zero");
+    layout_.slice(axis_++, slice);
+    gap_ = place_.has_value();
+  }
+
+  void apply(Ellipsis) {
+    if (std::exchange(has_ellipsis_, true)) op_.fail<IndexError>("a subscript can have only one ellipsis");
+    axis_ += skipped_;
+    source_axis_ += skipped_;
+    gap_ = place_.has_value();
+  }
+
+  void apply(NewAxis) {
+    layout_.insert_axis(axis_++);
+    gap_ = place_.has_value();
+  }
+
+  void apply(const Array& given) {
+    if (kind(given.dtype()) > Kind::integer)
+      op_.fail<IndexError>("an index array is {}; use integers or a boolean mask", given.dtype());
+    note_advanced();
+    Array indices = given;
+    if (given.dtype() == bool_) {
+      if (given.ndim() == 0) {  // it chooses from a new axis of length 1
+        layout_.insert_axis(axis_);
+        indices = insert_axis(given, 0);
+      }
+      for (int i = 0; i < indices.ndim(); ++i) {
+        // As in NumPy, an empty axis of a mask fits any axis.
+        if (indices.shape()[i] != layout_.shape[axis_ + i] && indices.shape()[i] != 0) {
+          op_.fail<IndexError>("a mask of shape {} does not fit shape {} at axis {}",
+                               core::tuple(given.shape()), core::tuple(x_.shape()), source_axis_ + i);
+        }
+        layout_.shape[axis_ + i] = indices.shape()[i];
+      }
+    }
+    arrays_.push_back({indices, axis_, source_axis_});
+    axis_ += span_of(indices);
+  }
+
+  /// The axes of the index arrays replace the indexed ones if those are together, and else go first.
+  /// Beside an array, an integer counts as one.
+  void note_advanced() {
+    if (!place_) place_ = axis_;
+    if (gap_) adjacent_ = false;
+  }
+
+  std::vector<Entry> without_masks() const {
+    std::vector<Entry> entries;
+    for (const Entry& entry : arrays_) {
+      if (entry.indices.dtype() != bool_) {
+        entries.push_back(entry);
+        continue;
+      }
+      for (int axis = entry.axis;
+           const Array& indices : unravel(select(op_, entry.indices), entry.indices.shape())) {
+        entries.push_back({indices, axis++, std::nullopt});
+      }
+    }
+    return entries;
+  }
+
+  void broadcast_indices(Shape& shape, const Array& indices) const try {
+    core::broadcast_into(op_.name(), shape, indices.shape());
+  } catch (const ValueError& error) {
+    throw IndexError{error.what()};
+  }
+
+  const Operation& op_;
+  const Array& x_;
+  Layout layout_;
+  std::vector<Entry> arrays_;
+  int axis_ = 0;
+  int source_axis_ = 0;
+  int skipped_ = 0;
+  bool has_ellipsis_ = false;
+  std::optional<int> place_;
+  bool gap_ = false;
+  bool adjacent_ = true;
+};
+
+}  // namespace
+
+Array Array::operator[](const std::vector<Index>& subscript) const {
+  const std::vector<Array> arrays = arrays_in(subscript);
+  const Operation op{"__getitem__", *this, arrays};
+  const Subscript parsed{op, *this, subscript};
+  if (parsed.is_view()) return parsed.view();
+  if (const Array view = parsed.view(); parsed.lone_mask() && arrays[0].ndim() == view.ndim()) {
+    return select(op, arrays[0], view);
+  }
+  return gather(op, parsed.lookup());
+}
+
+Array Array::operator[](std::initializer_list<Index> subscript) const {
+  return (*this)[std::vector(subscript)];
+}
+Array Array::operator[](const Index& index) const { return (*this)[std::vector{index}]; }
+
+void Array::set(const std::vector<Index>& subscript, const Operand& value) const {
+  const Operation op{"__setitem__", *this, arrays_in(subscript), value};
+  const Subscript parsed{op, *this, subscript};
+  const Array view = parsed.view();
+  op.check_writeable(view);
+  if (parsed.is_view()) return assign(op, view, value);
+
+  // One value through a mask needs no count of the mask, and so no wait.
+  if (const auto mask = parsed.lone_mask(); mask && (value.scalar() || value.array()->ndim() == 0)) {
+    where(*mask, to_array(op, value, dtype()), view, {.out = view});
+  } else {
+    scatter(op, parsed.lookup(), value);
+  }
+}
+
+}  // namespace usmarray

@@ -1,0 +1,218 @@
+#include "ops/transfer.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ops/map.hpp"
+#include "usmarray/creation.hpp"
+#include "usmarray/data_types.hpp"
+
+namespace usmarray {
+namespace ops {
+namespace {
+
+/// Packs the elements that `loop` visits; its operands are the destination and the source.
+void pack(std::byte* to, const std::byte* from, std::span<const plan::Axis> loop, int size) {
+  if (loop.empty() || (loop.size() == 1 && loop[0].strides[1] == size)) {
+    std::memcpy(to, from, size * (loop.empty() ? 1 : loop[0].extent));
+    return;
+  }
+  const plan::Axis& slowest = loop.back();
+  for (int64_t i = 0; i < slowest.extent; ++i) {
+    pack(to + i * slowest.strides[0], from + i * slowest.strides[1], loop.first(loop.size() - 1), size);
+  }
+}
+
+/// A copy of host memory with the same order of axes.
+Array upload(const Operation& op, const Memory& memory) {
+  const int size = itemsize(memory.dtype);
+  const Layout bytes{memory.shape, memory.byte_strides};
+  Array out =
+      op.allocate(memory.shape, memory.dtype, core::memory_order(Order::K, bytes.ndim(), std::array{&bytes}));
+  if (out.size() == 0) return out;
+
+  plan::Loop loop = plan::loop_over(out.shape());
+  plan::follow(loop, 0, layout(out), size);
+  plan::follow(loop, 1, bytes, 1);
+  loop = plan::simplify(std::move(loop));
+  const auto* source = static_cast<const std::byte*>(memory.data);
+  std::unique_ptr<std::byte[]> packed;
+  if (loop.size() > 1 || (loop.size() == 1 && loop[0].strides[1] != size)) {
+    packed = std::make_unique_for_overwrite<std::byte[]>(out.size() * size);
+    pack(packed.get(), source, loop, size);
+    source = packed.get();
+  }
+  op.run({&out}, [&](runtime::Queue& queue) {
+    queue.copy(out.data_ptr(), source, out.size() * size);
+    queue.wait();  // the caller may change the source as soon as this returns
+  });
+  return out;
+}
+
+/// Copies the block that `x` fills without gaps.
+void download(const Operation& op, const Array& x, void* destination) {
+  op.run({&x}, [&](runtime::Queue& queue) {
+    queue.copy(destination, x.data_ptr(), x.size() * itemsize(x.dtype()));
+    queue.wait();
+  });
+}
+
+Memory describe(const Array& x, void* data, std::shared_ptr<void> owner) {
+  Strides byte_strides = x.strides();
+  for (int64_t& stride : byte_strides) stride *= itemsize(x.dtype());
+  return {data, x.dtype(), x.shape(), std::move(byte_strides), x.state().writeable, std::move(owner)};
+}
+
+/// Only the viewed elements travel, by way of the host. Of the two devices, one that has both dtypes casts.
+Array transfer(const Operation& op, const Array& x, DType dtype) {
+  const Operation there{op.name(), x};
+  const DType travelling = op.supported(x.dtype()) == x.dtype() ? x.dtype() : dtype;
+  const AxisList order = core::memory_order(Order::K, x.ndim(), std::array{&layout(x)});
+  const Array dense = layout(x).is_dense(order) ? cast(there, x, travelling) : copy_as(there, x, travelling);
+  const auto staging = std::make_unique_for_overwrite<std::byte[]>(dense.size() * itemsize(travelling));
+  download(there, dense, staging.get());
+  return upload(op, describe(dense, staging.get(), nullptr));
+}
+
+/// What a copy of `x` would change, or nothing.
+std::string difference(const Operation& op, const Array& x, DType dtype, Order order) {
+  const Flags flags = x.flags();
+  const bool in_order = order == Order::K || (order != Order::F && flags.c_contiguous) ||
+                        (order != Order::C && flags.f_contiguous);
+  if (&hardware(x.device()) != &hardware(op.device()))
+    return fmt::format("from {} to {}", x.device().str(), op.device().str());
+  if (x.dtype() != dtype) return fmt::format("from {} to {}", x.dtype(), dtype);
+  if (x.usm_type() != op.usm_type())
+    return fmt::format("from {} to {} memory", to_string(x.usm_type()), to_string(op.usm_type()));
+  return in_order ? "" : "to that order";
+}
+
+}  // namespace
+
+void check_memory(const Operation& op, const Memory& memory) {
+  core::check_shape(op.name(), memory.shape, itemsize(memory.dtype));
+  if (memory.byte_strides.size() != memory.shape.size()) {
+    op.fail<ValueError>("shape {} and strides {} differ in length", core::tuple(memory.shape),
+                        core::tuple(memory.byte_strides));
+  }
+  if (std::ranges::count(memory.shape, 0) != 0) return;
+  if (!memory.data)
+    op.fail<ValueError>("the data pointer is null, but shape {} has elements", core::tuple(memory.shape));
+  double span = 0;
+  for (std::size_t axis = 0; axis < memory.shape.size(); ++axis) {
+    span += std::abs(static_cast<double>(memory.byte_strides[axis])) *
+            static_cast<double>(memory.shape[axis] - 1);
+  }
+  if (span >= 0x1p62) {
+    op.fail<ValueError>("shape {} with strides of {} bytes reaches beyond any memory",
+                        core::tuple(memory.shape), core::tuple(memory.byte_strides));
+  }
+}
+
+bool is_aligned(const Memory& memory) {
+  auto bits = reinterpret_cast<std::intptr_t>(memory.data);
+  for (std::size_t axis = 0; axis < memory.shape.size(); ++axis) {
+    if (memory.shape[axis] == 0) return true;
+    if (memory.shape[axis] > 1) bits |= memory.byte_strides[axis];
+  }
+  return bits % itemsize(memory.dtype) == 0;
+}
+
+Array adopt(const Operation& op, const Memory& memory, UsmType usm_type, bool seen_by_host) {
+  op.check_supported(memory.dtype);
+  Layout elements{memory.shape, memory.byte_strides};
+  for (int64_t& stride : elements.strides) stride /= itemsize(memory.dtype);
+  elements.offset = -elements.bounds().first;
+  std::byte* lowest = static_cast<std::byte*>(memory.data) - elements.offset * itemsize(memory.dtype);
+  auto storage =
+      std::make_shared<runtime::Storage>(op.device().impl(), usm_type, lowest, memory.owner, seen_by_host);
+  return make_array({std::move(storage), op.device(), memory.dtype, std::move(elements), memory.writeable});
+}
+
+Array import_host(const Operation& op, const Memory& memory, const Options& options,
+                  std::optional<bool> copy) {
+  check_memory(op, memory);
+  const runtime::Hardware& target = hardware(op.device());
+  const std::optional<UsmType> known = runtime::usm_type_of(target, memory.data);
+  const bool reachable = target.is_cpu() || known;
+  if (reachable && is_aligned(memory)) {
+    const Array shared = adopt(op, memory, known.value_or(UsmType::host), true);
+    if (copy == true) return convert(op, shared, options, true);
+    return convert(Operation::placed(op.name(), options, &shared), shared, options, copy);
+  }
+  if (copy == false) {
+    op.fail<ExchangeError>("{} cannot use this memory in place, because it is {}; leave out copy=False",
+                           target.str(), reachable ? "not aligned to its elements" : "ordinary host memory");
+  }
+  return convert(op, upload(op, memory), options, std::nullopt);
+}
+
+Array convert(const Operation& op, const Array& x, const Options& options, std::optional<bool> copy) {
+  const DType dtype = options.dtype.value_or(x.dtype());
+  const std::string change = difference(op, x, dtype, options.order);
+  if (copy == false && !change.empty())
+    op.fail<ExchangeError>("going {} takes a copy; leave out copy=False", change);
+  if (&hardware(x.device()) != &hardware(op.device()))
+    return convert(op, transfer(op, x, dtype), options, std::nullopt);
+
+  ArrayState moved = x.state();
+  moved.device = op.device();
+  const Array here = x.device() == op.device() ? x : make_array(std::move(moved));
+  return copy == true || !change.empty() ? copy_as(op, here, dtype, options.order) : here;
+}
+
+}  // namespace ops
+
+using namespace ops;
+
+Array asarray(const Array& x, const Options& options, std::optional<bool> copy) {
+  return convert(Operation::placed("asarray", options, &x), x, options, copy);
+}
+
+Array asarray(const Memory& memory, const Options& options, std::optional<bool> copy) {
+  return import_host(Operation::placed("asarray", options), memory, options, copy.value_or(true));
+}
+
+Array astype(const Array& x, DType dtype, bool copy, Options options) {
+  options.dtype = dtype;
+  return convert(Operation::placed("astype", options, &x), x, options,
+                 copy ? std::optional{true} : std::nullopt);
+}
+
+Memory host_view(const Array& x) {
+  if (x.usm_type() == UsmType::device) {
+    core::fail<TypeError>("host_view",
+                          "the host cannot see device memory; copy it out, or use shared memory");
+  }
+  return describe(x, x.data_ptr(), x.state().storage->show_to_host(*x.device().impl()));
+}
+
+Array Array::to_device(const Device& device, const std::optional<Queue>& stream) const {
+  const auto op = Operation::placed("to_device", {.device = device}, this);
+  if (!stream) return convert(op, *this, {}, std::nullopt);
+  const auto* on = &hardware(*stream);
+  if (on != &hardware(device) && on != &hardware(this->device())) {
+    op.fail<PlacementError>("the stream is on {}; use one on {} or {}", stream->device().str(),
+                            this->device().str(), device.str());
+  }
+  // The memory remembers the stream's queue, so later work on it waits for that one.
+  const Array moved = to_device(*stream);
+  Operation{op.name(), moved}.run({&moved}, [](runtime::Queue&) {});
+  return moved.to_device(device);
+}
+
+void Array::copy_to_host(void* destination, DType dtype) const {
+  const Operation op{"copy_to_host", *this};
+  download(op, contiguous(op, *this, dtype), destination);
+}
+
+Scalar Array::item() const {
+  const Operation op{"item", *this};
+  if (size() != 1)
+    op.fail<ValueError>("shape {} is not a single element; index or reduce first", core::tuple(shape()));
+  core::Value value;
+  download(op, *this, &value);
+  return core::decode(value, dtype());
+}
+
+}  // namespace usmarray

@@ -1,0 +1,53 @@
+// diff and allclose. The chapter's other functions are reductions.
+#include "usmarray/utility.hpp"
+
+#include "ops/map.hpp"
+#include "usmarray/usmarray.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>& prepend,
+           const std::optional<Operand>& append) {
+  const Operation op{"diff", x, prepend, append};
+  if (n < 0) op.fail<ValueError>("n is {}; it must not be negative", n);
+  const int along = op.axis(axis, x.ndim());
+
+  Shape layer = x.shape();
+  layer[along] = 1;
+  std::vector<Array> parts;
+  for (const std::optional<Operand>& given : {prepend, std::optional<Operand>{x}, append}) {
+    if (!given) continue;
+    Array part = given->array() ? *given->array() : to_array(op, *given, op.promote({x, *given}));
+    if (part.ndim() == 0) part = broadcast_to(part, layer);
+    Shape shape = part.shape();
+    if (part.ndim() == x.ndim()) shape[along] = 1;
+    if (shape != layer) {
+      op.fail<ValueError>("shape {} does not join shape {}; they may differ only along axis {}",
+                          core::tuple(part.shape()), core::tuple(x.shape()), along);
+    }
+    parts.push_back(part);
+  }
+
+  Array result = parts.size() > 1 || n == 0 ? concat(parts, along) : x;
+  for (n = std::min(n, result.shape()[along] + 1); n > 0; --n) {
+    const Array later = slice(result, along, 1, result.shape()[along]);
+    const Array earlier = slice(result, along, 0, -1);
+    result = result.dtype() == bool_ ? later != earlier : later - earlier;
+  }
+  return result;
+}
+
+bool allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
+  const Operation op{"allclose", a, b};
+  op.broadcast(std::array{a, b});
+  const DType dtype = core::compute_dtype(op.promote({a, b, 0.0}));
+  const Array x = to_array(op, a, dtype);
+  const Array y = to_array(op, b, dtype);
+  Array close = (x == y) | (isfinite(y) & (abs(x - y) <= atol + rtol * abs(y)));
+  if (equal_nan) close |= isnan(x) & isnan(y);
+  return std::get<bool>(all(close).item().value());
+}
+
+}  // namespace usmarray

@@ -1,0 +1,151 @@
+// The manipulation functions that return views.
+#include <algorithm>
+
+#include "ops/map.hpp"
+#include "usmarray/linear_algebra.hpp"
+#include "usmarray/manipulation.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+namespace {
+
+Array select(const Array& x, const AxisList& axes) { return with_layout(x, layout(x).select(axes)); }
+
+Array broadcast(const Operation& op, const Array& x, const Shape& shape) {
+  core::check_shape(op.name(), shape, itemsize(x.dtype()));
+  std::optional<Layout> spread = layout(x).broadcast(shape);
+  if (!spread) {
+    op.fail<ValueError>("cannot broadcast shape {} to {}; only axes of length 1 stretch",
+                        core::tuple(x.shape()), core::tuple(shape));
+  }
+  return with_layout(x, std::move(*spread)).read_only();
+}
+
+/// `shape` with its -1 worked out.
+Shape complete(const Operation& op, const Shape& shape, const Array& x) {
+  Shape result = shape;
+  const auto unknown = std::ranges::find(result, -1);
+  if (unknown != result.end()) *unknown = 1;
+  if (std::ranges::any_of(result, [](int64_t extent) { return extent < 0; })) {
+    op.fail<ValueError>("shape {} has a negative dimension; only one may be -1", core::tuple(shape));
+  }
+  core::check_shape(op.name(), result, itemsize(x.dtype()));
+  const int64_t known = Layout{result, {}}.size();
+  if (unknown == result.end() ? known != x.size() : known == 0 || x.size() % known != 0) {
+    op.fail<ValueError>("cannot fit {} elements into shape {}", x.size(), core::tuple(shape));
+  }
+  if (unknown != result.end()) *unknown = x.size() / known;
+  return result;
+}
+
+Array reverse_axes(const Array& x) { return select(x, core::memory_order(Order::F, x.ndim())); }
+
+}  // namespace
+
+Array broadcast_to(const Array& x, const Shape& shape) {
+  return broadcast(Operation{"broadcast_to"}, x, shape);
+}
+
+std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
+  const Operation op{"broadcast_arrays"};
+  const Shape shape = op.broadcast(std::vector<Operand>(arrays.begin(), arrays.end()));
+  std::vector<Array> views = arrays;
+  for (Array& x : views) x = broadcast(op, x, shape);
+  return views;
+}
+
+Array expand_dims(const Array& x, const Axes& axis) {
+  const Operation op{"expand_dims"};
+  if (!axis.listed()) op.fail<TypeError>("no axis is given; name where the new ones go");
+  AxisList added = op.axes(axis, x.ndim() + static_cast<int>(axis.listed()->size()));
+  std::ranges::sort(added);
+  Layout expanded = layout(x);
+  for (const int each : added) expanded.insert_axis(each);
+  core::check_shape(op.name(), expanded.shape, 1);
+  return with_layout(x, std::move(expanded));
+}
+
+Array flip(const Array& x, const Axes& axis) {
+  Layout flipped = layout(x);
+  for (const int each : Operation{"flip"}.axes(axis, x.ndim())) flipped.slice(each, {.step = -1});
+  return with_layout(x, std::move(flipped));
+}
+
+Array moveaxis(const Array& x, const Axes& source, const Axes& destination) {
+  const Operation op{"moveaxis"};
+  const AxisList from = op.axes(source, x.ndim());
+  const AxisList to = op.axes(destination, x.ndim());
+  if (from.size() != to.size()) {
+    op.fail<ValueError>("{} axes cannot move to {} places; give as many of each", from.size(), to.size());
+  }
+  const AxisList staying = core::without(core::all_axes(x.ndim()), from);
+  AxisList order(x.ndim());
+  for (std::size_t i = 0; i < from.size(); ++i) order[to[i]] = from[i];
+  for (std::size_t i = 0; const int place : core::without(core::all_axes(x.ndim()), to))
+    order[place] = staying[i++];
+  return select(x, order);
+}
+
+Array permute_dims(const Array& x, const Axes& axes) {
+  const Operation op{"permute_dims"};
+  if (!axes.listed()) return reverse_axes(x);
+  if (std::ssize(*axes.listed()) != x.ndim()) {
+    op.fail<ValueError>("{} is not a permutation of {} axes; list each once", core::tuple(*axes.listed()),
+                        x.ndim());
+  }
+  return select(x, op.axes(axes, x.ndim()));
+}
+
+Array squeeze(const Array& x, const Axes& axis) {
+  const Operation op{"squeeze"};
+  AxisList removed = op.axes(axis, x.ndim());
+  if (!axis.listed()) std::erase_if(removed, [&](int each) { return x.shape()[each] != 1; });
+  for (const int each : removed) {
+    if (x.shape()[each] != 1)
+      op.fail<ValueError>("axis {} has length {}; only those of length 1 can go", each, x.shape()[each]);
+  }
+  return select(x, core::without(core::all_axes(x.ndim()), removed));
+}
+
+Array swapaxes(const Array& x, int64_t axis1, int64_t axis2) {
+  const Operation op{"swapaxes"};
+  AxisList order = core::all_axes(x.ndim());
+  std::swap(order[op.axis(axis1, x.ndim())], order[op.axis(axis2, x.ndim())]);
+  return select(x, order);
+}
+
+Array matrix_transpose(const Array& x) {
+  if (x.ndim() < 2) {
+    core::fail<ValueError>("matrix_transpose", "needs at least 2 dimensions, but the shape is {}",
+                           core::tuple(x.shape()));
+  }
+  return swapaxes(x, -1, -2);
+}
+
+std::vector<Array> unstack(const Array& x, int64_t axis) {
+  const int along = Operation{"unstack"}.axis(axis, x.ndim());
+  Layout part = layout(x).select(core::without(core::all_axes(x.ndim()), {along}));
+  std::vector<Array> parts;
+  for (int64_t i = 0; i < x.shape()[along]; ++i, part.offset += x.strides()[along])
+    parts.push_back(with_layout(x, part));
+  return parts;
+}
+
+Array reshape(const Array& x, const Shape& shape, std::optional<bool> copy, Order order) {
+  const Operation op{"reshape", x};
+  const Shape target = complete(op, shape, x);
+  if (order == Order::F)
+    return reverse_axes(reshape(reverse_axes(x), {target.rbegin(), target.rend()}, copy));
+  if (order != Order::C) op.fail<ValueError>("the order must be 'C' or 'F'");
+
+  if (auto same = layout(x).reshape(target); same && copy != true) return with_layout(x, std::move(*same));
+  if (copy == false) {
+    op.fail<ValueError>("shape {} with strides {} has no view of shape {}; leave out copy=False",
+                        core::tuple(x.shape()), core::tuple(x.strides()), core::tuple(target));
+  }
+  return with_layout(copy_as(op, x, x.dtype(), Order::C), core::dense_layout(target));
+}
+
+}  // namespace usmarray

@@ -1,0 +1,86 @@
+#include "plan/reduction.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "plan/tuning.hpp"
+
+namespace usmarray::plan {
+namespace {
+
+using reduction::input;
+
+int floor_log2(std::int64_t n) { return ceil_log2(std::max<std::int64_t>(n, 1) + 1) - 1; }
+
+/// A loop gets at least one axis, and starts with its longest if its first is too short to fill the lanes.
+Axis lead_with_long_axis(Loop& loop) {
+  if (loop.empty()) loop.emplace_back();
+  if (loop[0].extent < cpu::lanes) {
+    const auto longest = loop.begin() + static_cast<std::ptrdiff_t>(longest_axis(loop));
+    std::rotate(loop.begin(), longest, longest + 1);
+  }
+  return loop[0];
+}
+
+}  // namespace
+
+bool runs_along_lines(const Loop& kept, const Loop& reduced) {
+  if (kept.empty() || reduced.empty()) return kept.empty();
+  const std::int64_t across = std::abs(kept[0].strides[input]);
+  return across == 0 || std::abs(reduced[0].strides[input]) < across;
+}
+
+GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units) {
+  constexpr int group_bits = ceil_log2(gpu::group_size);
+  const std::int64_t lines = size(kept);
+  const std::int64_t length = size(reduced);
+  const bool along = runs_along_lines(kept, reduced);
+
+  // As many work-items share a line as it has full runs for, within what keeps accesses coalesced.
+  int depth_bits = floor_log2(length / gpu::reduce_min_run);
+  if (along) {
+    depth_bits = std::max(depth_bits, std::min(floor_log2(length / gpu::batch), ceil_log2(gpu::tile_lanes)));
+  } else {
+    depth_bits = std::min(depth_bits, group_bits - ceil_log2(gpu::reduce_columns));
+  }
+  // Work-items that would have no line of their own share too.
+  depth_bits = std::min(std::max(depth_bits, group_bits - ceil_log2(lines)), group_bits);
+  const int line_bits = group_bits - depth_bits;
+
+  const std::int64_t groups_per_slice = ceil_div(lines, 1 << line_bits);
+  const std::int64_t wanted_slices = ceil_div(compute_units * gpu::reduce_groups_per_unit, groups_per_slice);
+  const std::int64_t run = std::clamp<std::int64_t>(
+      round_up(ceil_div(length, wanted_slices << depth_bits), gpu::reduce_min_run), 1, gpu::reduce_max_run);
+  const std::int64_t slice_length = run << depth_bits;
+  return {lines,
+          length,
+          ceil_div(length, slice_length),
+          slice_length,
+          Divider::by(groups_per_slice),
+          line_bits,
+          depth_bits,
+          along};
+}
+
+CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int capacity, bool casts) {
+  const bool along = runs_along_lines(kept, reduced);
+  const bool few_columns = kept.empty() || kept[0].extent < cpu::lanes;
+  const Axis columns = lead_with_long_axis(kept);
+  const Axis run = lead_with_long_axis(reduced);
+  const bool folded = run.extent >= cpu::reduce_min_folded_line && (along || few_columns);
+
+  // Wide rows are read where they lie. Staged ones leave room for a whole batch.
+  const bool in_place = !casts && columns.strides[input] == itemsize;
+  std::int64_t width = std::min(in_place ? capacity : capacity / cpu::reduce_batch, cpu::max_columns);
+  width = folded ? 1 : std::min(width, columns.extent);
+  if (in_place && width > 8 * cpu::lanes) width -= width % cpu::lanes;
+
+  const std::int64_t length = size(reduced);
+  const std::int64_t slice_length = cpu::reduce_max_rows * (folded ? cpu::reduce_fold_width : 1);
+  const std::int64_t tasks_per_slice = size(kept) / columns.extent * ceil_div(columns.extent, width);
+  const std::int64_t tasks_per_group = ceil_div(cpu::group_elements, width * std::min(length, slice_length));
+  return {folded,       columns,         static_cast<int>(width), run, length, ceil_div(length, slice_length),
+          slice_length, tasks_per_slice, tasks_per_group};
+}
+
+}  // namespace usmarray::plan

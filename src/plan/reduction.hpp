@@ -1,0 +1,54 @@
+// How one pass of a reduction is cut into groups.
+//
+// A line is all the elements that make one result. A pass reduces each slice of each line; if there is
+// more than one slice, the next pass reduces the slices' states.
+#pragma once
+
+#include "plan/arithmetic.hpp"
+#include "plan/loop.hpp"
+
+namespace usmarray::plan {
+
+/// The operands of the two loops. `position` is an element's index in its line, in C order.
+namespace reduction {
+inline constexpr int input = 0;
+inline constexpr int output = 1;    // moves along the kept axes
+inline constexpr int position = 2;  // moves along the reduced axes
+}  // namespace reduction
+
+/// Whether neighbours in memory belong to the same line. Both loops are simplified.
+bool runs_along_lines(const Loop& kept, const Loop& reduced);
+
+/// A group is 2^line_bits lines side by side, with 2^depth_bits work-items sharing each.
+struct GpuReduceGrid {
+  std::int64_t lines;
+  std::int64_t length;
+  std::int64_t slices;
+  std::int64_t slice_length;
+  Divider groups_per_slice;
+  int line_bits;
+  int depth_bits;
+  bool along;  ///< whether consecutive work-items share a line
+};
+
+GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units);
+
+/// A task reduces one slice of rows, column by column. The columns are either neighbouring lines, or,
+/// if `folded`, every reduce_fold_width-th element of a single line.
+struct CpuReduceGrid {
+  bool folded;
+  Axis columns;  ///< the kept axis whose lines lie side by side
+  int width;     ///< lines in a task
+  Axis run;      ///< the fastest reduced axis
+  std::int64_t length;
+  std::int64_t slices;
+  std::int64_t slice_length;
+  std::int64_t tasks_per_slice;
+  std::int64_t tasks_per_group;
+};
+
+/// Moves the axes that the grid names to the front of their loops. `capacity` elements can be staged at
+/// once; if the input `casts`, all of it has to be.
+CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int capacity, bool casts);
+
+}  // namespace usmarray::plan

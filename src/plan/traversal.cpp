@@ -1,0 +1,58 @@
+#include "plan/traversal.hpp"
+
+#include <algorithm>
+
+#include "plan/tuning.hpp"
+
+namespace usmarray::plan {
+
+RowPlan plan_rows(Loop loop) {
+  int widest = gpu::group_size;
+  if (const auto rival = rival_axis(loop); rival && loop[*rival].extent >= gpu::tile_lanes) {
+    std::rotate(loop.begin() + 1, loop.begin() + *rival, loop.begin() + *rival + 1);
+    widest = gpu::tile_lanes;
+  }
+  const Axis x = take_axis(loop);
+  const std::int64_t rows = size(loop);
+  const int lane_bits = std::min(ceil_log2(ceil_div(x.extent, gpu::batch)), ceil_log2(widest));
+  const std::int64_t groups_per_row = ceil_div(x.extent, gpu::batch << lane_bits);
+  return {{x, rows, lane_bits, Divider::by(groups_per_row)},
+          std::move(loop),
+          groups_per_row * ceil_div(rows, gpu::group_size >> lane_bits)};
+}
+
+TilePlan plan_tiles(Loop loop, int capacity, int run_capacity) {
+  loop.resize(std::max<std::size_t>(loop.size(), 2));
+  const std::int64_t elements = size(loop);
+  const Axis x = loop[0];
+
+  std::size_t second = 1;
+  std::int64_t width = std::min<std::int64_t>(x.extent, run_capacity);
+  std::int64_t room = x.extent < run_capacity ? capacity : run_capacity;
+  if (const auto rival = rival_axis(loop)) {
+    second = *rival;
+    const std::int64_t filling = capacity >> ceil_log2(loop[second].extent);
+    width = std::min(x.extent, std::max<std::int64_t>(cpu::transposed_tile_width, filling));
+    room = capacity;
+  }
+  // Two short axes make a tile too small to pay for finding it.
+  if (const std::size_t longest = longest_axis(loop);
+      longest != 0 && width * loop[second].extent < capacity / 16) {
+    second = longest;
+  }
+  const Axis y = loop[second];
+  std::int64_t height = std::min(y.extent, room / width);
+  if (height < y.extent && height > cpu::lanes) height -= height % cpu::lanes;
+
+  loop[0] = pieces(x, width);
+  loop[second] = pieces(y, height);
+  const std::int64_t tiles = size(loop);
+  const std::int64_t per_group = ceil_div(tiles, ceil_div(elements, cpu::group_elements));
+  const std::int64_t y_period = size({loop.begin(), loop.begin() + static_cast<std::ptrdiff_t>(second)});
+  const TileGrid grid{x,     y,         static_cast<int>(width), static_cast<int>(height),
+                      tiles, per_group, loop[0].extent,          y_period};
+  std::erase_if(loop, [](const Axis& axis) { return axis.extent == 1; });
+  return {grid, std::move(loop), ceil_div(tiles, per_group)};
+}
+
+}  // namespace usmarray::plan

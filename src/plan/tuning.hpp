@@ -1,0 +1,89 @@
+// Every number that was chosen by measuring. Changing one changes speed, and the rounding of float
+// sums, but nothing else.
+#pragma once
+
+#include <cstdint>
+
+namespace usmarray::plan {
+
+/// How work is cut up for a device. Functors are shared between the two; schedules are not.
+enum class Schedule : std::uint8_t { cpu, gpu };
+
+/// Axes that fit in a kernel's arguments. Further ones go through a table in device memory.
+inline constexpr int inline_axes = 4;
+
+namespace gpu {
+
+inline constexpr int group_size = 256;
+inline constexpr int lanes = 32;
+/// The widest access of one work-item, in bytes.
+inline constexpr int pack_bytes = 16;
+/// Elements that a work-item of a strided kernel has in flight.
+inline constexpr int batch = 4;
+/// Work-items along a row when the operands disagree on the fastest axis: one 32-byte sector of floats.
+inline constexpr int tile_lanes = 8;
+/// Groups a compute unit that hide the latency of memory.
+inline constexpr int groups_per_unit = 8;
+
+/// Bytes that a work-item of a reduction has in flight.
+inline constexpr int reduce_batch_bytes = 64;
+/// The elements that one work-item reduces: enough to pay for the group's tree, and few enough that
+/// rounding errors stay small.
+inline constexpr int reduce_min_run = 64;
+inline constexpr int reduce_max_run = 512;
+/// Lines side by side in a group, when neighbours in memory belong to different lines.
+inline constexpr int reduce_columns = 32;
+/// Several waves of groups, so that the last, partial one costs little.
+inline constexpr int reduce_groups_per_unit = 32;
+
+inline constexpr int scan_batch = 8;
+/// Elements for each work-item below which a line is not cut into chunks.
+inline constexpr int scan_min_run = 64;
+
+inline constexpr int radix_batch = 12;
+inline constexpr int matmul_depth = 8;
+
+}  // namespace gpu
+
+namespace cpu {
+
+/// A group is one sub-group, whose work-items are the lanes of the vector registers.
+inline constexpr int lanes = 16;
+/// Bytes of one operand that are staged at a time. Those of all operands fit the second-level cache.
+inline constexpr int tile_bytes = 16 << 10;
+inline constexpr int transposed_tile_width = 64;
+/// Elements that pay for handing a group to a thread.
+inline constexpr std::int64_t group_elements = 1 << 15;
+inline constexpr int groups_per_unit = 8;
+
+/// A result this large would only evict useful data, so it is written past the caches, in tiles small
+/// enough that loads and stores still overlap.
+inline constexpr std::int64_t streaming_bytes = 16 << 20;
+inline constexpr int streaming_tile_bytes = 2 << 10;
+
+/// Rows that are combined pairwise before they join a running total, and the most rows in one total.
+inline constexpr int reduce_batch = 8;
+inline constexpr int reduce_max_rows = 256;
+/// A long line is folded into rows of this many elements. Shorter lines are reduced side by side.
+inline constexpr int reduce_fold_width = 64;
+inline constexpr int reduce_min_folded_line = 128;
+/// The most lines that are reduced or scanned side by side.
+inline constexpr int max_columns = 4096;
+
+inline constexpr int scan_chunk = 1 << 14;
+
+/// A block of the product and one of the left factor, of this many rows each, fit the local memory together.
+inline constexpr int matmul_rows = 96;
+inline constexpr int matmul_row_bytes = 1024;
+
+}  // namespace cpu
+
+/// The longest line that one group sorts in local memory.
+inline constexpr int max_local_sort = 2048;
+
+/// The depth of a matrix product is cut into slices only in multiples of this.
+inline constexpr int min_matmul_slice = 512;
+/// Products with at most this many elements are an elementwise product and a sum.
+inline constexpr int min_tiled_matmul = 36;
+
+}  // namespace usmarray::plan

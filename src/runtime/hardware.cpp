@@ -1,0 +1,154 @@
+#include "runtime/hardware.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/selector.hpp"
+#include "runtime/cuda_adapter.hpp"
+#include "runtime/native.hpp"
+#include "runtime/process.hpp"
+
+namespace usmarray::runtime {
+namespace {
+
+namespace info = sycl::info::device;
+
+/// A name, and its rank in the list of devices.
+using Ranked = std::pair<int, std::string_view>;
+
+Ranked kind_of(const sycl::device& device) {
+  if (device.is_gpu()) return {0, "gpu"};
+  if (device.is_cpu()) return {1, "cpu"};
+  return device.is_accelerator() ? Ranked{2, "accelerator"} : Ranked{3, "custom"};
+}
+
+Ranked backend_of(const sycl::device& device) {
+  switch (device.get_backend()) {
+    case sycl::backend::ext_oneapi_cuda: return {0, "cuda"};
+    case sycl::backend::ext_oneapi_hip: return {1, "hip"};
+    case sycl::backend::ext_oneapi_level_zero: return {2, "level_zero"};
+    case sycl::backend::opencl: return {3, "opencl"};
+    default: return {4, "other"};
+  }
+}
+
+std::string missing_kernels(const sycl::device& device) {
+  constexpr unsigned intel = 0x8086;
+  if (device.get_backend() == sycl::backend::ext_oneapi_cuda) {
+    std::string arch = device.get_info<info::backend_version>();
+    std::erase(arch, '.');
+    const bool served = USMARRAY_NVIDIA_ARCH != 0 && std::atoi(arch.c_str()) >= USMARRAY_NVIDIA_ARCH;
+    return served ? "" : fmt::format("rebuild with USMARRAY_TARGETS=sm_{}", arch);
+  }
+  if (device.is_cpu()) return __builtin_cpu_supports("avx2") ? "" : "the CPU kernels need AVX2";
+  if (device.is_gpu() && device.get_info<info::vendor_id>() == intel) {
+    return USMARRAY_INTEL_GPUS ? "" : "rebuild with USMARRAY_TARGETS=intel";
+  }
+  return "use a CPU, an NVIDIA GPU or an Intel GPU";
+}
+
+/// Whether `device` is hardware that the platform of `earlier` already offers.
+bool repeats(const sycl::device& device, const sycl::device& earlier) {
+  return device.get_platform() != earlier.get_platform() && kind_of(device) == kind_of(earlier) &&
+         device.get_info<info::vendor_id>() == earlier.get_info<info::vendor_id>() &&
+         (device.is_cpu() || device.get_backend() != earlier.get_backend());
+}
+
+const Hardware* describe(const sycl::device& device, int sycl_index,
+                         std::span<const Hardware* const> earlier) {
+  auto* hardware = new Hardware;
+  hardware->backend = backend_of(device).second;
+  hardware->kind = kind_of(device).second;
+  hardware->name = device.get_info<info::name>();
+  hardware->name.erase(hardware->name.find_last_not_of(' ') + 1);
+  for (const Hardware* other : earlier) {
+    hardware->index += other->kind == hardware->kind;
+    hardware->backend_index += other->kind == hardware->kind && other->backend == hardware->backend;
+  }
+  hardware->sycl_index = sycl_index;
+  hardware->memory = static_cast<std::int64_t>(device.get_info<info::global_mem_size>());
+  hardware->compute_units = static_cast<int>(device.get_info<info::max_compute_units>());
+  hardware->has_fp64 = device.has(sycl::aspect::fp64) && !std::getenv("USMARRAY_MASK_FP64");
+  hardware->missing_kernels = missing_kernels(device);
+  hardware->schedule = device.is_cpu() && USMARRAY_CPU_KERNELS ? plan::Schedule::cpu : plan::Schedule::gpu;
+  hardware->native = new NativeDevice{device};
+  return hardware;
+}
+
+std::vector<const Hardware*> discover() try {
+  load_cuda_adapter();
+  watch_for_fork();
+  const std::vector<sycl::device> offered = sycl::device::get_devices();
+  std::vector<sycl::device> ranked = offered;
+  std::ranges::stable_sort(ranked, {}, [](const auto& d) { return std::pair{kind_of(d), backend_of(d)}; });
+
+  std::vector<const Hardware*> found;
+  for (const sycl::device& device : ranked) {
+    const auto is_repeated = [&](const Hardware* earlier) {
+      return repeats(device, earlier->native->device);
+    };
+    if (!device.has(sycl::aspect::usm_device_allocations) || std::ranges::any_of(found, is_repeated))
+      continue;
+    found.push_back(
+        describe(device, static_cast<int>(std::ranges::find(offered, device) - offered.begin()), found));
+  }
+  return found;
+} catch (const sycl::exception& error) {
+  core::fail<DeviceError>("devices", "the SYCL runtime could not list its devices: {}", error.what());
+}
+
+std::string available() {
+  std::vector<std::string> names;
+  for (const Hardware* hardware : all_hardware()) {
+    const std::string& missing = hardware->missing_kernels;
+    names.push_back(
+        fmt::format("{} ({}{}{})", hardware->str(), hardware->name, missing.empty() ? "" : "; ", missing));
+  }
+  if (names.empty()) return "there are no devices; install intel-opencl-rt for the CPU, or a GPU driver";
+  return fmt::format("available: {}", fmt::join(names, ", "));
+}
+
+const Hardware* find(const core::Selector& selector) {
+  int position = 0;
+  for (const Hardware* hardware : all_hardware()) {
+    if (!selector.backend.empty() && selector.backend != hardware->backend) continue;
+    if (!selector.kind.empty() && selector.kind != hardware->kind) continue;
+    if (selector.index ? *selector.index == position++ : hardware->missing_kernels.empty()) return hardware;
+  }
+  return nullptr;
+}
+
+const Hardware& select(std::string_view asker, std::string_view text) {
+  for (const core::Selector& selector : core::parse_selectors(text)) {
+    if (const Hardware* hardware = find(selector)) return *hardware;
+  }
+  core::fail<DeviceNotFoundError>(asker, "nothing matches {:?}; {}", text, available());
+}
+
+}  // namespace
+
+std::string Hardware::str() const {
+  return is_cpu() && index == 0 ? kind : fmt::format("{}:{}", kind, index);
+}
+
+std::span<const Hardware* const> all_hardware() {
+  static const auto& all = *new std::vector{discover()};
+  return all;
+}
+
+const Hardware& select_hardware(std::string_view text) { return select("Device", text); }
+
+const Hardware& default_hardware() {
+  static const Hardware& chosen = []() -> const Hardware& {
+    const char* setting = std::getenv("USMARRAY_DEVICE");
+    return setting && *setting ? select("USMARRAY_DEVICE", setting) : select("default_device", "gpu,cpu");
+  }();
+  return chosen;
+}
+
+}  // namespace usmarray::runtime

@@ -1,0 +1,55 @@
+// The devices of this machine.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "plan/tuning.hpp"
+
+namespace usmarray::runtime {
+
+/// The SYCL device and context; defined in native.hpp.
+struct NativeDevice;
+
+/// What all the pools of one piece of hardware hold, in bytes.
+struct Ledger {
+  std::atomic<std::int64_t> in_use = 0;
+  std::atomic<std::int64_t> cached = 0;
+  std::atomic<std::int64_t> peak = 0;
+  std::atomic<std::int64_t> driver_allocations = 0;
+};
+
+/// Lives until the process ends.
+struct Hardware {
+  std::string backend;
+  std::string kind;
+  std::string name;
+  int index = 0;          ///< among the devices of its kind
+  int backend_index = 0;  ///< among those of its backend and kind: CUDA's own number
+  int sycl_index = 0;     ///< in sycl::device::get_devices()
+  std::int64_t memory = 0;
+  int compute_units = 0;
+  bool has_fp64 = false;
+  std::string missing_kernels;  ///< why this build cannot run here, and the remedy; empty if it can
+  plan::Schedule schedule = plan::Schedule::gpu;
+  const NativeDevice* native = nullptr;
+  mutable Ledger ledger;
+
+  bool is_cpu() const { return kind == "cpu"; }
+  bool is_cuda() const { return backend == "cuda"; }
+  std::string str() const;
+};
+
+/// GPUs first, NVIDIA's before the others, then the CPU, then the rest.
+std::span<const Hardware* const> all_hardware();
+
+/// The first match of a device string, or DeviceNotFoundError.
+const Hardware& select_hardware(std::string_view text);
+
+const Hardware& default_hardware();
+
+}  // namespace usmarray::runtime

@@ -1,0 +1,133 @@
+#include "runtime/pool.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.hpp"
+#include "plan/arithmetic.hpp"
+#include "runtime/native.hpp"
+#include "runtime/process.hpp"
+
+namespace usmarray::runtime {
+namespace {
+
+constexpr std::int64_t min_block = 256;
+constexpr std::int64_t page = 4 << 10;
+constexpr std::int64_t huge_page = 2 << 20;
+
+/// Eight classes between powers of two waste at most an eighth.
+std::int64_t size_class(std::int64_t bytes) {
+  bytes = std::max(bytes, min_block);
+  return plan::round_up(bytes, std::max(min_block, std::int64_t{1} << (plan::ceil_log2(bytes) - 4)));
+}
+
+/// The most that the pools of one device keep cached; other libraries need memory too.
+std::int64_t cache_limit(const Hardware& hardware) { return hardware.memory / 4; }
+
+sycl::usm::alloc to_sycl(UsmType usm_type) {
+  using enum sycl::usm::alloc;
+  return usm_type == UsmType::device ? device : usm_type == UsmType::shared ? shared : host;
+}
+
+/// Fresh CPU memory costs a page fault for every 4 KiB, which is three times the cost of adding it up.
+void ask_for_huge_pages(std::byte* data, std::int64_t bytes) {
+  const std::int64_t skipped = -reinterpret_cast<std::intptr_t>(data) & (page - 1);
+  madvise(data + skipped, bytes - skipped, MADV_HUGEPAGE);
+}
+
+}  // namespace
+
+Block::~Block() {
+  if (pool_) pool_->give_back(data_, bytes_, reusable_);
+}
+
+void Block::swap(Block& other) noexcept {
+  std::swap(pool_, other.pool_);
+  std::swap(data_, other.data_);
+  std::swap(bytes_, other.bytes_);
+  std::swap(reusable_, other.reusable_);
+}
+
+Block Pool::allocate(std::int64_t bytes) {
+  refuse_if_forked();
+  const Hardware& hardware = queue_.hardware();
+  Ledger& ledger = hardware.ledger;
+  std::byte* data = nullptr;
+  // The drivers overcommit, and a program that touches more managed memory than there is can hang the GPU.
+  const bool plausible =
+      bytes <= hardware.memory - ledger.in_use || (usm_type_ == UsmType::host && !hardware.is_cpu());
+  const std::int64_t size = size_class(std::min(bytes, std::int64_t{1} << 62));
+  if (plausible && !(data = take_cached(size)) && !(data = take_from_driver(size))) {
+    trim_pools(&hardware);
+    data = take_from_driver(size);
+  }
+  if (!data) {
+    core::fail<MemoryError>(
+        hardware.str(),
+        "cannot allocate {} bytes of {} memory, with {} of {} bytes in use; delete arrays "
+        "or work in smaller pieces",
+        bytes, to_string(usm_type_), ledger.in_use.load(), hardware.memory);
+  }
+  const std::int64_t in_use = ledger.in_use += size;
+  for (std::int64_t peak = ledger.peak; peak < in_use && !ledger.peak.compare_exchange_weak(peak, in_use);) {
+  }
+  return {*this, data, size};
+}
+
+std::byte* Pool::take_cached(std::int64_t bytes) {
+  const std::lock_guard lock{mutex_};
+  const auto found = cached_.find(bytes);
+  if (found == cached_.end() || found->second.empty()) return nullptr;
+  std::byte* data = found->second.back();
+  found->second.pop_back();
+  queue_.hardware().ledger.cached -= bytes;
+  return data;
+}
+
+std::byte* Pool::take_from_driver(std::int64_t bytes) try {
+  const Hardware& hardware = queue_.hardware();
+  void* block = sycl::aligned_alloc(min_block, bytes, queue_.native().queue, to_sycl(usm_type_));
+  auto* data = static_cast<std::byte*>(block);
+  if (!data) return nullptr;
+  if (hardware.is_cpu() && bytes >= 2 * huge_page) ask_for_huge_pages(data, bytes);
+  ++hardware.ledger.driver_allocations;
+  return data;
+} catch (...) {
+  rethrow_translated(queue_.hardware());
+}
+
+void Pool::give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcept try {
+  if (is_forked()) return;
+  const Hardware& hardware = queue_.hardware();
+  hardware.ledger.in_use -= bytes;
+  if (!reusable || bytes > cache_limit(hardware)) {
+    queue_.drain();
+    sycl::free(data, queue_.native().queue);
+    return;
+  }
+  if (hardware.ledger.cached + bytes > cache_limit(hardware)) trim_pools(&hardware);
+  const std::lock_guard lock{mutex_};
+  cached_[bytes].push_back(data);
+  hardware.ledger.cached += bytes;
+} catch (...) {
+  queue_.postpone(std::current_exception());
+}
+
+void Pool::trim() try {
+  std::unique_lock lock{mutex_};
+  const auto cached = std::exchange(cached_, {});
+  lock.unlock();
+  if (!cached.empty()) queue_.drain();
+  for (const auto& [bytes, blocks] : cached) {
+    for (std::byte* data : blocks) {
+      queue_.hardware().ledger.cached -= bytes;
+      sycl::free(data, queue_.native().queue);
+    }
+  }
+} catch (...) {
+  rethrow_translated(queue_.hardware());
+}
+
+}  // namespace usmarray::runtime

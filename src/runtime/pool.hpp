@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "usmarray/device.hpp"
+
+namespace usmarray::runtime {
+
+class Pool;
+
+/// Memory on loan from a pool, which must outlive it.
+class Block {
+ public:
+  Block() = default;
+  Block(Block&& other) noexcept { swap(other); }
+  Block& operator=(Block other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Block();
+
+  std::byte* data() const { return data_; }
+
+  template <class T>
+  T* as() const {
+    return reinterpret_cast<T*>(data_);
+  }
+
+  /// The block will go back to the driver, not to the pool.
+  void forbid_reuse() { reusable_ = false; }
+
+ private:
+  friend class Pool;
+  Block(Pool& pool, std::byte* data, std::int64_t bytes) : pool_{&pool}, data_{data}, bytes_{bytes} {}
+  void swap(Block& other) noexcept;
+
+  Pool* pool_ = nullptr;
+  std::byte* data_ = nullptr;
+  std::int64_t bytes_ = 0;
+  bool reusable_ = true;
+};
+
+/// The memory of one queue and USM kind. A returned block may be handed out again at once: its next
+/// user is queued behind its last. That holds for the host too, which writes only through the queue.
+class Pool {
+ public:
+  Pool(Queue& queue, UsmType usm_type) : queue_{queue}, usm_type_{usm_type} {}
+
+  /// If the driver has no memory left, trims every pool of the hardware and tries again.
+  Block allocate(std::int64_t bytes);
+
+  /// Waits for the queue and returns the cached blocks to the driver.
+  void trim();
+
+ private:
+  friend class Block;
+  std::byte* take_cached(std::int64_t bytes);
+  std::byte* take_from_driver(std::int64_t bytes);
+  void give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcept;
+
+  Queue& queue_;
+  UsmType usm_type_;
+  std::mutex mutex_;
+  std::unordered_map<std::int64_t, std::vector<std::byte*>> cached_;  ///< by size
+};
+
+}  // namespace usmarray::runtime

@@ -1,0 +1,203 @@
+#include "runtime/queue.hpp"
+
+#include <map>
+#include <utility>
+
+#include "core/error.hpp"
+#include "runtime/native.hpp"
+#include "runtime/process.hpp"
+
+namespace usmarray::runtime {
+namespace {
+
+/// Never destroyed, because arrays may outlive any static object.
+struct Registry {
+  std::recursive_mutex mutex;
+  std::vector<std::weak_ptr<Queue>> all;
+  std::map<const Hardware*, std::shared_ptr<Queue>> defaults;
+};
+
+Registry& registry() {
+  static Registry& instance = *new Registry;
+  return instance;
+}
+
+sycl::queue make_queue(const Hardware& hardware, bool is_default, const sycl::async_handler& handler) {
+  const sycl::property::queue::in_order in_order;
+  const sycl::ext::oneapi::cuda::property::queue::use_default_stream default_stream;
+  return {hardware.native->context(), hardware.native->device, handler,
+          is_default && hardware.is_cuda() ? sycl::property_list{in_order, default_stream}
+                                           : sycl::property_list{in_order}};
+}
+
+sycl::queue wrap(const Hardware& hardware, Stream stream) {
+  const auto handle = static_cast<ur_native_handle_t>(stream);
+  constexpr bool caller_keeps_stream = true;
+  return sycl::detail::make_queue(handle, 0, hardware.native->context(), &hardware.native->device,
+                                  caller_keeps_stream, {sycl::property::queue::in_order{}}, {},
+                                  sycl::backend::ext_oneapi_cuda);
+}
+
+void order(sycl::queue first, sycl::queue second) {
+  second.ext_oneapi_submit_barrier({first.ext_oneapi_submit_barrier()});
+}
+
+}  // namespace
+
+void rethrow_translated(const Hardware& hardware) {
+  try {
+    throw;
+  } catch (const sycl::exception& error) {
+    core::fail<DeviceError>(hardware.str(), "{}", error.what());
+  }
+}
+
+struct Queue::Retired {
+  sycl::event last_use;
+  std::shared_ptr<void> owner;
+
+  bool is_over() const {
+    return last_use.get_info<sycl::info::event::command_execution_status>() ==
+           sycl::info::event_command_status::complete;
+  }
+};
+
+Queue::Queue(const Hardware& hardware, bool is_default) try
+    : hardware_{hardware},
+      is_default_{is_default},
+      native_{new NativeQueue{make_queue(hardware, is_default,
+                                         [this](const sycl::exception_list& errors) {
+                                           for (const std::exception_ptr& error : errors) postpone(error);
+                                         })}},
+      pools_{{{*this, UsmType::device}, {*this, UsmType::shared}, {*this, UsmType::host}}} {
+} catch (...) {
+  rethrow_translated(hardware);
+}
+
+Queue::~Queue() {
+  if (is_forked()) {
+    std::ignore = native_.release();
+    return;
+  }
+  try {
+    wait();
+    trim();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "usmarray: %s\n", error.what());
+  }
+}
+
+std::shared_ptr<Queue> Queue::enlist(Queue* queue) {
+  std::shared_ptr<Queue> shared{queue};
+  const std::lock_guard lock{registry().mutex};
+  std::erase_if(registry().all, [](const auto& weak) { return weak.expired(); });
+  registry().all.push_back(shared);
+  return shared;
+}
+
+std::shared_ptr<Queue> Queue::default_for(const Hardware& hardware) {
+  const std::lock_guard lock{registry().mutex};
+  std::shared_ptr<Queue>& queue = registry().defaults[&hardware];
+  if (!queue) {
+    refuse_if_forked();
+    queue = enlist(new Queue{hardware, true});
+    finish_at_exit();
+  }
+  return queue;
+}
+
+std::shared_ptr<Queue> Queue::create(const Hardware& hardware) {
+  refuse_if_forked();
+  return enlist(new Queue{hardware, false});
+}
+
+void Queue::trim() {
+  for (Pool& pool : pools_) pool.trim();
+}
+
+void Queue::copy(void* to, const void* from, std::int64_t bytes) try {
+  if (bytes > 0) sycl::ext::oneapi::experimental::memcpy(native_->queue, to, from, bytes);
+} catch (...) {
+  rethrow_translated(hardware_);
+}
+
+void Queue::drain() try {
+  refuse_if_forked();
+  native_->queue.wait_and_throw();
+} catch (...) {
+  rethrow_translated(hardware_);
+}
+
+void Queue::wait() try {
+  drain();
+  collect();
+  std::unique_lock lock{mutex_};
+  if (const std::exception_ptr error = std::exchange(error_, nullptr)) std::rethrow_exception(error);
+} catch (...) {
+  rethrow_translated(hardware_);
+}
+
+void Queue::postpone(const std::exception_ptr& error) noexcept {
+  const std::lock_guard lock{mutex_};
+  if (!error_) error_ = error;
+}
+
+void Queue::follow(Queue& other) try {
+  if (&other != this) order(other.native_->queue, native_->queue);
+} catch (...) {
+  rethrow_translated(hardware_);
+}
+
+Stream Queue::stream() const {
+  std::int32_t unused = 0;
+  return is_default_ ? legacy_default_stream : static_cast<Stream>(native_->queue.getNative(unused));
+}
+
+void Queue::follow(Stream other) try {
+  if (other != stream()) order(wrap(hardware_, other), native_->queue);
+} catch (...) {
+  rethrow_translated(hardware_);
+}
+
+void Queue::lead(Stream other) try {
+  if (other != stream()) order(native_->queue, wrap(hardware_, other));
+} catch (...) {
+  rethrow_translated(hardware_);
+}
+
+void Queue::retire(std::shared_ptr<void> owner) try {
+  Retired retired{native_->queue.ext_oneapi_submit_barrier(), std::move(owner)};
+  if (retired.is_over()) return;
+  const std::lock_guard lock{mutex_};
+  retired_.push_back(std::move(retired));
+  has_retired_ = true;
+} catch (...) {
+  rethrow_translated(hardware_);
+}
+
+void Queue::collect() try {
+  if (!has_retired_.load(std::memory_order_relaxed)) return;
+  std::list<Retired> over;  // destroyed after the lock is released
+  const std::lock_guard lock{mutex_};
+  while (!retired_.empty() && retired_.front().is_over()) over.splice(over.end(), retired_, retired_.begin());
+  has_retired_ = !retired_.empty();
+} catch (...) {
+  rethrow_translated(hardware_);
+}
+
+std::vector<std::shared_ptr<Queue>> live_queues() {
+  std::vector<std::shared_ptr<Queue>> queues;
+  const std::lock_guard lock{registry().mutex};
+  for (const auto& weak : registry().all) {
+    if (auto queue = weak.lock()) queues.push_back(std::move(queue));
+  }
+  return queues;
+}
+
+void trim_pools(const Hardware* hardware) {
+  for (const auto& queue : live_queues()) {
+    if (!hardware || &queue->hardware() == hardware) queue->trim();
+  }
+}
+
+}  // namespace usmarray::runtime

@@ -1,0 +1,88 @@
+// An in-order queue with its pools.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/hardware.hpp"
+#include "runtime/pool.hpp"
+
+namespace usmarray::runtime {
+
+/// The SYCL queue; defined in native.hpp.
+struct NativeQueue;
+
+/// A CUDA stream, as DLPack numbers them.
+using Stream = std::intptr_t;
+inline constexpr Stream legacy_default_stream = 1;
+
+class Queue : public std::enable_shared_from_this<Queue> {
+ public:
+  /// The one that a device's name selects. On NVIDIA it is the legacy default stream, as PyTorch's is.
+  static std::shared_ptr<Queue> default_for(const Hardware& hardware);
+  static std::shared_ptr<Queue> create(const Hardware& hardware);
+
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  ~Queue();
+
+  const Hardware& hardware() const { return hardware_; }
+  bool is_default() const { return is_default_; }
+  NativeQueue& native() const { return *native_; }
+
+  Block allocate(std::int64_t bytes, UsmType usm_type = UsmType::device) {
+    return pools_[static_cast<int>(usm_type)].allocate(bytes);
+  }
+  void trim();
+
+  /// Queues a copy. Either side may be ordinary host memory.
+  void copy(void* to, const void* from, std::int64_t bytes);
+
+  /// Blocks until the queued work has ended, then throws what went wrong in it.
+  void wait();
+  /// Only blocks; errors stay for the next `wait`.
+  void drain();
+  /// Keeps an error that cannot be thrown here for the next `wait`.
+  void postpone(const std::exception_ptr& error) noexcept;
+
+  /// Later work here starts after the work now on `other`. The host does not wait.
+  void follow(Queue& other);
+
+  /// For NVIDIA only: this queue's stream, and `follow` in both directions with a foreign one.
+  Stream stream() const;
+  void follow(Stream stream);
+  void lead(Stream stream);
+
+  /// Keeps `owner` until the work now queued has ended.
+  void retire(std::shared_ptr<void> owner);
+  /// Drops the owners whose work has ended. Their destructors may run any code, so hold no lock.
+  void collect();
+
+ private:
+  struct Retired;
+  Queue(const Hardware& hardware, bool is_default);
+  static std::shared_ptr<Queue> enlist(Queue* queue);
+
+  const Hardware& hardware_;
+  bool is_default_;
+  std::unique_ptr<NativeQueue> native_;
+  std::array<Pool, 3> pools_;
+
+  std::mutex mutex_;
+  std::exception_ptr error_;
+  std::list<Retired> retired_;
+  std::atomic<bool> has_retired_ = false;
+};
+
+std::vector<std::shared_ptr<Queue>> live_queues();
+
+/// Trims every pool on `hardware`, or everywhere if it is null.
+void trim_pools(const Hardware* hardware);
+
+}  // namespace usmarray::runtime

@@ -1,0 +1,65 @@
+// Memory behind arrays, and the rules that keep work on it in order.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/function_ref.hpp"
+#include "runtime/queue.hpp"
+
+namespace usmarray::runtime {
+
+class Storage : public std::enable_shared_from_this<Storage> {
+ public:
+  /// Memory from the pool of `queue`.
+  Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::int64_t bytes);
+
+  /// Memory that `owner` keeps alive. `seen_by_host` says that a host library may read it at any time.
+  Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::byte* data, std::shared_ptr<void> owner,
+          bool seen_by_host);
+
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage();
+
+  std::byte* data() const { return data_; }
+  UsmType usm_type() const { return usm_type_; }
+
+  /// Waits for the work on this memory. Until the result is dropped, it keeps the memory alive and
+  /// operations on the memory finish before they return.
+  std::shared_ptr<void> show_to_host(Queue& queue);
+
+  /// Makes `stream` wait for the work on this memory, which from then on may be in use there.
+  void hand_to(Queue& queue, Stream stream);
+
+ private:
+  friend void submit(Queue&, std::span<Storage* const>, core::FunctionRef<void()>);
+  void move_to(Queue& queue);
+
+  std::shared_ptr<Queue> home_;
+  Block block_;
+  std::shared_ptr<void> owner_;
+  std::byte* data_;
+  UsmType usm_type_;
+  std::atomic<int> host_views_ = 0;
+
+  std::atomic<Queue*> last_queue_;  ///< home or a visitor
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Queue>> visitors_;
+};
+
+/// Runs `enqueue`, which puts work that touches `touched` on `queue`. All work on arrays passes through
+/// here, so that the cases which the order of one queue does not cover are handled once:
+/// - memory last used on another queue: this queue first waits for that one;
+/// - memory that a host library can see: the work ends before this returns;
+/// - imported memory whose last array is gone: its owner is let go once the work on it has ended.
+void submit(Queue& queue, std::span<Storage* const> touched, core::FunctionRef<void()> enqueue);
+
+/// The kind of USM that `pointer` is on `hardware`; empty for ordinary or unknown memory.
+std::optional<UsmType> usm_type_of(const Hardware& hardware, const void* pointer);
+
+}  // namespace usmarray::runtime

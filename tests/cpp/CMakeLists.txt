@@ -1,0 +1,10 @@
+# The public API, through the shared library and without a SYCL flag.
+find_package(Threads REQUIRED)
+add_executable(usmarray_tests array.cpp runtime.cpp)
+target_link_libraries(usmarray_tests PRIVATE usmarray::usmarray dlpack::dlpack Threads::Threads Catch2::Catch2WithMain)
+add_test(NAME api COMMAND usmarray_tests)
+
+# The layers that need no device.
+add_executable(usmarray_planning_tests layout.cpp numbers.cpp plan.cpp)
+target_link_libraries(usmarray_planning_tests PRIVATE usmarray_core usmarray_plan Catch2::Catch2WithMain)
+add_test(NAME planning COMMAND usmarray_planning_tests)
