@@ -40,7 +40,7 @@ Array compare(const Operation& op, Function function, std::span<Operand> operand
 }
 
 /// The dtype in which `function` computes on operands that promote to `dtype`.
-DType apply_rule(const Operation& op, Rule rule, std::span<Operand> operands, DType dtype) {
+DType apply_rule(const Operation& op, Rule rule, std::span<const Operand> operands, DType dtype) {
   switch (rule) {
     case Rule::refuse: op.fail<TypeError>("not defined for {}; cast with astype first", dtype);
     case Rule::to_int8: return int8;
@@ -53,11 +53,7 @@ DType apply_rule(const Operation& op, Rule rule, std::span<Operand> operands, DT
       }
       return op.supported(smallest);
     }
-    case Rule::to_bool:
-      for (Operand& operand : operands) {
-        if (operand.array()) operand = cast(op, *operand.array(), bool_);
-      }
-      return bool_;
+    case Rule::to_bool: return bool_;
     default: return dtype;
   }
 }
@@ -68,6 +64,11 @@ Array apply(Function function, std::span<Operand> operands, const Output& output
   const Operation op{info.name, operands, output.out};
   const DType promoted = op.promote(operands);
   const DType dtype = apply_rule(op, info.rule(promoted), operands, promoted);
+
+  for (Operand& operand : operands) {
+    const Array* x = operand.array();
+    if (x && !core::casts_on_load(x->dtype(), info.kernel_dtype(dtype))) operand = cast(op, *x, dtype);
+  }
 
   if (info.is_comparison()) return compare(op, function, operands, dtype, output);
   if (info.rule(dtype) == Rule::copy) {

@@ -31,7 +31,9 @@ SIGNATURES = {
 
 
 def parameters(function):
-    return {(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()}
+    """Names, whether they work as keywords, and defaults."""
+    listed = inspect.signature(function).parameters.values()
+    return {(p.name, p.kind != p.POSITIONAL_ONLY, p.default) for p in listed}
 
 
 @each("name", sorted(name for name in xp.__all__ if callable(getattr(xp, name))))

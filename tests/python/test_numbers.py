@@ -78,7 +78,7 @@ def test_a_double_is_rounded_to_half_precision_once():
 @each("dtype", INTEGERS)
 def test_floats_become_integers_by_saturating_to_64_bits_and_wrapping(dtype):
     floats = [nan, -0.75, 2.75, -2.75, 300.5, 2.0**40 + 2**20, 2.0**63, 1e30, inf, -1e30, -inf]
-    top = 2**64 - 1 if dtype.kind == "u" else 2**63 - 1
+    top = 2**64 - 1 if dtype == xp.uint64 else 2**63 - 1
     wide = [0, 0, 2, -2, 300, 2**40 + 2**20, min(2**63, top), top, top, -(2**63), -(2**63)]
     want = np.array([value % 2**64 for value in wide], "uint64").astype(dtype)
     for source in xp.float32, xp.float64:
@@ -92,7 +92,10 @@ def test_complex_special_values_and_branch_cuts(name, dtype):
     parts = [0.0, -0.0, 0.5, -0.5, 1.0, -1.0, 1.5, -1.5, inf, -inf, nan]
     z = np.array([complex(re, im) for re in parts for im in parts], dtype)
     results = host(getattr(xp, name)(arrange(z)))
-    for argument, got, want in zip(z, results, getattr(np, name)(z), strict=True):
+    wanted_results = getattr(np, name)(z)
+    if name == "acosh":  # NumPy gives NaN + NaN j here, and the standard NaN + pi / 2 j
+        wanted_results[(z.real == 0) & np.isnan(z.imag)] = complex(nan, np.pi / 2)
+    for argument, got, want in zip(z, results, wanted_results, strict=True):
         signs_are_free = (
             np.isnan(argument) or np.isnan(want) or np.isinf([argument.real, argument.imag]).all()
         )
