@@ -68,9 +68,11 @@ class Array {
   /// A view that refuses writes, as do all views of it.
   Array read_only() const;
 
-  /// The same memory if `device` is another queue on the same hardware, else a copy. `stream` is
-  /// a queue of either device on which that device's part of the move is queued.
-  Array to_device(const Device& device, const std::optional<Queue>& stream = {}) const;
+  /// The same memory if `device` is on the same hardware and context, else a copy of the viewed elements.
+  Array to_device(const Device& device) const;
+  /// The same, queued on a queue of either device or on a CUDA stream, as DLPack numbers them.
+  Array to_device(const Device& device, const Queue& stream) const;
+  Array to_device(const Device& device, std::intptr_t stream) const;
 
   /// Waits for the only element.
   Scalar item() const;

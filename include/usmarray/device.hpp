@@ -52,6 +52,10 @@ class Device {
   bool has_kernels() const;
   Queue queue() const;
 
+  /// That many equal sub-devices, where the hardware can be partitioned. Arrays move between them without
+  /// a copy.
+  std::vector<Device> split(int count) const;
+
   /// Devices are equal when they share the queue.
   bool operator==(const Device&) const = default;
 
@@ -68,8 +72,6 @@ class Queue {
   explicit Queue(const Device& device);
 
   const Device& device() const { return device_; }
-  /// Whether this is the queue that the device's name selects.
-  bool is_default() const;
   void wait() const;
 
   bool operator==(const Queue&) const = default;
@@ -81,6 +83,9 @@ class Queue {
 
   Device device_;
 };
+
+/// `str()`, and what else tells the device from others of that name: "cpu (part 1 of 2)".
+std::string to_string(const Device& device);
 
 /// Every device, in a stable order: GPUs, then the CPU, then the rest.
 std::vector<Device> devices();

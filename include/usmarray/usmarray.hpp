@@ -16,4 +16,5 @@
 #include "usmarray/sets.hpp"
 #include "usmarray/sorting.hpp"
 #include "usmarray/statistics.hpp"
+#include "usmarray/usm.hpp"
 #include "usmarray/utility.hpp"

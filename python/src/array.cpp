@@ -41,8 +41,13 @@ void set_item(const Array& x, nb::handle key, nb::handle value) {
 
 Array to_device(const Array& x, nb::handle device, nb::handle stream) {
   const auto target = Argument{device, "to_device"}.as<Device>();
-  const auto queue = Argument{stream, "to_device"}.as<std::optional<Queue>>();
-  return without_gil([&] { return x.to_device(target, queue); });
+  const auto move = [&](const auto&... on) {
+    return without_gil([&] { return x.to_device(target, on...); });
+  };
+  const Argument given{stream, "to_device"};
+  return stream.is_none()              ? move()
+         : PyIndex_Check(stream.ptr()) ? move(given.as<std::int64_t>())
+                                       : move(given.as<Queue>());
 }
 
 /// A method that the Python package implements.
@@ -143,9 +148,10 @@ nb::class_<Array> bind_array(nb::module_& module) {
              return without_gil([&] { return std::get<bool>(any(x == operand).item().value()); });
            })
       .def("to_device", to_device, nb::arg().none(), nb::kw_only(), "stream"_a = nb::none(),
-           nb::sig("def to_device(self, device: DeviceLike, /, *, stream: Queue | None = None) -> Array"),
-           "The same memory if device is on the same hardware, else a copy. The work is queued on stream, if "
-           "given.")
+           nb::sig(
+               "def to_device(self, device: DeviceLike, /, *, stream: Queue | int | None = None) -> Array"),
+           "The same memory if device is on the same hardware and context, else a copy.\n\n"
+           "The move is queued on stream: a Queue, or a CUDA stream as DLPack numbers them.")
       .def("__copy__", [](const Array& x) { return without_gil([&] { return copy(x); }); })
       .def("__deepcopy__", [](const Array& x, nb::handle) { return without_gil([&] { return copy(x); }); })
       .def("__array_namespace__", implemented_in("_inspection", "namespace"),

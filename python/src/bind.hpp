@@ -10,6 +10,7 @@ void bind_devices(nb::module_& module);
 nb::class_<Array> bind_array(nb::module_& module);
 void bind_elementwise(nb::module_& module, nb::class_<Array>& array);
 void bind_exchange(nb::module_& module, nb::class_<Array>& array);
+void bind_interfaces(nb::module_& module, nb::class_<Array>& array);
 void bind_functions(nb::module_& module);
 
 /// The buffer protocol of Array.

@@ -36,6 +36,23 @@ Scalar integer_scalar(nb::handle integer) {
   return Scalar{Scalar::Huge{nb::try_cast(integer, rounded) ? rounded : beyond * HUGE_VAL}};
 }
 
+/// A reference that may be dropped on any thread, and even after Python has gone.
+std::shared_ptr<void> hold(nb::handle object) {
+  return {object.inc_ref().ptr(), [](PyObject* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire gil;
+            Py_DECREF(held);
+          }};
+}
+
+/// It wraps for a shape that is too big, which the library then refuses.
+Strides c_strides(const Shape& shape, std::uint64_t stride) {
+  Strides strides(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis])
+    strides[axis] = static_cast<std::int64_t>(stride);
+  return strides;
+}
+
 /// Clipped to 64 bits, which is beyond every axis.
 std::int64_t clipped_index(nb::handle object) {
   const Py_ssize_t index = PyNumber_AsSsize_t(object.ptr(), nullptr);
@@ -85,6 +102,12 @@ void Argument::expected(std::string_view what) const {
       fmt::format("{}: expected {}, but got {} of type {}{}", function_, what, brief_repr(object_),
                   nb::type_name(object_.type()).c_str(),
                   is_host_data && what.starts_with("an array") ? "; convert it with asarray" : "")};
+}
+
+template <class... Fields>
+void Argument::unpack(Fields&... fields) const {
+  std::size_t i = 0;
+  ((fields = Argument{object_[i++], function_}.as<Fields>()), ...);
 }
 
 bool Argument::is_sequence() const {
@@ -149,13 +172,15 @@ DType Argument::to(To<DType>) const {
 Device Argument::to(To<Device>) const {
   if (nb::isinstance<Device>(object_)) return nb::cast<Device>(object_);
   if (nb::isinstance<Queue>(object_)) return nb::cast<Queue>(object_);
-  if (!nb::isinstance<nb::str>(object_)) expected("a Device, a Queue or a string such as \"gpu:0\"");
-  return Device{nb::cast<std::string_view>(object_)};
+  if (nb::isinstance<nb::str>(object_)) return Device{nb::cast<std::string_view>(object_)};
+  const nb::object foreign = package_function("_foreign", "foreign_device")(object_);
+  if (foreign.is_none()) expected("a Device, a Queue, one of dpctl's, or a string such as \"gpu:0\"");
+  return nb::cast<Device>(foreign);
 }
 
 Queue Argument::to(To<Queue>) const {
-  if (!nb::isinstance<Queue>(object_)) expected("a Queue");
-  return nb::cast<Queue>(object_);
+  if (!nb::hasattr(object_, "_get_capsule")) expected("a Queue, or one of dpctl's");
+  return as<Device>().queue();
 }
 
 Axes Argument::to(To<Axes>) const {
@@ -179,23 +204,29 @@ std::int64_t Argument::to(To<std::int64_t>) const {
   return clipped_index(object_);
 }
 
-/// From a NumPy array, which is kept alive. Asking for no format lets NumPy export bfloat16 too.
+/// From a NumPy array, or from a tuple of the fields with None for the strides of C order.
 Memory Argument::to(To<Memory>) const {
-  const DType dtype = Argument{object_.attr("dtype"), function_}.as<DType>();
-  auto buffer = std::make_unique<Py_buffer>();
-  if (PyObject_GetBuffer(object_.ptr(), buffer.get(), PyBUF_STRIDES) != 0) throw nb::python_error{};
-  const std::shared_ptr<Py_buffer> held{buffer.release(), [](Py_buffer* view) {
-                                          if (!nb::is_alive()) return;
-                                          const nb::gil_scoped_acquire gil;
-                                          PyBuffer_Release(view);
-                                          delete view;
-                                        }};
-  return {held->buf,
-          dtype,
-          {held->shape, held->shape + held->ndim},
-          {held->strides, held->strides + held->ndim},
-          !held->readonly,
-          held};
+  if (!nb::isinstance<nb::tuple>(object_)) {
+    // Asking for no format lets NumPy export bfloat16 too. It does not move memory that has other references.
+    const auto dtype = Argument{object_.attr("dtype"), function_}.as<DType>();
+    Py_buffer view;
+    if (PyObject_GetBuffer(object_.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error{};
+    const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> release{&view, PyBuffer_Release};
+    return {view.buf,
+            dtype,
+            {view.shape, view.shape + view.ndim},
+            {view.strides, view.strides + view.ndim},
+            !view.readonly,
+            hold(object_)};
+  }
+  std::int64_t address = 0;
+  std::optional<Strides> strides;
+  Memory memory{};
+  unpack(address, memory.dtype, memory.shape, strides, memory.writeable);
+  memory.data = reinterpret_cast<void*>(address);
+  memory.byte_strides = strides ? *strides : c_strides(memory.shape, itemsize(memory.dtype));
+  memory.owner = hold(object_[5]);
+  return memory;
 }
 
 DLPackDevice Argument::to(To<DLPackDevice>) const {
@@ -224,12 +255,6 @@ IndexMode Argument::to(To<IndexMode>) const {
 }
 Indexing Argument::to(To<Indexing>) const { return static_cast<Indexing>(choose("indexing", {"xy", "ij"})); }
 Side Argument::to(To<Side>) const { return static_cast<Side>(choose("side", {"left", "right"})); }
-
-template <class... Fields>
-void Argument::unpack(Fields&... fields) const {
-  std::size_t i = 0;
-  ((fields = Argument{object_[i++], function_}.as<Fields>()), ...);
-}
 
 Options Argument::to(To<Options>) const {
   Options options;

@@ -9,12 +9,6 @@ using namespace nb::literals;
 
 namespace {
 
-std::string describe(const Queue& queue) {
-  const Device& device = queue.device();
-  if (queue.is_default()) return fmt::format("<default Queue of '{}'>", device.str());
-  return fmt::format("<Queue {} of '{}'>", fmt::ptr(device.impl().get()), device.str());
-}
-
 /// Two objects of class T are equal when they stand for the same queue.
 template <class T>
 void compare_by_queue(nb::class_<T>& type) {
@@ -48,13 +42,19 @@ The string is ``backend:kind:index`` with any part left out, as in "gpu", "gpu:1
       .def_prop_ro("has_kernels", &Device::has_kernels, "Whether this build can run on the device.")
       .def_prop_ro("queue", &Device::queue)
       .def("__str__", &Device::str)
+      .def(
+          "split", [](const Device& self, int count) { return nb::tuple{nb::cast(self.split(count))}; },
+          nb::sig("def split(self, count: int, /) -> tuple[Device, ...]"),
+          "That many equal sub-devices, where the hardware can be partitioned.")
       .def("__repr__",
            [](const Device& self) {
-             return self.queue().is_default() ? fmt::format("Device('{}')", self.str())
-                                              : fmt::format("Device({})", describe(self.queue()));
+             const std::string name = to_string(self);
+             return name == self.str() ? fmt::format("Device('{}')", name) : fmt::format("<Device {}>", name);
            })
-      .def("__reduce__",
-           [](const Device& self) { return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.str())); }, nb::sig("def __reduce__(self) -> tuple[Any, ...]"))
+      .def(
+          "__reduce__",
+          [](const Device& self) { return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.str())); },
+          nb::sig("def __reduce__(self) -> tuple[Any, ...]"))
       .def("__deepcopy__", [](const Device& self, nb::handle) { return self; })
       .def_prop_ro("str", &Device::str, R"(The portable name: "cpu", "gpu:0".)");
   compare_by_queue(device);
@@ -69,7 +69,7 @@ The string is ``backend:kind:index`` with any part left out, as in "gpu", "gpu:1
           "device"_a = nb::none(), nb::sig("def __init__(self, device: DeviceLike | None = None) -> None"))
       .def_prop_ro("device", [](const Queue& self) { return self.device(); })
       .def("wait", &Queue::wait, nb::call_guard<nb::gil_scoped_release>(), "Wait for the queued work.")
-      .def("__repr__", describe);
+      .def("__repr__", [](const Queue& self) { return fmt::format("<Queue of {}>", to_string(self)); });
   compare_by_queue(queue);
 
   nb::class_<MemoryStats>{module, "MemoryStats", "What the pools of one piece of hardware hold, in bytes."}

@@ -35,6 +35,7 @@ NB_MODULE(_core, module) {
   nb::class_<usmarray::Array> array = bind_array(module);
   bind_elementwise(module, array);
   bind_exchange(module, array);
+  bind_interfaces(module, array);
   bind_functions(module);
   module.def("_as_builtin", as_builtin);
 }

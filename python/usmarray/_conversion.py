@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._core import Array, ExchangeError, Queue
+from ._core import Array, ExchangeError
 from ._devices import Options, chosen_device, new_options
-from ._types import DeviceLike, DTypeLike, Order, UsmType
+from ._foreign import import_array, import_dlpack, is_foreign_array
+from ._types import DeviceLike, DTypeLike, Order, QueueLike, UsmType
 
 __all__ = ["asarray", "from_dlpack", "to_numpy"]
 
@@ -27,18 +28,19 @@ def asarray(
     order: Order = "K",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
-    """An array of `obj`: an array, a DLPack producer, NumPy data, a buffer, a number or nested sequences.
+    """An array of `obj`: an array of any library, NumPy data, a buffer, a number, or sequences of these.
 
-    Arrays and DLPack producers are shared if they already have the properties asked for. Other data is
-    copied, unless `copy` is False: then it is shared, which takes a CPU device, or ValueError is raised.
+    Our arrays, and those with DLPack, ``__cuda_array_interface__`` or ``__sycl_usm_array_interface__``, are
+    shared if they already have the properties asked for. NumPy data and buffers are copied, unless `copy`
+    is False: then they are shared, which takes a CPU device, or ValueError is raised.
     """
     options = Options(dtype, device, usm_type, sycl_queue, order)
     if isinstance(obj, Array):
         return _core._asarray(obj, options, copy)
-    if _is_producer(obj):
-        return _import(obj, options, copy)
+    if is_foreign_array(obj):
+        return import_array(obj, options, copy)
     if isinstance(obj, np.ndarray) or (isinstance(obj, Buffer) and not isinstance(obj, np.generic)):
         return _from_host(obj if isinstance(obj, np.ndarray) else np.asarray(memoryview(obj)), options, copy)
     if copy is False:
@@ -62,7 +64,7 @@ def from_dlpack(
     device: DeviceLike | None = None,
     copy: bool | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """An array that shares the memory of a DLPack producer, or copies it if the keywords need that."""
     options = Options(None, device, usm_type, sycl_queue)
@@ -70,7 +72,7 @@ def from_dlpack(
         return _core._asarray(x, options, copy)
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; use asarray")
-    return _import(x, options, copy)
+    return import_dlpack(x, options, copy)
 
 
 def to_numpy(x: Array, /, copy: bool | None = None) -> NDArray[Any]:
@@ -116,19 +118,6 @@ def assigned_array(value: Any, x: Array) -> Array:
     return asarray(value, dtype=x.dtype, device=x.device)
 
 
-def _is_producer(obj: object) -> bool:
-    return hasattr(obj, "__dlpack__") and not isinstance(obj, np.ndarray)
-
-
-def _import(producer: Any, options: Options, copy: bool | None) -> Array:
-    stream = _core._from_dlpack_stream(producer.__dlpack_device__(), options.sycl_queue or options.device)
-    try:
-        capsule = producer.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:  # a producer from before DLPack 1.0
-        capsule = producer.__dlpack__(stream=stream)
-    return _core._from_capsule(capsule, options, copy)
-
-
 def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
     """`data` in a dtype that the device has. Only the host can swap bytes, or narrow doubles for some."""
     options = new_options(*given)
@@ -154,8 +143,8 @@ def _is_nested(obj: object) -> bool:
 
 
 def _first_array(obj: object, depth: int = 0) -> object | None:
-    """The first array or DLPack producer within nested sequences. Raises if a leaf holds no numbers."""
-    if isinstance(obj, Array) or _is_producer(obj):
+    """The first array of a device library within nested sequences. Raises if a leaf holds no numbers."""
+    if isinstance(obj, Array) or is_foreign_array(obj):
         return obj
     if not (isinstance(obj, Sequence) and _is_nested(obj)):
         if isinstance(obj, _NUMBERS) or hasattr(obj, "__array__") or isinstance(obj, memoryview):

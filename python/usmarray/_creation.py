@@ -3,9 +3,9 @@
 from typing import Literal
 
 from . import _core
-from ._core import Array, Queue
+from ._core import Array
 from ._devices import Options, new_options
-from ._types import DeviceLike, DTypeLike, Ints, Operand, Order, Scalar, UsmType
+from ._types import DeviceLike, DTypeLike, Ints, Operand, Order, QueueLike, Scalar, UsmType
 
 __all__ = [
     "arange",
@@ -35,7 +35,7 @@ def arange(
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """The numbers from `start` up to but not including `stop`; with one bound, from 0 up to it."""
     if stop is None:
@@ -55,7 +55,7 @@ def empty(
     order: Order = "C",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A new array whose elements are not initialised."""
     return _core._empty(shape, new_options(dtype, device, usm_type, sycl_queue, order))
@@ -69,7 +69,7 @@ def empty_like(
     order: Order = "K",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A new array whose elements are not initialised, with the properties of `x` unless others are given."""
     return _core._empty_like(x, Options(dtype, device, usm_type, sycl_queue, order))
@@ -82,7 +82,7 @@ def zeros(
     order: Order = "C",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A new array of zeros."""
     return _core._zeros(shape, new_options(dtype, device, usm_type, sycl_queue, order))
@@ -96,7 +96,7 @@ def zeros_like(
     order: Order = "K",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A new array of zeros, with the properties of `x` unless others are given."""
     return _core._zeros_like(x, Options(dtype, device, usm_type, sycl_queue, order))
@@ -109,7 +109,7 @@ def ones(
     order: Order = "C",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A new array of ones."""
     return _core._ones(shape, new_options(dtype, device, usm_type, sycl_queue, order))
@@ -123,7 +123,7 @@ def ones_like(
     order: Order = "K",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A new array of ones, with the properties of `x` unless others are given."""
     return _core._ones_like(x, Options(dtype, device, usm_type, sycl_queue, order))
@@ -137,7 +137,7 @@ def full(
     order: Order = "C",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A new array filled with a number, or with an array that broadcasts to `shape`."""
     make_options = Options if isinstance(fill_value, Array) else new_options
@@ -153,7 +153,7 @@ def full_like(
     order: Order = "K",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A new array filled with `fill_value`, with the properties of `x` unless others are given."""
     return _core._full_like(x, fill_value, Options(dtype, device, usm_type, sycl_queue, order))
@@ -169,7 +169,7 @@ def eye(
     order: Order = "C",
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A matrix of zeros with ones on diagonal `k`, counted upwards from the main one."""
     return _core._eye(n_rows, n_cols, k, new_options(dtype, device, usm_type, sycl_queue, order))
@@ -185,7 +185,7 @@ def linspace(
     endpoint: bool = True,
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Array:
     """`num` evenly spaced numbers from `start` to `stop`, which is the last of them if `endpoint`."""
     return _core._linspace(start, stop, num, endpoint, new_options(dtype, device, usm_type, sycl_queue))

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._core import Array, Queue
+from ._core import Array
 from ._devices import Options
-from ._types import DeviceLike, DType, DTypeLike, Operand, Order, UsmType
+from ._types import DeviceLike, DType, DTypeLike, Operand, Order, QueueLike, UsmType
 
 __all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 
@@ -60,7 +60,7 @@ def astype(
     copy: bool = True,
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
-    sycl_queue: Queue | None = None,
+    sycl_queue: QueueLike | None = None,
     order: Order = "K",
 ) -> Array:
     """`x` cast to `dtype`; with `copy` False, `x` itself if nothing would change.

@@ -2,16 +2,17 @@
 
 import atexit
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple, get_args
+from typing import NamedTuple, Self, get_args
 
 from . import _core
-from ._core import Device, MemoryStats, Queue
-from ._types import DeviceLike, DTypeLike, Order, UsmType
+from ._core import Device, MemoryStats
+from ._types import DeviceLike, DTypeLike, Order, QueueLike, UsmType
 
-__all__ = ["defaults", "devices", "memory_stats", "release_memory", "synchronize"]
+__all__ = ["Timer", "defaults", "devices", "memory_stats", "release_memory", "synchronize"]
 
 
 class Options(NamedTuple):
@@ -20,7 +21,7 @@ class Options(NamedTuple):
     dtype: DTypeLike | None = None
     device: DeviceLike | None = None
     usm_type: UsmType | None = None
-    sycl_queue: Queue | None = None
+    sycl_queue: QueueLike | None = None
     order: Order = "K"
 
 
@@ -31,7 +32,7 @@ def new_options(
     dtype: DTypeLike | None,
     device: DeviceLike | None,
     usm_type: UsmType | None,
-    sycl_queue: Queue | None,
+    sycl_queue: QueueLike | None,
     order: Order = "K",
 ) -> Options:
     """Options for an array that has no other to follow: what is left out comes from `defaults`."""
@@ -79,6 +80,27 @@ def memory_stats(device: DeviceLike | None = None) -> MemoryStats:
 def release_memory(device: DeviceLike | None = None) -> None:
     """Return cached memory to the driver, on `device` or everywhere."""
     _core._release_memory(device)
+
+
+class Timer:
+    """Times the work queued on a device within a ``with`` block, by waiting at its start and its end."""
+
+    def __init__(self, device: DeviceLike | None = None) -> None:
+        self.device = chosen_device(device)
+        self.seconds = 0.0
+        """Until the work of the last block had ended."""
+        self.host_seconds = 0.0
+        """Until the last block had queued its work."""
+
+    def __enter__(self) -> Self:
+        synchronize(self.device)
+        self._start = time.perf_counter()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.host_seconds = time.perf_counter() - self._start
+        synchronize(self.device)
+        self.seconds = time.perf_counter() - self._start
 
 
 @atexit.register

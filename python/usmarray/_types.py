@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, Literal, SupportsIndex
+from typing import Any, Literal, Protocol, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -11,10 +11,24 @@ from ._core import Array, Device, Queue
 
 __all__ = ["DTypeLike"]
 
+
+class SyclQueue(Protocol):
+    """A queue of dpctl."""
+
+    def _get_capsule(self) -> object: ...
+
+
+class SyclDevice(Protocol):
+    """A device of dpctl or of dpctl.tensor."""
+
+    def print_device_info(self) -> None: ...
+
+
 type DType = np.dtype[Any]
 type Scalar = bool | int | float | complex | np.generic
 type Operand = Array | Scalar
-type DeviceLike = Device | Queue | str
+type QueueLike = Queue | SyclQueue
+type DeviceLike = Device | QueueLike | SyclDevice | str
 type UsmType = Literal["device", "shared", "host"]
 type Order = Literal["C", "F", "A", "K"]
 type IndexMode = Literal["raise", "clip", "wrap"]

@@ -2,8 +2,6 @@
 
 #include <dlpack/dlpack.h>
 
-#include <algorithm>
-
 #include "ops/map.hpp"
 #include "ops/transfer.hpp"
 #include "usmarray/creation.hpp"
@@ -11,11 +9,11 @@
 namespace usmarray {
 
 using namespace ops;
+using runtime::no_stream;
 
 namespace {
 
 constexpr DLPackDevice host{kDLCPU, 0};
-constexpr runtime::Stream no_stream = -1;
 
 DLDataType to_dlpack_type(DType dtype) {
   constexpr std::array by_kind{kDLBool, kDLInt, kDLFloat, kDLComplex};
@@ -44,13 +42,18 @@ DLPackDevice locate(const runtime::Hardware& hardware) {
 
 bool is_host(DLPackDevice device) { return device.first == kDLCPU || device.first == kDLCUDAHost; }
 
-/// The queue that works on memory of `source`: `wanted` if that is on the same hardware.
-std::optional<Device> device_for(DLPackDevice source, const std::optional<Device>& wanted) {
-  if (source.first == kDLCUDAManaged) source.first = kDLCUDA;
-  if (is_host(source)) source = host;
-  if (wanted && locate(hardware(*wanted)) == source) return wanted;
+/// Whether `device` is a name for `hardware`. DLPack can name only the default context.
+bool names(DLPackDevice device, const runtime::Hardware& hardware) {
+  if (is_host(device)) return hardware.is_cpu();
+  if (device.first == kDLOneAPI) return device.second == hardware.sycl_index && hardware.origin.empty();
+  return (device.first == kDLCUDA || device.first == kDLCUDAManaged) && hardware.is_cuda() &&
+         device.second == hardware.backend_index;
+}
+
+/// The queue that works on memory of `source`.
+std::optional<Device> device_for(DLPackDevice source, const Options& options) {
   for (const runtime::Hardware* each : runtime::all_hardware()) {
-    if (locate(*each) == source) return Device{runtime::Queue::default_for(*each)};
+    if (names(source, *each)) return queue_on(*each, options);
   }
   return std::nullopt;
 }
@@ -79,9 +82,9 @@ Export share(const Array& x, DLPackDevice target, runtime::Stream stream) {
   Export result{storage, layout(x)};
   result.tensor.data = x.data_ptr();
   result.flags = x.flags().writeable ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
-  if (target.first != kDLCUDA) {
+  if (target.first != kDLCUDA && target.first != kDLCUDAManaged) {
     result.owner = storage->show_to_host(queue);  // there is no stream to hand over to
-  } else if (stream != no_stream) {
+  } else {
     storage->hand_to(queue, stream);
   }
   return result;
@@ -92,15 +95,15 @@ Export prepare(const Array& x, const ExportOptions& options) {
   const DLPackDevice own = dlpack_device(x);
   const DLPackDevice target = options.device.value_or(own);
   const runtime::Stream stream = options.stream.value_or(runtime::legacy_default_stream);
-  if (target.first == kDLCUDA && (stream == 0 || stream < no_stream)) {
-    op.fail<ValueError>("stream {} is not a CUDA stream; the legacy default stream is 1", stream);
-  }
+  if (target.first == kDLCUDA) check_stream(op, stream);
   if (target.first != kDLCUDA && options.stream.value_or(no_stream) != no_stream && own.first != kDLCUDA) {
     op.fail<ValueError>("memory on {} has no streams, but the stream is {}; pass None", x.device().str(),
                         stream);
   }
-  const bool in_place = target == own || (x.usm_type() != UsmType::device &&
-                                          (target == host || target == locate(hardware(x.device()))));
+  const runtime::Hardware& holder = hardware(x.device());
+  const bool in_place = target == host ? own == host || x.usm_type() == UsmType::shared
+                                       : !is_host(target) && names(target, holder) &&
+                                             (own != host || runtime::usm_type_of(holder, x.data_ptr()));
   if (!in_place && options.copy == false) {
     op.fail<ExchangeError>("going from {} to DLPack device ({}, {}) takes a copy; leave out copy=False",
                            x.device().str(), target.first, target.second);
@@ -111,7 +114,8 @@ Export prepare(const Array& x, const ExportOptions& options) {
     result = share(x, target, stream);
   } else if (target == host) {
     result = copy_to_host(x);
-  } else if (const auto device = is_host(target) ? std::nullopt : device_for(target, x.device())) {
+  } else if (const auto device =
+                 is_host(target) ? std::nullopt : device_for(target, {.device = x.device()})) {
     result = share(asarray(x, {.device = device, .usm_type = UsmType::device}, true), target, stream);
     result.flags = DLPACK_FLAG_BITMASK_IS_COPIED;
   } else {
@@ -178,27 +182,15 @@ Array import_tensor(const DLTensor& tensor, std::shared_ptr<void> owner, std::ui
   const DLPackDevice source{tensor.device.device_type, tensor.device.device_id};
   if (copy == true && (flags & DLPACK_FLAG_BITMASK_IS_COPIED) && memory.writeable) copy.reset();
 
-  const std::optional<Device> wanted = options.sycl_queue ? options.sycl_queue->device() : options.device;
-  const std::optional<Device> home = device_for(source, wanted);
-  if (!wanted) options.device = home;
-  if (is_host(source)) return import_host(Operation::placed(name, options), memory, options, copy);
-
+  const std::optional<Device> home = device_for(source, options);
+  if (is_host(source)) {
+    if (!options.device && !options.sycl_queue) options.device = home;
+    return import_host(Operation::placed(name, options), memory, options, copy);
+  }
   if (!home)
     core::fail<ExchangeError>(name, "DLPack device ({}, {}) is none of ours; move the data to the host first",
                               source.first, source.second);
-  const auto op = Operation::placed(name, {.device = home});
-  check_memory(op, memory);
-  const bool is_empty = std::ranges::count(memory.shape, 0) != 0;
-  const std::optional<UsmType> usm_type =
-      is_empty ? UsmType::device : runtime::usm_type_of(hardware(*home), memory.data);
-  if (!usm_type)
-    op.fail<ExchangeError>("{} does not know the address {}; is the memory still allocated?", home->str(),
-                           memory.data);
-  if (!is_aligned(memory))
-    op.fail<ExchangeError>("the address {} is not aligned for {}; copy before exporting", memory.data,
-                           memory.dtype);
-  const Array shared = adopt(op, memory, *usm_type, !hardware(*home).is_cuda());
-  return convert(Operation::placed(name, options, &shared), shared, options, copy);
+  return import_usm(name, memory, *home, options, copy);
 }
 
 }  // namespace
@@ -230,7 +222,7 @@ void delete_dlpack(DLManagedTensor* tensor) { take_over(tensor); }
 
 std::optional<std::intptr_t> dlpack_stream(DLPackDevice source, const std::optional<Device>& device) {
   if (source.first != kDLCUDA && source.first != kDLCUDAManaged) return std::nullopt;
-  const std::optional<Device> home = device_for(source, device);
+  const std::optional<Device> home = device_for(source, {.device = device});
   return home ? std::optional{home->impl()->stream()} : std::nullopt;
 }
 

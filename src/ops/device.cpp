@@ -2,11 +2,23 @@
 
 #include <array>
 
+#include "core/error.hpp"
 #include "ops/state.hpp"
+#include "runtime/foreign.hpp"
 
 namespace usmarray {
 
 using ops::hardware;
+
+namespace {
+
+std::vector<Device> with_default_queues(std::span<const runtime::Hardware* const> list) {
+  std::vector<Device> result;
+  for (const runtime::Hardware* each : list) result.emplace_back(runtime::Queue::default_for(*each));
+  return result;
+}
+
+}  // namespace
 
 std::string_view to_string(UsmType usm_type) {
   return std::array<std::string_view, 3>{"device", "shared", "host"}[static_cast<int>(usm_type)];
@@ -27,16 +39,21 @@ bool Device::has_fp64() const { return hardware(*this).has_fp64; }
 bool Device::has_kernels() const { return hardware(*this).missing_kernels.empty(); }
 Queue Device::queue() const { return {*this, Queue::Existing{}}; }
 
+std::vector<Device> Device::split(int count) const {
+  return with_default_queues(runtime::split(hardware(*this), count));
+}
+
 Queue::Queue(const Device& device) : device_{runtime::Queue::create(hardware(device))} {}
-bool Queue::is_default() const { return device_.impl()->is_default(); }
 void Queue::wait() const { device_.impl()->wait(); }
 
-std::vector<Device> devices() {
-  std::vector<Device> all;
-  for (const runtime::Hardware* each : runtime::all_hardware())
-    all.emplace_back(runtime::Queue::default_for(*each));
-  return all;
+std::string to_string(const Device& device) {
+  std::string details = hardware(device).origin;
+  if (!device.impl()->is_default())
+    details += fmt::format("{}queue {}", details.empty() ? "" : ", ", fmt::ptr(device.impl().get()));
+  return details.empty() ? device.str() : fmt::format("{} ({})", device.str(), details);
 }
+
+std::vector<Device> devices() { return with_default_queues(runtime::all_hardware()); }
 
 Device default_device() { return Device{runtime::Queue::default_for(runtime::default_hardware())}; }
 
@@ -45,7 +62,7 @@ void synchronize(const std::optional<Device>& device) {
 }
 
 MemoryStats memory_stats(const std::optional<Device>& device) {
-  const runtime::Ledger& ledger = (device ? hardware(*device) : runtime::default_hardware()).ledger;
+  const runtime::Ledger& ledger = *(device ? hardware(*device) : runtime::default_hardware()).ledger;
   return {ledger.in_use, ledger.cached, ledger.peak, ledger.driver_allocations};
 }
 

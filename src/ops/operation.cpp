@@ -8,7 +8,7 @@ Operation Operation::placed(std::string_view name, const Options& options, const
   Operation op{name};
   if (options.device && options.sycl_queue && *options.device != options.sycl_queue->device()) {
     op.fail<PlacementError>("device ({}) and sycl_queue ({}) name different queues; give only one of them",
-                            options.device->str(), options.sycl_queue->device().str());
+                            to_string(*options.device), to_string(*options.sycl_queue));
   }
   op.device_ = options.sycl_queue ? options.sycl_queue->device() : options.device;
   if (!op.device_) op.device_ = like ? like->device() : default_device();
@@ -20,13 +20,11 @@ void Operation::join(const Array& x) {
   usm_type_ = std::min(usm_type_, x.usm_type());
   if (!device_) device_ = x.device();
   if (*device_ == x.device()) return;
-  if (&hardware(*device_) == &hardware(x.device())) {
-    fail<PlacementError>("the operands are on different queues of {}; move one with x.to_device(y.device)",
-                         device_->str());
-  }
-  fail<PlacementError>(
-      "the operands are on different devices ({0} and {1}); move one with x.to_device(\"{1}\")",
-      device_->str(), x.device().str());
+  const std::string other = to_string(x.device());
+  fail<PlacementError>("the operands are on different {} ({} and {}); move one with x.to_device({})",
+                       &hardware(*device_) == &hardware(x.device()) ? "queues" : "devices",
+                       to_string(*device_), other,
+                       other == x.device().str() ? fmt::format("{:?}", other) : "y.device");
 }
 
 const Device& Operation::device() const {

@@ -28,6 +28,9 @@ inline Array make_array(ArrayState state) {
 
 inline const Layout& layout(const Array& x) { return x.state().layout; }
 inline const runtime::Hardware& hardware(const Device& device) { return device.impl()->hardware(); }
+inline bool share_memory(const Device& a, const Device& b) {
+  return hardware(a).shares_memory_with(hardware(b));
+}
 inline kernels::View view(const Array& x) { return {static_cast<std::byte*>(x.data_ptr()), x.dtype()}; }
 
 /// The same memory through another layout, and as another dtype.

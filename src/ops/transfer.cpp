@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "ops/map.hpp"
+#include "runtime/transfer.hpp"
 #include "usmarray/creation.hpp"
 #include "usmarray/data_types.hpp"
 
@@ -42,18 +43,15 @@ Array upload(const Operation& op, const Memory& memory) {
     pack(packed.get(), source, loop, size);
     source = packed.get();
   }
-  op.run({&out}, [&](runtime::Queue& queue) {
-    queue.copy(out.data_ptr(), source, out.size() * size);
-    queue.wait();  // the caller may change the source as soon as this returns
-  });
+  op.run({&out},
+         [&](runtime::Queue& queue) { runtime::upload(queue, out.data_ptr(), source, out.size() * size); });
   return out;
 }
 
 /// Copies the block that `x` fills without gaps.
 void download(const Operation& op, const Array& x, void* destination) {
   op.run({&x}, [&](runtime::Queue& queue) {
-    queue.copy(destination, x.data_ptr(), x.size() * itemsize(x.dtype()));
-    queue.wait();
+    runtime::download(queue, destination, x.data_ptr(), x.size() * itemsize(x.dtype()));
   });
 }
 
@@ -79,12 +77,34 @@ std::string difference(const Operation& op, const Array& x, DType dtype, Order o
   const Flags flags = x.flags();
   const bool in_order = order == Order::K || (order != Order::F && flags.c_contiguous) ||
                         (order != Order::C && flags.f_contiguous);
-  if (&hardware(x.device()) != &hardware(op.device()))
-    return fmt::format("from {} to {}", x.device().str(), op.device().str());
+  if (!share_memory(x.device(), op.device()))
+    return fmt::format("from {} to {}", to_string(x.device()), to_string(op.device()));
   if (x.dtype() != dtype) return fmt::format("from {} to {}", x.dtype(), dtype);
   if (x.usm_type() != op.usm_type())
     return fmt::format("from {} to {} memory", to_string(x.usm_type()), to_string(op.usm_type()));
   return in_order ? "" : "to that order";
+}
+
+/// Whether every element lies at a multiple of its size, as kernels need.
+bool is_aligned(const Memory& memory) {
+  auto bits = reinterpret_cast<std::intptr_t>(memory.data);
+  for (std::size_t axis = 0; axis < memory.shape.size(); ++axis) {
+    if (memory.shape[axis] == 0) return true;
+    if (memory.shape[axis] > 1) bits |= memory.byte_strides[axis];
+  }
+  return bits % itemsize(memory.dtype) == 0;
+}
+
+/// An array over aligned `memory` that the operation's device can reach.
+Array adopt(const Operation& op, const Memory& memory, UsmType usm_type, bool seen_by_host) {
+  op.check_supported(memory.dtype);
+  Layout elements{memory.shape, memory.byte_strides};
+  for (int64_t& stride : elements.strides) stride /= itemsize(memory.dtype);
+  elements.offset = -elements.bounds().first;
+  std::byte* lowest = static_cast<std::byte*>(memory.data) - elements.offset * itemsize(memory.dtype);
+  auto storage =
+      std::make_shared<runtime::Storage>(op.device().impl(), usm_type, lowest, memory.owner, seen_by_host);
+  return make_array({std::move(storage), op.device(), memory.dtype, std::move(elements), memory.writeable});
 }
 
 }  // namespace
@@ -109,26 +129,6 @@ void check_memory(const Operation& op, const Memory& memory) {
   }
 }
 
-bool is_aligned(const Memory& memory) {
-  auto bits = reinterpret_cast<std::intptr_t>(memory.data);
-  for (std::size_t axis = 0; axis < memory.shape.size(); ++axis) {
-    if (memory.shape[axis] == 0) return true;
-    if (memory.shape[axis] > 1) bits |= memory.byte_strides[axis];
-  }
-  return bits % itemsize(memory.dtype) == 0;
-}
-
-Array adopt(const Operation& op, const Memory& memory, UsmType usm_type, bool seen_by_host) {
-  op.check_supported(memory.dtype);
-  Layout elements{memory.shape, memory.byte_strides};
-  for (int64_t& stride : elements.strides) stride /= itemsize(memory.dtype);
-  elements.offset = -elements.bounds().first;
-  std::byte* lowest = static_cast<std::byte*>(memory.data) - elements.offset * itemsize(memory.dtype);
-  auto storage =
-      std::make_shared<runtime::Storage>(op.device().impl(), usm_type, lowest, memory.owner, seen_by_host);
-  return make_array({std::move(storage), op.device(), memory.dtype, std::move(elements), memory.writeable});
-}
-
 Array import_host(const Operation& op, const Memory& memory, const Options& options,
                   std::optional<bool> copy) {
   check_memory(op, memory);
@@ -147,12 +147,46 @@ Array import_host(const Operation& op, const Memory& memory, const Options& opti
   return convert(op, upload(op, memory), options, std::nullopt);
 }
 
+Array import_usm(std::string_view name, const Memory& memory, const Device& home, const Options& options,
+                 std::optional<bool> copy) {
+  const auto op = Operation::placed(name, {.device = home});
+  check_memory(op, memory);
+  std::optional<UsmType> usm_type = runtime::usm_type_of(hardware(home), memory.data);
+  if (const auto [low, high] = Layout{memory.shape, memory.byte_strides}.bounds(); low < high) {
+    for (const int64_t offset : {int64_t{0}, low, high - 1}) {
+      const void* address = static_cast<const std::byte*>(memory.data) + offset;
+      if (offset == 0 ? usm_type : runtime::usm_type_of(hardware(home), address)) continue;
+      op.fail<ExchangeError>(
+          "{} does not know the address {}; is the memory still allocated, and as large as shape {}?",
+          to_string(home), address, core::tuple(memory.shape));
+    }
+  }
+  if (!is_aligned(memory))
+    op.fail<ExchangeError>("the address {} is not aligned for {}; copy before exporting", memory.data,
+                           memory.dtype);
+  // Only NVIDIA has streams by which later work could be ordered.
+  const bool ordered = hardware(home).is_cuda() && usm_type != UsmType::host;
+  const Array shared = adopt(op, memory, usm_type.value_or(UsmType::device), !ordered);
+  return convert(Operation::placed(name, options, &shared), shared, options, copy);
+}
+
+Device queue_on(const runtime::Hardware& holder, const Options& options) {
+  const std::optional<Device> wanted = options.sycl_queue ? options.sycl_queue->device() : options.device;
+  return wanted && hardware(*wanted).shares_memory_with(holder) ? *wanted
+                                                                : Device{runtime::Queue::default_for(holder)};
+}
+
+void check_stream(const Operation& op, runtime::Stream stream) {
+  if (stream == 0 || stream < runtime::no_stream)
+    op.fail<ValueError>("stream {} is not a CUDA stream; the legacy default stream is 1", stream);
+}
+
 Array convert(const Operation& op, const Array& x, const Options& options, std::optional<bool> copy) {
   const DType dtype = options.dtype.value_or(x.dtype());
   const std::string change = difference(op, x, dtype, options.order);
   if (copy == false && !change.empty())
     op.fail<ExchangeError>("going {} takes a copy; leave out copy=False", change);
-  if (&hardware(x.device()) != &hardware(op.device()))
+  if (!share_memory(x.device(), op.device()))
     return convert(op, transfer(op, x, dtype), options, std::nullopt);
 
   ArrayState moved = x.state();
@@ -187,18 +221,33 @@ Memory host_view(const Array& x) {
   return describe(x, x.data_ptr(), x.state().storage->show_to_host(*x.device().impl()));
 }
 
-Array Array::to_device(const Device& device, const std::optional<Queue>& stream) const {
-  const auto op = Operation::placed("to_device", {.device = device}, this);
-  if (!stream) return convert(op, *this, {}, std::nullopt);
-  const auto* on = &hardware(*stream);
-  if (on != &hardware(device) && on != &hardware(this->device())) {
-    op.fail<PlacementError>("the stream is on {}; use one on {} or {}", stream->device().str(),
-                            this->device().str(), device.str());
+Array Array::to_device(const Device& device) const {
+  return convert(Operation::placed("to_device", {.device = device}, this), *this, {}, std::nullopt);
+}
+
+Array Array::to_device(const Device& device, const Queue& stream) const {
+  if (!share_memory(stream, device) && !share_memory(stream, this->device())) {
+    core::fail<PlacementError>("to_device", "the stream is on {}; use one on {} or {}", to_string(stream),
+                               to_string(this->device()), to_string(device));
   }
   // The memory remembers the stream's queue, so later work on it waits for that one.
-  const Array moved = to_device(*stream);
-  Operation{op.name(), moved}.run({&moved}, [](runtime::Queue&) {});
+  const Array moved = to_device(stream);
+  Operation{"to_device", moved}.run({&moved}, [](runtime::Queue&) {});
   return moved.to_device(device);
+}
+
+Array Array::to_device(const Device& device, std::intptr_t stream) const {
+  if (stream == runtime::no_stream) return to_device(device);
+  const Operation op{"to_device"};
+  const Device& gpu = hardware(device).is_cuda() ? device : this->device();
+  if (!hardware(gpu).is_cuda())
+    op.fail<ValueError>("{} has no streams, but the stream is {}; pass a Queue or None", gpu.str(), stream);
+  check_stream(op, stream);
+  // Between the two hand-overs, the move is ordered as if it were on the stream itself.
+  gpu.impl()->follow(stream);
+  Array moved = to_device(device);
+  if (gpu == device) moved.state().storage->hand_to(*gpu.impl(), stream);
+  return moved;
 }
 
 void Array::copy_to_host(void* destination, DType dtype) const {

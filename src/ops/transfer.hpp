@@ -9,11 +9,14 @@ namespace usmarray::ops {
 /// Throws unless `memory` has a valid shape, and strides whose offsets fit in 63 bits.
 void check_memory(const Operation& op, const Memory& memory);
 
-/// Whether every element lies at a multiple of its size, as kernels need.
-bool is_aligned(const Memory& memory);
+void check_stream(const Operation& op, runtime::Stream stream);
 
-/// An array over aligned `memory` that the operation's device can reach.
-Array adopt(const Operation& op, const Memory& memory, UsmType usm_type, bool seen_by_host);
+/// The queue that `options` name if it can use memory of `holder`, else that hardware's default queue.
+Device queue_on(const runtime::Hardware& holder, const Options& options);
+
+/// An array of another library's USM on `home`: shared, unless `options` or `copy` ask for a copy.
+Array import_usm(std::string_view name, const Memory& memory, const Device& home, const Options& options,
+                 std::optional<bool> copy);
 
 /// An array of host memory: shared if `copy` allows and the device can use it, else a copy.
 Array import_host(const Operation& op, const Memory& memory, const Options& options,

@@ -23,7 +23,7 @@ struct Ledger {
   std::atomic<std::int64_t> driver_allocations = 0;
 };
 
-/// Lives until the process ends.
+/// A device in a context. It lives until the process ends.
 struct Hardware {
   std::string backend;
   std::string kind;
@@ -37,11 +37,14 @@ struct Hardware {
   std::string missing_kernels;  ///< why this build cannot run here, and the remedy; empty if it can
   plan::Schedule schedule = plan::Schedule::gpu;
   const NativeDevice* native = nullptr;
-  mutable Ledger ledger;
+  Ledger* ledger = nullptr;  ///< one for each listed device, which its parts and contexts share
+  std::string origin;        ///< how it derives from a listed device; empty if it is one
 
   bool is_cpu() const { return kind == "cpu"; }
   bool is_cuda() const { return backend == "cuda"; }
   std::string str() const;
+  /// Whether memory of one can be used on the other as it is.
+  bool shares_memory_with(const Hardware& other) const;
 };
 
 /// GPUs first, NVIDIA's before the others, then the CPU, then the rest.

@@ -1,8 +1,7 @@
 // The SYCL objects behind the runtime's SYCL-free headers.
 #pragma once
 
-#include <exception>
-#include <mutex>
+#include <optional>
 #include <sycl/sycl.hpp>
 
 #include "runtime/queue.hpp"
@@ -11,9 +10,12 @@ namespace usmarray::runtime {
 
 struct NativeDevice {
   sycl::device device;
+  std::optional<sycl::context> own_context;
 
-  /// The platform's default context, which other SYCL libraries use too.
-  sycl::context context() const { return device.get_platform().khr_get_default_context(); }
+  /// Unless it has its own, the platform's default context, which other SYCL libraries use too.
+  sycl::context context() const {
+    return own_context ? *own_context : device.get_platform().khr_get_default_context();
+  }
 };
 
 struct NativeQueue {

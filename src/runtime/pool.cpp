@@ -53,7 +53,7 @@ void Block::swap(Block& other) noexcept {
 Block Pool::allocate(std::int64_t bytes) {
   refuse_if_forked();
   const Hardware& hardware = queue_.hardware();
-  Ledger& ledger = hardware.ledger;
+  Ledger& ledger = *hardware.ledger;
   std::byte* data = nullptr;
   // The drivers overcommit, and a program that touches more managed memory than there is can hang the GPU.
   const bool plausible =
@@ -82,7 +82,7 @@ std::byte* Pool::take_cached(std::int64_t bytes) {
   if (found == cached_.end() || found->second.empty()) return nullptr;
   std::byte* data = found->second.back();
   found->second.pop_back();
-  queue_.hardware().ledger.cached -= bytes;
+  queue_.hardware().ledger->cached -= bytes;
   return data;
 }
 
@@ -92,7 +92,7 @@ std::byte* Pool::take_from_driver(std::int64_t bytes) try {
   auto* data = static_cast<std::byte*>(block);
   if (!data) return nullptr;
   if (hardware.is_cpu() && bytes >= 2 * huge_page) ask_for_huge_pages(data, bytes);
-  ++hardware.ledger.driver_allocations;
+  ++hardware.ledger->driver_allocations;
   return data;
 } catch (...) {
   rethrow_translated(queue_.hardware());
@@ -101,16 +101,16 @@ std::byte* Pool::take_from_driver(std::int64_t bytes) try {
 void Pool::give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcept try {
   if (is_forked()) return;
   const Hardware& hardware = queue_.hardware();
-  hardware.ledger.in_use -= bytes;
+  hardware.ledger->in_use -= bytes;
   if (!reusable || bytes > cache_limit(hardware)) {
     queue_.drain();
     sycl::free(data, queue_.native().queue);
     return;
   }
-  if (hardware.ledger.cached + bytes > cache_limit(hardware)) trim_pools(&hardware);
+  if (hardware.ledger->cached + bytes > cache_limit(hardware)) trim_pools(&hardware);
   const std::lock_guard lock{mutex_};
   cached_[bytes].push_back(data);
-  hardware.ledger.cached += bytes;
+  hardware.ledger->cached += bytes;
 } catch (...) {
   queue_.postpone(std::current_exception());
 }
@@ -122,7 +122,7 @@ void Pool::trim() try {
   if (!cached.empty()) queue_.drain();
   for (const auto& [bytes, blocks] : cached) {
     for (std::byte* data : blocks) {
-      queue_.hardware().ledger.cached -= bytes;
+      queue_.hardware().ledger->cached -= bytes;
       sycl::free(data, queue_.native().queue);
     }
   }

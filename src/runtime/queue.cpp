@@ -22,7 +22,10 @@ Registry& registry() {
   return instance;
 }
 
-sycl::queue make_queue(const Hardware& hardware, bool is_default, const sycl::async_handler& handler) {
+sycl::queue make_queue(const Hardware& hardware, bool is_default) {
+  const auto handler = [](const sycl::exception_list& errors) {
+    if (errors.size() > 0) std::rethrow_exception(*errors.begin());
+  };
   const sycl::property::queue::in_order in_order;
   const sycl::ext::oneapi::cuda::property::queue::use_default_stream default_stream;
   return {hardware.native->context(), hardware.native->device, handler,
@@ -62,16 +65,16 @@ struct Queue::Retired {
   }
 };
 
-Queue::Queue(const Hardware& hardware, bool is_default) try
+Queue::Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing)
     : hardware_{hardware},
       is_default_{is_default},
-      native_{new NativeQueue{make_queue(hardware, is_default,
-                                         [this](const sycl::exception_list& errors) {
-                                           for (const std::exception_ptr& error : errors) postpone(error);
-                                         })}},
       pools_{{{*this, UsmType::device}, {*this, UsmType::shared}, {*this, UsmType::host}}} {
-} catch (...) {
-  rethrow_translated(hardware);
+  try {
+    native_ =
+        std::make_unique<NativeQueue>(existing ? *existing : NativeQueue{make_queue(hardware, is_default)});
+  } catch (...) {
+    rethrow_translated(hardware);
+  }
 }
 
 Queue::~Queue() {
@@ -111,6 +114,15 @@ std::shared_ptr<Queue> Queue::create(const Hardware& hardware) {
   return enlist(new Queue{hardware, false});
 }
 
+std::shared_ptr<Queue> Queue::adopt(const Hardware& hardware, const NativeQueue& native) {
+  const std::vector<std::shared_ptr<Queue>> known = live_queues();  // released after the lock
+  const std::lock_guard lock{registry().mutex};
+  for (const auto& queue : live_queues()) {
+    if (queue->native().queue == native.queue) return queue;
+  }
+  return enlist(new Queue{hardware, false, &native});
+}
+
 void Queue::trim() {
   for (Pool& pool : pools_) pool.trim();
 }
@@ -123,7 +135,7 @@ void Queue::copy(void* to, const void* from, std::int64_t bytes) try {
 
 void Queue::drain() try {
   refuse_if_forked();
-  native_->queue.wait_and_throw();
+  native_->queue.wait();
 } catch (...) {
   rethrow_translated(hardware_);
 }
@@ -131,6 +143,7 @@ void Queue::drain() try {
 void Queue::wait() try {
   drain();
   collect();
+  native_->queue.throw_asynchronous();
   std::unique_lock lock{mutex_};
   if (const std::exception_ptr error = std::exchange(error_, nullptr)) std::rethrow_exception(error);
 } catch (...) {
@@ -196,7 +209,7 @@ std::vector<std::shared_ptr<Queue>> live_queues() {
 
 void trim_pools(const Hardware* hardware) {
   for (const auto& queue : live_queues()) {
-    if (!hardware || &queue->hardware() == hardware) queue->trim();
+    if (!hardware || queue->hardware().ledger == hardware->ledger) queue->trim();
   }
 }
 

@@ -21,12 +21,15 @@ struct NativeQueue;
 /// A CUDA stream, as DLPack numbers them.
 using Stream = std::intptr_t;
 inline constexpr Stream legacy_default_stream = 1;
+inline constexpr Stream no_stream = -1;
 
 class Queue : public std::enable_shared_from_this<Queue> {
  public:
   /// The one that a device's name selects. On NVIDIA it is the legacy default stream, as PyTorch's is.
   static std::shared_ptr<Queue> default_for(const Hardware& hardware);
   static std::shared_ptr<Queue> create(const Hardware& hardware);
+  /// The one queue that works on an in-order SYCL queue.
+  static std::shared_ptr<Queue> adopt(const Hardware& hardware, const NativeQueue& native);
 
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
@@ -66,7 +69,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
  private:
   struct Retired;
-  Queue(const Hardware& hardware, bool is_default);
+  Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing = nullptr);
   static std::shared_ptr<Queue> enlist(Queue* queue);
 
   const Hardware& hardware_;

@@ -51,8 +51,15 @@ std::shared_ptr<void> Storage::show_to_host(Queue& queue) {
   return view;
 }
 
+void Storage::show_for_good(Queue& queue) {
+  const std::shared_ptr<void> view = show_to_host(queue);
+  ++host_views_;
+}
+
 void Storage::hand_to(Queue& queue, Stream stream) {
-  submit(queue, std::array{this}, [&] { queue.lead(stream); });
+  submit(queue, std::array{this}, [&] {
+    if (stream != no_stream) queue.lead(stream);
+  });
   // The stream may be gone by the time the block is free, so it cannot be asked then. The driver's
   // own free waits for every stream.
   const std::lock_guard lock{mutex_};

@@ -33,7 +33,11 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// operations on the memory finish before they return.
   std::shared_ptr<void> show_to_host(Queue& queue);
 
-  /// Makes `stream` wait for the work on this memory, which from then on may be in use there.
+  /// The same without an end, for a library that does not say when it is done.
+  void show_for_good(Queue& queue);
+
+  /// Makes `stream`, unless it is `no_stream`, wait for the work on this memory, which from then on may
+  /// be in use elsewhere.
   void hand_to(Queue& queue, Stream stream);
 
  private:
@@ -45,7 +49,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::shared_ptr<void> owner_;
   std::byte* data_;
   UsmType usm_type_;
-  std::atomic<int> host_views_ = 0;
+  std::atomic<std::int64_t> host_views_ = 0;
 
   std::atomic<Queue*> last_queue_;  ///< home or a visitor
   std::mutex mutex_;
