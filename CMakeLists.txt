@@ -18,6 +18,7 @@ add_compile_options(-Wall -Wextra)
 include(cmake/Sycl.cmake)
 find_package(fmt REQUIRED)
 find_package(dlpack REQUIRED)
+find_package(Threads REQUIRED)
 
 # With Python, the library and its headers are installed inside the package.
 if(USMARRAY_PYTHON)
@@ -29,7 +30,9 @@ endif()
 add_subdirectory(src)
 add_subdirectory(adapters/cuda)
 add_dependencies(usmarray usmarray_cuda_adapter)
-install(TARGETS usmarray usmarray_cuda_adapter LIBRARY DESTINATION ${USMARRAY_PREFIX}/lib)
+install(TARGETS usmarray_cuda_adapter LIBRARY DESTINATION ${USMARRAY_PREFIX}/lib)
+install(TARGETS usmarray EXPORT usmarray LIBRARY DESTINATION ${USMARRAY_PREFIX}/lib INCLUDES DESTINATION ${USMARRAY_PREFIX}/include)
+install(EXPORT usmarray NAMESPACE usmarray:: FILE usmarrayConfig.cmake DESTINATION ${USMARRAY_PREFIX}/lib/cmake/usmarray)
 install(DIRECTORY include DESTINATION ${USMARRAY_PREFIX})
 
 if(USMARRAY_PYTHON)

@@ -80,19 +80,20 @@ class Library:
 
 def peer_for(device: usmarray.Device) -> Library:
     if device.backend == "cuda":
-        try:
-            import torch
-        except ImportError:
-            print("PyTorch is not installed, so the peer is NumPy on the CPU: ./dev run pip install torch")
-        else:
-            torch.cuda.set_device(device.index)
-            return Library(
-                "PyTorch",
-                torch,
-                lambda a: torch.from_numpy(a).cuda(),
-                lambda t: t.cpu().numpy(),
-                torch.cuda.synchronize,
+        import torch
+
+        if not torch.cuda.is_available():
+            sys.exit(
+                "this PyTorch cannot use the GPU; replace it: ./dev run pip install --force-reinstall torch"
             )
+        torch.cuda.set_device(device.index)
+        return Library(
+            "PyTorch",
+            torch,
+            lambda a: torch.from_numpy(a).cuda(),
+            lambda t: t.cpu().numpy(),
+            torch.cuda.synchronize,
+        )
     return Library("NumPy", np, np.array, np.asarray, lambda: None)
 
 

@@ -27,8 +27,9 @@ add_layer(kernels SYCL ON usmarray_runtime)
 add_layer(ops ON usmarray_kernels)
 add_layer(interop ON usmarray_ops dlpack::dlpack)
 
-target_include_directories(usmarray PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(usmarray PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(usmarray PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(usmarray PUBLIC cxx_std_20)
+target_link_libraries(usmarray PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(usmarray PRIVATE ${USMARRAY_SYCL_FLAGS}
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections LINKER:--no-undefined)
 set_target_properties(usmarray PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map INSTALL_RPATH $ORIGIN)

@@ -130,7 +130,7 @@ struct Output {
 };
 
 struct ReduceOptions {
-  std::optional<DType> dtype = {};  ///< for sum, prod, mean and logsumexp: the type to compute in
+  std::optional<DType> dtype = {};  ///< for sum, prod, mean, var, std and logsumexp: the result's
   bool keepdims = false;
   std::optional<Array> out = {};
 };

@@ -13,7 +13,7 @@ Array prod(const Array& x, const Axes& axis = {}, const ReduceOptions& options =
 Array min(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
 Array max(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
 Array mean(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
-Array median(const Array& x, const Axes& axis = {}, bool keepdims = false);
+Array median(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
 Array logsumexp(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
 
 /// The divisor is the number of elements less `correction`; the result is NaN unless that is positive.

@@ -142,11 +142,13 @@ nb::class_<Array> bind_array(nb::module_& module) {
             return nb::builtins()["map"](x.h.attr("__getitem__"), nb::builtins()["range"](length(*x.p)));
           },
           nb::sig("def __iter__(self, /) -> Iterator[Array]"))
-      .def("__contains__",
-           [](const Array& x, nb::handle value) {
-             const auto operand = Argument{value, "__contains__"}.as<Operand>();
-             return without_gil([&] { return std::get<bool>(any(x == operand).item().value()); });
-           })
+      .def(
+          "__contains__",
+          [](const Array& x, nb::handle value) {
+            const auto operand = Argument{value, "__contains__"}.as<Operand>();
+            return without_gil([&] { return std::get<bool>(any(x == operand).item().value()); });
+          },
+          nb::arg().none())
       .def("to_device", to_device, nb::arg().none(), nb::kw_only(), "stream"_a = nb::none(),
            nb::sig(
                "def to_device(self, device: DeviceLike, /, *, stream: Queue | int | None = None) -> Array"),

@@ -61,7 +61,7 @@ std::int64_t clipped_index(nb::handle object) {
 }
 
 Index to_index(const Array& x, nb::handle entry, std::string_view function) {
-  if (PyLong_CheckExact(entry.ptr())) return clipped_index(entry);
+  if (std::int64_t index = 0; PyLong_CheckExact(entry.ptr()) && nb::try_cast(entry, index)) return index;
   if (entry.is_none()) return newaxis;
   if (entry.is(nb::ellipsis{})) return ellipsis;
   if (nb::isinstance<Array>(entry)) return nb::cast<Array>(entry);
@@ -78,8 +78,13 @@ Index to_index(const Array& x, nb::handle entry, std::string_view function) {
                        nb::isinstance<nb::bool_>(entry) || nb::isinstance(entry, numpy().ndarray) ||
                        nb::isinstance(entry, numpy().dtypes[0].attr("type")) ||
                        entry.type().is(&PyRange_Type);
-  if (is_data) return nb::cast<Array>(package_function("_conversion", "index_array")(entry, x));
-  if (PyIndex_Check(entry.ptr())) return clipped_index(entry);
+  if (is_data) return nb::cast<Array>(package_function("_conversion", "index_array")(entry, x, function));
+  if (PyIndex_Check(entry.ptr())) {
+    if (const std::int64_t index = clipped_index(entry);
+        entry.equal(nb::int_{index}) || !PyLong_Check(entry.ptr()))
+      return index;
+    throw IndexError{fmt::format("{}: index {} is out of bounds for any axis", function, brief_repr(entry))};
+  }
   throw IndexError{
       fmt::format("{}: {} is not an index; use integers, slices, ..., None, or integer or boolean arrays",
                   function, brief_repr(entry))};
@@ -97,17 +102,21 @@ nb::object package_function(const char* module, const char* name) {
 }
 
 void Argument::expected(std::string_view what) const {
-  const bool is_host_data = is_sequence() || nb::isinstance(object_, numpy().ndarray);
   throw TypeError{
       fmt::format("{}: expected {}, but got {} of type {}{}", function_, what, brief_repr(object_),
                   nb::type_name(object_.type()).c_str(),
-                  is_host_data && what.starts_with("an array") ? "; convert it with asarray" : "")};
+                  is_host_data() && what.starts_with("an array") ? "; convert it with asarray" : "")};
 }
 
 template <class... Fields>
 void Argument::unpack(Fields&... fields) const {
   std::size_t i = 0;
   ((fields = Argument{object_[i++], function_}.as<Fields>()), ...);
+}
+
+bool Argument::is_host_data() const {
+  return is_sequence() || PyObject_CheckBuffer(object_.ptr()) ||
+         nb::isinstance(object_, nb::module_::import_("numbers").attr("Number"));
 }
 
 bool Argument::is_sequence() const {
@@ -200,8 +209,15 @@ double Argument::to(To<double>) const {
 }
 
 std::int64_t Argument::to(To<std::int64_t>) const {
-  if (!PyIndex_Check(object_.ptr()) || PyBool_Check(object_.ptr())) expected("an integer");
-  return clipped_index(object_);
+  const nb::object integer = nb::steal(PyBool_Check(object_.ptr()) ? nullptr : PyNumber_Index(object_.ptr()));
+  if (!integer && PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError)) throw nb::python_error{};
+  PyErr_Clear();
+  if (!integer) expected("an integer");
+  std::int64_t value = 0;
+  if (!nb::try_cast(integer, value))
+    throw ValueError{
+        fmt::format("{}: {} is too large; it must fit in 64 bits", function_, brief_repr(integer))};
+  return value;
 }
 
 /// From a NumPy array, or from a tuple of the fields with None for the strides of C order.

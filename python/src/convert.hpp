@@ -41,6 +41,9 @@ class Argument {
   /// Empty if the object is neither an array nor a number.
   std::optional<Operand> try_operand() const;
 
+  /// Whether the object holds numbers that `asarray` could convert.
+  bool is_host_data() const;
+
   /// Raises a TypeError.
   [[noreturn]] void expected(std::string_view what) const;
 
@@ -79,12 +82,12 @@ class Argument {
     return object_.is_none() ? std::nullopt : std::optional<T>{as<T>()};
   }
 
-  /// A lone integer stands for a sequence of one.
+  /// For integers, a one-dimensional array will do too, and a lone one stands for a sequence of one.
   template <class T>
   std::vector<T> to(To<std::vector<T>>) const {
     if (!is_sequence()) {
-      if constexpr (std::same_as<T, std::int64_t>) return {as<T>()};
-      expected("a tuple or a list");
+      if constexpr (!std::same_as<T, std::int64_t>) expected("a tuple or a list");
+      if (!nb::getattr(object_, "ndim", nb::none()).equal(nb::int_{1})) return {as<T>()};
     }
     std::vector<T> items;
     for (const nb::handle item : object_) items.push_back(Argument{item, function_}.as<T>());

@@ -83,6 +83,9 @@ The string is ``backend:kind:index`` with any part left out, as in "gpu", "gpu:1
                            stats.cached, stats.peak, stats.driver_allocations);
       });
 
+  module.def("_device", [](nb::handle given, std::string_view function) {
+    return Argument{given, function}.as<Device>();
+  });
   bind(module, "devices", devices);
   bind(module, "default_device", default_device);
   bind(module, "synchronize", synchronize);

@@ -49,10 +49,7 @@ void bind_operator(nb::class_<Array>& array, const char* stem, Binary function, 
     const Argument argument{other, name};
     const std::optional<Operand> operand = argument.try_operand();
     // Declining host data would make `x == [1, 2]` quietly False.
-    const bool is_host_data =
-        !operand && (nb::isinstance(other, numpy().ndarray) || nb::isinstance<nb::list>(other) ||
-                     nb::isinstance<nb::tuple>(other));
-    if (is_host_data) argument.expected("an array or a number");
+    if (!operand && argument.is_host_data()) argument.expected("an array or a number");
     if (!operand) return nb::not_implemented();
 
     const Array& x = *self.p;

@@ -1,7 +1,6 @@
 """From Python objects, NumPy and DLPack to arrays, and back to NumPy."""
 
-from collections.abc import Buffer, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Buffer, Sequence
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._core import Array, ExchangeError
 from ._devices import Options, chosen_device, new_options
+from ._errors import blamed_on
 from ._foreign import import_array, import_dlpack, is_foreign_array
 from ._types import DeviceLike, DTypeLike, Order, QueueLike, UsmType
 
@@ -48,11 +48,12 @@ def asarray(
 
     first = _first_array(obj)
     if first is not None:
-        return _stack_nested(obj, options, asarray(first, device=device, sycl_queue=sycl_queue))
+        with blamed_on("asarray"):
+            return _stack_nested(obj, options, asarray(first, device=device, sycl_queue=sycl_queue))
     host_dtype = None if dtype is None else _core._dtype(dtype, "asarray")
-    with _named_errors():
+    with blamed_on("asarray"):
         data = np.asarray(obj, dtype=host_dtype)
-    if data.dtype == object:
+    if data.dtype == object and all(isinstance(item, int) for item in data.flat):
         raise OverflowError("asarray: an integer does not fit in 64 bits; give a floating dtype")
     return _from_host(data, options, None)
 
@@ -69,7 +70,8 @@ def from_dlpack(
     """An array that shares the memory of a DLPack producer, or copies it if the keywords need that."""
     options = Options(None, device, usm_type, sycl_queue)
     if isinstance(x, Array):
-        return _core._asarray(x, options, copy)
+        with blamed_on("from_dlpack"):
+            return _core._asarray(x, options, copy)
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; use asarray")
     return import_dlpack(x, options, copy)
@@ -106,20 +108,26 @@ def refuse_numpy_function(_x: Array, func: Any, *_call: object) -> NoReturn:
     )
 
 
-def index_array(entry: Any, x: Array) -> Array:
+def index_array(entry: Any, x: Array, function: str) -> Array:
     """A list or NumPy array in a subscript of `x`, as an array beside `x`."""
-    indices = asarray(entry, device=x.device, usm_type=x.usm_type)
+    try:
+        indices = asarray(entry, device=x.device, usm_type=x.usm_type)
+    except (OverflowError, TypeError):
+        raise IndexError(
+            f"{function}: {entry!r:.60} is not an index; use 64-bit integers or booleans"
+        ) from None
     is_empty_list = indices.size == 0 and not isinstance(entry, np.ndarray)
     return asarray(indices, dtype=np.int64) if is_empty_list else indices
 
 
 def assigned_array(value: Any, x: Array) -> Array:
     """Host data that is assigned to part of `x`, as an array beside `x`."""
-    return asarray(value, dtype=x.dtype, device=x.device)
+    with blamed_on("__setitem__"):
+        return asarray(value, dtype=x.dtype, device=x.device)
 
 
 def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
-    """`data` in a dtype that the device has. Only the host can swap bytes, or narrow doubles for some."""
+    """`data` in a dtype that the device has. The host swaps bytes, and casts what the device cannot read."""
     options = new_options(*given)
     if copy is False:
         options = options._replace(usm_type=given.usm_type)
@@ -127,14 +135,19 @@ def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
         raise TypeError("asarray: a masked array would lose its mask; pass its filled() values")
     dtype = data.dtype if data.dtype.isnative else data.dtype.newbyteorder("=")
     if dtype.char in "dD":
-        widest = _core._default_dtype(dtype.kind, chosen_device(options.sycl_queue or options.device))
+        widest = _core._default_dtype(
+            dtype.kind, chosen_device("asarray", options.sycl_queue or options.device)
+        )
         dtype = widest if widest == dtype or options.dtype is None else np.dtype(options.dtype)
+    elif dtype.char in "gGO" and options.dtype is not None:
+        dtype = _core._dtype(options.dtype, "asarray")
     if dtype != data.dtype:
         if copy is False:
             raise ExchangeError(
                 f"asarray: going from {data.dtype} to {dtype} takes a copy; leave out copy=False"
             )
-        data = data.astype(dtype)
+        with blamed_on("asarray"):
+            data = data.astype(dtype)
     return _core._asarray_from_numpy(data, options, copy)
 
 
@@ -173,11 +186,3 @@ def _stack_nested(obj: Sequence[Any], options: Options, first: Array) -> Array:
         return _core._stack(parts, 0)
 
     return _core._asarray(build(obj), options, None)
-
-
-@contextmanager
-def _named_errors() -> Iterator[None]:
-    try:
-        yield
-    except (OverflowError, TypeError, ValueError) as error:
-        raise type(error)(f"asarray: {error}") from None

@@ -42,10 +42,10 @@ def new_options(
     return Options(dtype, device, preferred_usm_type if usm_type is None else usm_type, sycl_queue, order)
 
 
-def chosen_device(device: DeviceLike | None = None) -> Device:
+def chosen_device(function: str, device: DeviceLike | None = None) -> Device:
     """`device`, or else the one that creation functions would use."""
     if device is not None:
-        return Device(device)
+        return _core._device(device, function)
     return _defaults.get()[0] or _core._default_device()
 
 
@@ -55,7 +55,8 @@ def defaults(*, device: DeviceLike | None = None, usm_type: UsmType | None = Non
     if usm_type is not None and usm_type not in get_args(UsmType.__value__):
         raise ValueError(f"defaults: usm_type is {usm_type!r}; use one of 'device', 'shared', 'host'")
     outer_device, outer_usm_type = _defaults.get()
-    token = _defaults.set((outer_device if device is None else Device(device), usm_type or outer_usm_type))
+    chosen = outer_device if device is None else chosen_device("defaults", device)
+    token = _defaults.set((chosen, usm_type or outer_usm_type))
     try:
         yield
     finally:
@@ -74,7 +75,7 @@ def synchronize(device: DeviceLike | None = None) -> None:
 
 def memory_stats(device: DeviceLike | None = None) -> MemoryStats:
     """What the pools of a device hold, over all its queues and USM kinds."""
-    return _core._memory_stats(chosen_device(device))
+    return _core._memory_stats(chosen_device("memory_stats", device))
 
 
 def release_memory(device: DeviceLike | None = None) -> None:
@@ -86,7 +87,7 @@ class Timer:
     """Times the work queued on a device within a ``with`` block, by waiting at its start and its end."""
 
     def __init__(self, device: DeviceLike | None = None) -> None:
-        self.device = chosen_device(device)
+        self.device = chosen_device("Timer", device)
         self.seconds = 0.0
         """Until the work of the last block had ended."""
         self.host_seconds = 0.0

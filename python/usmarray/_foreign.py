@@ -94,9 +94,7 @@ class _Interface:
     def memory(self, versions: range, *, in_elements: bool) -> tuple[Any, ...]:
         """The fields of the C++ Memory structure."""
         if not isinstance(self.entries, Mapping):
-            raise TypeError(
-                f"asarray: {self.name} is a {type(self.entries).__name__}; it must be a dictionary"
-            )
+            raise TypeError(f"asarray: {self.name} is a {type(self.entries).__name__}, not a dictionary")
         wanted = f"from {versions[0]} to {versions[-1]}"
         self.integer("version", self.entries.get("version"), wanted, versions.start, versions.stop)
         if self.entries.get("mask") is not None:

@@ -7,6 +7,7 @@ from . import _constants, _core
 from ._core import Array, Device
 from ._data_types import DTypeKind, isdtype
 from ._devices import chosen_device, devices
+from ._errors import blamed_on
 from ._types import DeviceLike, DType
 
 __all__ = ["__array_api_version__", "__array_namespace_info__"]
@@ -45,12 +46,13 @@ class Info:
 
     def default_device(self) -> Device:
         """Where creation functions put an array now."""
-        return chosen_device()
+        return chosen_device("default_device")
 
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, DType]:
         """The dtypes of new arrays on a device: single precision if it has no double."""
         kinds = {"real floating": "f", "complex floating": "c", "integral": "i", "indexing": "i"}
-        return {name: _core._default_dtype(kind, chosen_device(device)) for name, kind in kinds.items()}
+        chosen = chosen_device("default_dtypes", device)
+        return {name: _core._default_dtype(kind, chosen) for name, kind in kinds.items()}
 
     def devices(self) -> tuple[Device, ...]:
         """The devices that this build can run on."""
@@ -58,9 +60,10 @@ class Info:
 
     def dtypes(self, *, device: DeviceLike | None = None, kind: DTypeKind | None = None) -> dict[str, DType]:
         """The standard's dtypes that a device supports, by name."""
-        names = _SINGLE + _DOUBLE if chosen_device(device).has_fp64 else _SINGLE
+        names = _SINGLE + _DOUBLE if chosen_device("dtypes", device).has_fp64 else _SINGLE
         dtypes = {name: getattr(_constants, name) for name in names}
-        return {name: dtype for name, dtype in dtypes.items() if kind is None or isdtype(dtype, kind)}
+        with blamed_on("dtypes"):
+            return {name: dtype for name, dtype in dtypes.items() if kind is None or isdtype(dtype, kind)}
 
 
 def __array_namespace_info__() -> Info:

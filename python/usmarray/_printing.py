@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from ._conversion import to_numpy
 from ._core import Array
-from ._manipulation import concat
 
 
 def _is_summarised(x: Array) -> bool:
@@ -16,15 +15,10 @@ def _is_summarised(x: Array) -> bool:
 
 def _shown(x: Array) -> NDArray[Any]:
     """The edges of each long axis, around one element that stands for those which NumPy leaves out."""
-    edge = np.get_printoptions()["edgeitems"]
     if _is_summarised(x):
-        # The longest axis first, so that the copies on the way are small.
-        for axis in sorted(range(x.ndim), key=x.shape.__getitem__, reverse=True):
-            length = x.shape[axis]
-            if length > 2 * edge + 2:
-                before = (slice(None),) * axis
-                ends = slice(edge + 1), slice(length - max(edge, 1), None)
-                x = concat([x[*before, end] for end in ends], axis=axis)
+        edge = np.get_printoptions()["edgeitems"]
+        ends = [*range(edge + 1), *range(-max(edge, 1), 0)]
+        x = x[np.ix_(*(ends if length > len(ends) else range(length) for length in x.shape))]
     return to_numpy(x, copy=True)
 
 

@@ -26,7 +26,10 @@ def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool 
 
 
 def top_k(x: Array, k: int, /, *, axis: int = -1, mode: Literal["largest", "smallest"] = "largest") -> TopK:
-    """The `k` largest or smallest values along an axis, in sorted order, and their indices."""
+    """The `k` largest or smallest values along an axis, in sorted order, and their indices.
+
+    As in `sort`, NaNs come last in either mode.
+    """
     if mode not in ("largest", "smallest"):
         raise ValueError(f"top_k: mode is {mode!r}; use one of 'largest', 'smallest'")
     return TopK(*_core._top_k(x, k, axis, mode == "largest"))

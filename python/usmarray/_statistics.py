@@ -70,9 +70,11 @@ def mean(
     return _core._mean(x, axis, (dtype, keepdims, out))
 
 
-def median(x: Array, /, *, axis: Ints | None = None, keepdims: bool = False) -> Array:
+def median(
+    x: Array, /, *, axis: Ints | None = None, keepdims: bool = False, out: Array | None = None
+) -> Array:
     """The middle element, or the mean of the middle two; NaN if there is one."""
-    return _core._median(x, axis, keepdims)
+    return _core._median(x, axis, (None, keepdims, out))
 
 
 def min(x: Array, /, *, axis: Ints | None = None, keepdims: bool = False, out: Array | None = None) -> Array:

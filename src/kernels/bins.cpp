@@ -23,6 +23,8 @@ struct CountAt {
 /// A sub-group sums a segment, with compensation because a segment may be long.
 template <class T>
 struct SumSegments : AnyKernel {
+  static constexpr bool uses_sub_groups = true;
+
   const T* values;
   const int64_t* bounds;
   T* sums;

@@ -9,22 +9,34 @@ namespace {
 using plan::reduction::input;
 using plan::reduction::output;
 
-/// The operand that follows the table of the chunks' running totals.
+/// The operand that follows the table of the chunks' totals.
 constexpr int totals = 3;
 
+/// A kernel runs twice over a line of several chunks: to total each, and, once those totals have been
+/// scanned in turn, to write the results. Both runs associate alike, so a chunk starts where the last ended.
+template <class R>
 struct ScanJob {
+  using State = typename R::State;
+
   View from;
   View to;
   plan::Axis axis;
   int64_t chunk_length;
   int64_t chunks;
-  std::byte* running_totals;
-  int64_t totals_stride;  ///< from chunk to chunk
+  std::byte* table = nullptr;
+  int64_t table_stride = 0;  ///< from chunk to chunk
+  bool only_totals = false;
 
-  /// The total of the chunks before `chunk`, which must not be the first.
-  template <class T>
-  USMARRAY_INLINE T before(int64_t chunk, int64_t line_offset) const {
-    return read<T>(running_totals + line_offset + (chunk - 1) * totals_stride);
+  USMARRAY_INLINE State& total(int64_t line_offset, int64_t chunk) const {
+    return at<State>(table + line_offset + chunk * table_stride);
+  }
+
+  USMARRAY_INLINE void put(int64_t offset, State state) const {
+    if constexpr (std::same_as<State, typename R::Value>) {
+      store(to, offset, state);
+    } else {
+      store(to, offset, R::finish(state, {}));
+    }
   }
 };
 
@@ -32,9 +44,11 @@ struct ScanJob {
 /// single work-item when neighbouring lines are.
 template <class R>
 struct GpuScan : GpuKernel {
-  using T = typename R::Value;
+  static constexpr bool uses_sub_groups = true;
+  using Value = typename R::Value;
+  using State = typename R::State;
 
-  ScanJob job;
+  ScanJob<R> job;
   Indexer lines;
   plan::Divider line_count;
   int team_bits;
@@ -46,152 +60,167 @@ struct GpuScan : GpuKernel {
     const int last_member = (group.rank() % gpu::lanes) | (team - 1);
     const auto [chunk, line] = divide((group.id() * gpu::group_size + group.rank()) >> team_bits, line_count);
     const int64_t begin = chunk * job.chunk_length;
-    const int64_t end = std::min(begin + job.chunk_length, job.axis.extent);
+    const int64_t end = chunk < job.chunks ? std::min(begin + job.chunk_length, job.axis.extent) : begin;
     const Offsets offsets = lines(line);
-    const bool continues = chunk > 0 && begin < end;
-    const T before = continues ? job.before<T>(chunk, offsets[totals]) : R::identity();
+    const bool continues = chunk > 0 && begin < end && !job.only_totals;
+    const State before = continues ? job.total(offsets[totals], chunk - 1) : R::identity();
 
     // Every work-item runs the whole loop, because the shuffles need them all.
-    T carry = R::identity();
+    State carry = R::identity();
     for (int64_t done = 0; done < job.chunk_length; done += gpu::scan_batch * team) {
       const auto index = [&](int k) USMARRAY_INLINE { return begin + done + k * team + member; };
-      std::array<T, gpu::scan_batch> values{};
+      std::array<State, gpu::scan_batch> states{};
       if (index(0) < end) {
-        values = load<T, gpu::scan_batch>(job.from, [&](int k) {
+        const auto values = load<Value, gpu::scan_batch>(job.from, [&](int k) {
           return offsets[input] + (index(k) < end ? index(k) : index(0)) * job.axis.strides[input];
         });
+        unroll<gpu::scan_batch>([&](auto k) USMARRAY_INLINE { states[k] = R::lift(values[k], 0); });
       }
       for (int distance = 1; distance < team; distance *= 2) {
         unroll<gpu::scan_batch>([&](auto k) USMARRAY_INLINE {
-          const T earlier = sycl::shift_group_right(sub_group, values[k], distance);
-          if (member >= distance) values[k] = R::combine(earlier, values[k]);
+          const State earlier = sycl::shift_group_right(sub_group, states[k], distance);
+          if (member >= distance) states[k] = R::combine(earlier, states[k]);
         });
       }
       unroll<gpu::scan_batch>([&](auto k) USMARRAY_INLINE {
-        const T value = k == 0 && done == 0 ? values[k] : R::combine(carry, values[k]);
-        carry = team == 1 ? value : sycl::select_from_group(sub_group, value, last_member);
-        if (index(k) >= end) return;
-        store(job.to, offsets[output] + index(k) * job.axis.strides[output],
-              continues ? R::combine(before, value) : value);
+        const State state = k == 0 && done == 0 ? states[k] : R::combine(carry, states[k]);
+        carry = team == 1 ? state : sycl::select_from_group(sub_group, state, last_member);
+        if (index(k) >= end || job.only_totals) return;
+        job.put(offsets[output] + index(k) * job.axis.strides[output],
+                continues ? R::combine(before, state) : state);
       });
     }
+    if (job.only_totals && begin < end && member == 0) job.total(offsets[totals], chunk) = carry;
   }
 };
 
 /// A task scans one chunk of `width` neighbouring lines: line by line, or row by row if that is how they lie.
 template <class R>
 struct CpuScan : ScalarCpuKernel {
-  using T = typename R::Value;
+  using Value = typename R::Value;
+  using State = typename R::State;
+  using Local = State[cpu::max_columns];
 
-  ScanJob job;
+  ScanJob<R> job;
   Indexer tasks;
   int64_t tasks_per_chunk;
   plan::Axis columns;
   int64_t width;
   bool along;
 
-  template <class S>
-  USMARRAY_INLINE void run(int64_t task, T* carries) const {
+  template <class S, bool OnlyTotals>
+  USMARRAY_INLINE void run(int64_t task, State* carries) const {
     const int64_t chunk = task / tasks_per_chunk;
     const int64_t begin = chunk * job.chunk_length;
     const int64_t end = std::min(begin + job.chunk_length, job.axis.extent);
     const int64_t count = std::min(width, columns.extent - task % ceil_div(columns.extent, width) * width);
     const Offsets first = tasks(task % tasks_per_chunk);
 
-    const auto step = [&](T carry, int64_t column, int64_t row) USMARRAY_INLINE {
-      const auto offset = [&](int operand) USMARRAY_INLINE {
-        return first[operand] + column * columns.strides[operand] + row * job.axis.strides[operand];
-      };
-      const T value = convert<T>(read<S>(job.from.data + offset(input)));
-      carry = row == begin ? value : R::combine(carry, value);
-      store(job.to, offset(output),
-            chunk == 0 ? carry : R::combine(job.before<T>(chunk, offset(totals)), carry));
-      return carry;
+    const auto offset = [&](int operand, int64_t column, int64_t row) USMARRAY_INLINE {
+      return first[operand] + column * columns.strides[operand] + row * job.axis.strides[operand];
     };
-    if (along) {
-      for (int64_t column = 0; column < count; ++column) {
-        T carry{};
-        for (int64_t row = begin; row < end; ++row) carry = step(carry, column, row);
+    const auto element = [&](int64_t column, int64_t row) USMARRAY_INLINE {
+      return R::lift(convert<Value>(read<S>(job.from.data + offset(input, column, row))), 0);
+    };
+    const auto emit = [&](int64_t column, int64_t row, State state) USMARRAY_INLINE {
+      if constexpr (!OnlyTotals) {
+        job.put(offset(output, column, row),
+                chunk == 0 ? state : R::combine(job.total(offset(totals, column, 0), chunk - 1), state));
       }
-    } else {
-      for (int64_t row = begin; row < end; ++row) {
-        for (int64_t column = 0; column < count; ++column)
-          carries[column] = step(carries[column], column, row);
+      return state;
+    };
+    for (int64_t column = 0; column < count; ++column) {
+      State carry = emit(column, begin, element(column, begin));
+      // In blocks, which keeps rounding errors small and lets the processor overlap their chains.
+      for (int64_t row = begin + 1; along && row < end;) {
+        const State base = carry;
+        State block = R::identity();
+        for (const int64_t stop = std::min(row + cpu::scan_block, end); row < stop; ++row) {
+          block = R::combine(block, element(column, row));
+          carry = emit(column, row, R::combine(base, block));
+        }
+      }
+      carries[along ? 0 : column] = carry;
+      if (OnlyTotals && along) job.total(offset(totals, column, 0), chunk) = carry;
+    }
+    if (along) return;
+    for (int64_t row = begin + 1; row < end; ++row) {
+      for (int64_t column = 0; column < count; ++column) {
+        carries[column] = emit(column, row, R::combine(carries[column], element(column, row)));
       }
     }
+    for (int64_t column = 0; OnlyTotals && column < count; ++column)
+      job.total(offset(totals, column, 0), chunk) = carries[column];
   }
 
-  using Local = T[cpu::max_columns];
-
   void operator()(const Group& group, Local& carries) const {
-    with_source_type<T>(job.from.dtype,
-                        [&]<class S>(std::type_identity<S>) USMARRAY_INLINE { run<S>(group.id(), carries); });
+    with_source_type<Value>(job.from.dtype, [&]<class S>(std::type_identity<S>) USMARRAY_INLINE {
+      job.only_totals ? run<S, true>(group.id(), carries) : run<S, false>(group.id(), carries);
+    });
   }
 };
 
-/// Fills a table with the running totals of all chunks but the last, and makes the lines follow it.
-runtime::Block total_chunks(runtime::Queue& queue, Scan& whole, ScanJob& job, bool along) {
-  const DType dtype = core::compute_dtype(whole.output.dtype);
-  const int64_t count = job.chunks - 1;
-  runtime::Block table = queue.allocate(count * plan::size(whole.lines) * itemsize(dtype));
-  const View view{table.data(), dtype};
-
-  Reduction reduction{whole.reducer, dtype,       whole.input,
-                      view,          whole.lines, {{job.chunk_length, {whole.axis.strides[input]}}}};
-  Scan running{whole.reducer, view, view, whole.lines, {}};
-  int64_t stride = itemsize(dtype) * (along ? count : 1);
-  for (std::size_t i = 0; i < whole.lines.size(); ++i) {
-    whole.lines[i].strides[totals] = reduction.kept[i].strides[output] = stride;
-    running.lines[i].strides = {stride, stride};
-    stride *= whole.lines[i].extent;
-  }
-  job.running_totals = table.data();
-  job.totals_stride = along ? itemsize(dtype) : stride;
-
-  reduction.kept.push_back({count, {job.chunk_length * whole.axis.strides[input], job.totals_stride}});
-  reduction.kept = plan::simplify(std::move(reduction.kept));
-  reduce(queue, std::move(reduction));
-  running.axis = {count, {job.totals_stride, job.totals_stride}};
-  if (count > 1) scan(queue, std::move(running));
-  return table;
+template <class R>
+void launch_on_cpu(runtime::Queue& queue, const ScanJob<R>& job, plan::Loop lines, bool along) {
+  const int64_t for_size = ceil_div(cpu::group_elements, job.chunk_length);
+  const int64_t for_threads = ceil_div(plan::size(lines) * job.chunks, queue.hardware().compute_units * 2);
+  const int64_t width = along ? for_size
+                              : std::min<int64_t>(plan::round_up(std::max(for_size, for_threads), cpu::lanes),
+                                                  cpu::max_columns);
+  if (lines.empty()) lines.emplace_back();
+  const plan::Axis columns = std::exchange(lines[0], plan::pieces(lines[0], width));
+  const LoopIndexer tasks{queue, lines};
+  launch(queue, plan::size(lines) * job.chunks,
+         CpuScan<R>{{}, job, tasks, plan::size(lines), columns, width, along});
 }
 
 template <class R>
 void scan_with(runtime::Queue& queue, Scan scan) {
+  using State = typename R::State;
   const int64_t length = scan.axis.extent;
   const int64_t lines = plan::size(scan.lines);
-  const int units = queue.hardware().compute_units;
   const bool along = plan::runs_along_lines(scan.lines, {scan.axis});
   const int team_bits = along ? plan::ceil_log2(std::min<int64_t>(ceil_div(length, 2), gpu::lanes)) : 0;
 
   int64_t chunk_length = cpu::scan_chunk;
   if (!on_cpu(queue)) {
-    const int64_t wanted =
-        ceil_div(int64_t{units} * gpu::groups_per_unit * gpu::group_size, lines << team_bits);
-    const int64_t run = plan::round_up(ceil_div(length, wanted << team_bits), gpu::scan_min_run);
-    chunk_length = std::min<int64_t>(run, gpu::reduce_max_run) << team_bits;
+    const int64_t resident = int64_t{queue.hardware().compute_units} * gpu::groups_per_unit * gpu::group_size;
+    const int64_t run =
+        ceil_div(length, ceil_div(gpu::scan_waves * resident, lines << team_bits) << team_bits);
+    chunk_length = std::min<int64_t>(plan::round_up(run, gpu::scan_min_run), gpu::reduce_max_run)
+                   << team_bits;
   }
   chunk_length = std::min(chunk_length, length);
-  ScanJob job{scan.input, scan.output, scan.axis, chunk_length, ceil_div(length, chunk_length), nullptr, 0};
-  const runtime::Block table = job.chunks > 1 ? total_chunks(queue, scan, job, along) : runtime::Block{};
-
-  if (on_cpu(queue)) {
-    if (scan.lines.empty()) scan.lines.emplace_back();
-    const plan::Axis columns = scan.lines[0];
-    const int64_t for_size = ceil_div(cpu::group_elements, chunk_length);
-    const int64_t for_threads = plan::round_up(ceil_div(lines * job.chunks, units * 2), cpu::lanes);
-    const int64_t width =
-        along ? for_size : std::min<int64_t>(std::max(for_size, for_threads), cpu::max_columns);
-    scan.lines[0] = plan::pieces(columns, width);
-    const LoopIndexer tasks{queue, scan.lines};
-    const int64_t tasks_per_chunk = plan::size(scan.lines);
-    launch(queue, tasks_per_chunk * job.chunks,
-           CpuScan<R>{{}, job, tasks, tasks_per_chunk, columns, width, along});
-  } else {
+  ScanJob<R> job{scan.input, scan.output, scan.axis, chunk_length, ceil_div(length, chunk_length)};
+  const auto run = [&](const ScanJob<R>& pass) {
+    if (on_cpu(queue)) return launch_on_cpu(queue, pass, scan.lines, along);
     const LoopIndexer indexer{queue, scan.lines};
-    launch(queue, ceil_div(lines * job.chunks << team_bits, gpu::group_size),
-           GpuScan<R>{{}, job, indexer, plan::Divider::by(lines), team_bits});
+    launch(queue, ceil_div(lines * pass.chunks << team_bits, gpu::group_size),
+           GpuScan<R>{{}, pass, indexer, plan::Divider::by(lines), team_bits});
+  };
+  if (job.chunks == 1) return run(job);
+
+  // The table lies as the input does, and needs no entry for the last chunk.
+  const int64_t count = job.chunks - 1;
+  const runtime::Block table = queue.allocate(count * lines * int64_t{sizeof(State)});
+  const View states{table.data(), reducers::state_dtype<R>};
+  Scan running{scan.reducer, states, states, scan.lines, {}};
+  int64_t stride = int64_t{sizeof(State)} * (along ? count : 1);
+  for (std::size_t i = 0; i < scan.lines.size(); ++i) {
+    scan.lines[i].strides[totals] = stride;
+    running.lines[i].strides = {stride, stride};
+    stride *= scan.lines[i].extent;
   }
+  job.table = table.data();
+  job.table_stride = along ? int64_t{sizeof(State)} : stride;
+  running.axis = {count, {job.table_stride, job.table_stride}};
+
+  ScanJob<R> totalling = job;
+  totalling.chunks = count;
+  totalling.only_totals = true;
+  run(totalling);
+  if (count > 1) scan_with<typename reducers::Continuation<R>::type>(queue, std::move(running));
+  run(job);
 }
 
 }  // namespace

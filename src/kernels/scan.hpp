@@ -14,7 +14,7 @@ struct Scan {
   plan::Axis axis;
 };
 
-/// An inclusive scan. Long lines are cut into chunks, whose totals are reduced and scanned first, so no
+/// An inclusive scan. Long lines are cut into chunks, whose totals are found and scanned first, so no
 /// group waits for another and the result repeats bit for bit.
 void scan(runtime::Queue& queue, Scan scan);
 

@@ -26,6 +26,8 @@ struct SelectJob {
 /// A sub-group takes a chunk; a ballot ranks the chosen elements among its work-items.
 template <class T>
 struct GpuSelect : GpuKernel {
+  static constexpr bool uses_sub_groups = true;
+
   SelectJob<T> job;
 
   void operator()(const Group& group) const {

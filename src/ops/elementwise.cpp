@@ -136,7 +136,13 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
 
   if (dtype == x.dtype() || kind(dtype) != kind(x.dtype()))
     return map(op, kernel, inputs, dtype, dtype, output);
-  const Array clipped = cast(op, map(op, kernel, inputs, dtype, dtype, {.order = output.order}), x.dtype());
+  Array clipped = map(op, kernel, inputs, dtype, dtype, {.order = output.order});
+  if (kind(dtype) == Kind::integer) {  // a wider bound may have pushed values out of x's range
+    const std::int64_t span = std::int64_t{1} << 8 * itemsize(x.dtype());
+    const std::int64_t least = is_signed_integer(x.dtype()) ? -span / 2 : 0;
+    clipped = clip(clipped, least, least + span - 1);
+  }
+  clipped = cast(op, clipped, x.dtype());
   if (output.out) op.check_output(*output.out, shape_for(*output.out, clipped.shape()), clipped.dtype());
   return deliver(op, clipped, output.out);
 }

@@ -123,6 +123,12 @@ Array vecdot(const Array& x1, const Array& x2, int64_t axis) {
     op.fail<ValueError>("the vectors have lengths {} and {}; they must be the same", a.shape().back(),
                         b.shape().back());
   }
+  try {
+    op.broadcast(std::array<Operand, 2>{a, b});
+  } catch (const ValueError&) {
+    op.fail<ValueError>("shapes {} and {} do not broadcast apart from axis {}", core::tuple(x1.shape()),
+                        core::tuple(x2.shape()), axis);
+  }
   return sum_of_products(op, kind(a.dtype()) == Kind::complex ? conj(a) : a, b, op.promote({x1, x2}));
 }
 

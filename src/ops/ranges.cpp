@@ -46,6 +46,12 @@ int64_t checked_length(const Operation& op, auto length) {
   return length > 0 ? static_cast<int64_t>(length) : 0;
 }
 
+/// A range that runs the right way has its start, however large the step.
+double real_length(double distance, double step) {
+  const double steps = std::ceil(distance / step);
+  return steps == 0 && distance != 0 && !std::signbit(steps) ? 1 : steps;
+}
+
 Array integer_range(const Operation& op, const Scalar& start, Wide step, int64_t length, DType dtype) {
   if (length > 0) {
     // Both ends must fit.
@@ -87,10 +93,14 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const 
   if (stride == 0) op.fail<ValueError>("the step is 0; it must be positive or negative");
 
   const bool is_exact = exact(start) && exact(stop) && exact(step);
+  if (!is_exact && given == Kind::integer && kind(dtype) == Kind::integer &&
+      (!exact(start) || !exact(stop))) {
+    op.fail<OverflowError>("the bounds {} and {} do not fit in 64 bits; give a floating dtype", start, stop);
+  }
   const int64_t length =
       is_exact ? checked_length(
                      op, (*exact(stop) - *exact(start) + *exact(step) - (stride > 0 ? 1 : -1)) / *exact(step))
-               : checked_length(op, std::ceil((stop.to_complex().real() - first) / stride));
+               : checked_length(op, real_length(stop.to_complex().real() - first, stride));
   if (is_exact && kind(dtype) == Kind::integer) return integer_range(op, start, *exact(step), length, dtype);
 
   const Array out =

@@ -33,6 +33,12 @@ class Reduction : public Operation {
 
   int64_t length() const { return length_; }
 
+  /// The dtype to compute in: the one asked for, else `natural`, widened to that of `out=`.
+  DType dtype_or(DType natural) const {
+    if (options_.dtype) return *options_.dtype;
+    return options_.out && can_cast(natural, options_.out->dtype()) ? options_.out->dtype() : natural;
+  }
+
   struct Request {
     Reducer reducer;
     DType compute;
@@ -108,7 +114,7 @@ DType floating(const Operation& op, DType dtype) {
 Array accumulate(std::string_view name, Reducer reducer, const Array& x, const Axes& axis,
                  const ReduceOptions& options) {
   const Reduction op{name, x, axis, options};
-  const DType dtype = options.dtype.value_or(core::accumulator_dtype(x.dtype()));
+  const DType dtype = op.dtype_or(core::accumulator_dtype(x.dtype()));
   const DType wide = core::accumulator_dtype(dtype);
   const Array total = op.compute(readable_as(op, x, dtype),
                                  {reducer, wide, wide, reducer == Reducer::sum ? 0 : 1}, wide == dtype);
@@ -155,7 +161,7 @@ Array argmax(const Array& x, const Axes& axis, const ReduceOptions& options) {
 
 Array mean(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Reduction op{"mean", x, axis, options};
-  const DType dtype = options.dtype.value_or(floating(op, x.dtype()));
+  const DType dtype = op.dtype_or(floating(op, x.dtype()));
   if (kind(dtype) < Kind::real) op.fail<TypeError>("cannot compute in {}; use a floating dtype", dtype);
   const Scalar none =
       kind(dtype) == Kind::complex ? Scalar{std::complex{not_a_number, not_a_number}} : not_a_number;
@@ -173,12 +179,12 @@ Array logsumexp(const Array& x, const Axes& axis, const ReduceOptions& options) 
 
 Array var(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
   const Reduction op{"var", x, axis, options};
-  return op.finish(variance(op, x, correction), real_dtype(floating(op, x.dtype())));
+  return op.finish(variance(op, x, correction), op.dtype_or(real_dtype(floating(op, x.dtype()))));
 }
 
 Array std(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
   const Reduction op{"std", x, axis, options};
-  return op.finish(sqrt(variance(op, x, correction)), real_dtype(floating(op, x.dtype())));
+  return op.finish(sqrt(variance(op, x, correction)), op.dtype_or(real_dtype(floating(op, x.dtype()))));
 }
 
 Array count_nonzero(const Array& x, const Axes& axis, const ReduceOptions& options) {

@@ -1,5 +1,7 @@
 #include "usmarray/sets.hpp"
 
+#include <limits>
+
 #include "ops/lookup.hpp"
 #include "ops/map.hpp"
 #include "ops/sorting.hpp"
@@ -47,10 +49,10 @@ class Runs {
 Array set_operand(const Operation& op, const Operand& operand, DType promoted) {
   const Scalar* scalar = operand.scalar();
   if (!scalar) return *operand.array();
-  return to_array(op, operand,
-                  core::fits(*scalar, promoted) ? promoted
-                  : core::fits(*scalar, int64)  ? int64
-                                                : uint64);
+  for (const DType dtype : {promoted, int64, uint64}) {
+    if (core::fits(*scalar, dtype)) return to_array(op, operand, dtype);
+  }
+  return filled(op, {}, float32, std::numeric_limits<float>::infinity());  // which no integer equals either
 }
 
 }  // namespace

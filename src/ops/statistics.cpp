@@ -78,10 +78,10 @@ Array cumulative_prod(const Array& x, std::optional<int64_t> axis, std::optional
   return cumulate("cumulative_prod", Reducer::prod, x, axis, dtype, include_initial);
 }
 
-Array median(const Array& x, const Axes& axis, bool keepdims) {
-  const Operation op{"median", x};
+Array median(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  const Operation op{"median", x, options.out};
   const AxisList reduced = op.axes(axis, x.ndim());
-  if (x.size() == 0) return mean(x, axis, {.keepdims = keepdims});
+  if (x.size() == 0) return mean(x, axis, options);
   AxisList order = core::without(core::all_axes(x.ndim()), reduced);
   Shape shape = core::pick(x.shape(), order);
   order.insert(order.end(), reduced.begin(), reduced.end());
@@ -94,7 +94,9 @@ Array median(const Array& x, const Axes& axis, bool keepdims) {
     middle = where(isnan(last), last, middle);
   }
   middle = reshape(middle, shape);
-  return keepdims ? expand_dims(middle, std::vector<int64_t>(reduced.begin(), reduced.end())) : middle;
+  if (options.keepdims) middle = expand_dims(middle, std::vector<int64_t>(reduced.begin(), reduced.end()));
+  if (options.out) op.check_output(*options.out, middle.shape(), middle.dtype());
+  return deliver(op, middle, options.out);
 }
 
 Array bincount(const Array& x, const std::optional<Array>& weights, int64_t minlength) {

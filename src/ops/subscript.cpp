@@ -222,7 +222,8 @@ void Array::set(const std::vector<Index>& subscript, const Operand& value) const
 
   // One value through a mask needs no count of the mask, and so no wait.
   if (const auto mask = parsed.lone_mask(); mask && (value.scalar() || value.array()->ndim() == 0)) {
-    where(*mask, to_array(op, value, dtype()), view, {.out = view});
+    const auto bits = [&](const Array& x) { return with_layout(x, layout(x), core::carrier_dtype(dtype())); };
+    where(*mask, bits(to_array(op, value, dtype())), bits(view), {.out = bits(view)});
   } else {
     scatter(op, parsed.lookup(), value);
   }

@@ -13,6 +13,7 @@ Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>
   const Operation op{"diff", x, prepend, append};
   if (n < 0) op.fail<ValueError>("n is {}; it must not be negative", n);
   const int along = op.axis(axis, x.ndim());
+  if (n == 0) return copy(x);
 
   Shape layer = x.shape();
   layer[along] = 1;
@@ -30,7 +31,7 @@ Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>
     parts.push_back(part);
   }
 
-  Array result = parts.size() > 1 || n == 0 ? concat(parts, along) : x;
+  Array result = parts.size() > 1 ? concat(parts, along) : x;
   for (n = std::min(n, result.shape()[along] + 1); n > 0; --n) {
     const Array later = slice(result, along, 1, result.shape()[along]);
     const Array earlier = slice(result, along, 0, -1);

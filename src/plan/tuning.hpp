@@ -39,6 +39,7 @@ inline constexpr int reduce_groups_per_unit = 32;
 inline constexpr int scan_batch = 8;
 /// Elements for each work-item below which a line is not cut into chunks.
 inline constexpr int scan_min_run = 64;
+inline constexpr int scan_waves = 4;
 
 inline constexpr int radix_batch = 12;
 inline constexpr int matmul_depth = 8;
@@ -71,6 +72,7 @@ inline constexpr int reduce_min_folded_line = 128;
 inline constexpr int max_columns = 4096;
 
 inline constexpr int scan_chunk = 1 << 14;
+inline constexpr int scan_block = 16;
 
 /// A block of the product and one of the left factor, of this many rows each, fit the local memory together.
 inline constexpr int matmul_rows = 96;

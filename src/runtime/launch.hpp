@@ -2,7 +2,8 @@
 //
 // A kernel is a struct that derives from GpuKernel, CpuKernel, ScalarCpuKernel or AnyKernel and has
 // `void operator()(const Group&) const`. If it names a type `Local`, each group gets an uninitialised one
-// in local memory as a second argument. Its body is compiled only for the targets that run it.
+// in local memory as a second argument. If it sets `uses_sub_groups`, those have `lanes` work-items
+// on every GPU. Its body is compiled only for the targets that run it.
 #pragma once
 
 #include <cstdint>
@@ -130,18 +131,23 @@ struct Entry {
   Kernel kernel;
   LocalMemory<Kernel> local;
 
-  [[sycl::reqd_work_group_size(group_size(target_schedule)), sycl::reqd_sub_group_size(lanes)]] void
-  operator()(sycl::nd_item<1> item) const {
+  [[sycl::reqd_work_group_size(items_per_group<Kernel>(target_schedule))]] void operator()(
+      sycl::nd_item<1> item) const {
     run_here(kernel, local, item);
   }
 };
 
-template <std::derived_from<ScalarCpuKernel> Kernel>
+template <class Kernel>
+concept NeedsLanes = requires { requires Kernel::uses_sub_groups; } ||
+                     (target_schedule == Schedule::cpu && !std::derived_from<Kernel, ScalarCpuKernel>);
+
+template <NeedsLanes Kernel>
 struct Entry<Kernel> {
   Kernel kernel;
   LocalMemory<Kernel> local;
 
-  [[sycl::reqd_work_group_size(1)]] void operator()(sycl::nd_item<1> item) const {
+  [[sycl::reqd_work_group_size(group_size(target_schedule)), sycl::reqd_sub_group_size(lanes)]] void
+  operator()(sycl::nd_item<1> item) const {
     run_here(kernel, local, item);
   }
 };

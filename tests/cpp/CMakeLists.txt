@@ -1,5 +1,4 @@
 # The public API, through the shared library and without a SYCL flag.
-find_package(Threads REQUIRED)
 add_executable(usmarray_tests array.cpp runtime.cpp)
 target_link_libraries(usmarray_tests PRIVATE usmarray::usmarray dlpack::dlpack Threads::Threads Catch2::Catch2WithMain)
 add_test(NAME api COMMAND usmarray_tests)

@@ -5,7 +5,18 @@ import itertools
 import numpy as np
 import pytest
 import reference
-from helpers import USM_TYPES, arrange, assert_matches, each, host, new, run_python, sample, values_of
+from helpers import (
+    USM_TYPES,
+    arrange,
+    assert_matches,
+    each,
+    host,
+    needs_cpu,
+    new,
+    run_python,
+    sample,
+    values_of,
+)
 from numpy import inf, nan
 
 import usmarray as xp
@@ -245,3 +256,55 @@ def test_an_export_waits_for_queued_work(usm_type, size, export):
         x += 1
     seen = np.asarray(export(x))
     assert seen[-1] == 50 and (seen == 50).all()
+
+
+@each("dtype", ["float32", "float64", "complex128"])
+def test_a_zero_factor_outweighs_an_overflow_elsewhere(dtype):
+    x = xp.arange(40_000, dtype=dtype)
+    assert complex(xp.prod(x)) == 0 and not xp.any(xp.cumulative_prod(x))
+    x[-1] = np.inf
+    assert xp.isnan(xp.prod(x)) and xp.isnan(xp.cumulative_prod(x)[-1])
+
+
+@needs_cpu
+def test_a_running_sum_of_non_negative_numbers_never_falls_on_the_cpu():
+    data = np.random.default_rng(0).random(1_000_000, np.float32)
+    x = xp.asarray(np.where(data < 0.5, 0, data), device="cpu")
+    running = xp.cumulative_sum(xp.stack([x, x], axis=1), axis=0)
+    assert xp.all(xp.diff(running[:16], axis=0) >= 0) and xp.all(xp.diff(running, axis=0) >= 0)
+
+
+def test_a_large_mean_does_not_swamp_the_variance():
+    data = (np.random.default_rng(0).normal(size=100_000) + 1e7).astype(np.float32)
+    assert float(xp.var(xp.asarray(data))) == pytest.approx(data.var(dtype=np.float64), rel=1e-5)
+
+
+def test_a_wider_bound_saturates_and_a_wider_out_does_not_overflow():
+    assert values_of(xp.clip(xp.asarray([1, 2], dtype=xp.uint8), max=np.int64(-1))) == [0, 0]
+    assert values_of(xp.clip(xp.asarray([1], dtype=xp.int8), xp.asarray([200]))) == [127]
+    halves = xp.asarray([60000, 60000], dtype=xp.float16)
+    assert float(xp.sum(halves, out=xp.zeros((), dtype=xp.float32))) == 120_000
+    assert float(xp.prod(xp.asarray([2**62, 4]), out=xp.zeros(()))) == 2.0**64
+
+
+def test_assigning_through_a_mask_leaves_the_other_bits_alone():
+    x = xp.asarray(np.uint16([0x7C01, 0x7E55, 0]).view(np.float16))
+    x[xp.asarray([False, False, True])] = 1
+    assert xp.to_numpy(x).view(np.uint16).tolist() == [0x7C01, 0x7E55, 0x3C00]
+
+
+def test_extreme_arguments_are_answered_or_refused_but_never_clipped():
+    x = xp.asarray([1, 2])
+    assert values_of(xp.arange(0, 1, np.inf)) == [0] and not xp.any(xp.isin(x, 2**70))
+    assert values_of(xp.diff(x, n=0, prepend=5)) == [1, 2]
+    assert xp.zeros(np.array([2, 3])).shape == xp.zeros(x + 1).shape == (2, 3)
+    assert "..." in repr(xp.broadcast_to(x[0], (10**5,) * 3))
+    with pytest.raises(ValueError, match=f"^roll: {2**70}"):
+        xp.roll(x, 2**70)
+    with pytest.raises(OverflowError, match=r"^arange: "):
+        xp.arange(2**70, 2**70 + 3)
+    with pytest.raises(TypeError, match="asarray"):
+        x.__eq__(range(1, 3))
+    for key in 2**70, [2**70], ["a"]:
+        with pytest.raises(IndexError, match=r"^__getitem__: "):
+            x[key]

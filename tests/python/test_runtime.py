@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import USM_TYPES, assert_matches, each, host, new, run_python, values_of
+from helpers import USM_TYPES, assert_matches, each, host, needs_cpu, new, run_python, values_of
 
 import usmarray as xp
 
@@ -264,3 +264,32 @@ def test_threads_may_share_a_queue():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(8))) == [{1997 * i} for i in range(8)]
+
+
+@needs_cpu
+def test_sub_devices_share_memory_with_each_other_but_not_with_the_whole():
+    cpu = xp.Device("cpu")
+    count = min(cpu.compute_units, 2)
+    parts = cpu.split(count)
+    assert parts == cpu.split(count) and len({cpu, *parts}) == count + 1
+    assert [part.compute_units for part in parts] == [cpu.compute_units // count] * count
+    x = xp.arange(1000, device=parts[0]) * 2
+    assert x.to_device(parts[-1]).data_ptr == x.data_ptr != x.to_device(cpu).data_ptr
+    assert int(xp.sum(x.to_device(parts[-1]))) == int(xp.sum(x.to_device(cpu))) == 999_000
+    with pytest.raises(xp.PlacementError, match="part 1 of"):
+        x + x.to_device(cpu)
+
+
+def test_an_impossible_split_is_refused(device):
+    for count in 0, device.compute_units + 1:
+        with pytest.raises(ValueError, match=r"^split: "):
+            device.split(count)
+
+
+def test_a_timer_waits_for_the_work_of_its_block(device):
+    x = xp.zeros(1 << 20, usm_type="host")
+    with xp.Timer(device) as timer:
+        for _ in range(50):
+            x += 1
+    assert ctypes.c_double.from_address(x.data_ptr + x.nbytes - 8).value == 50
+    assert timer.seconds >= timer.host_seconds > 0

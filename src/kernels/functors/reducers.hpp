@@ -42,9 +42,34 @@ struct Sum : Fold<T> {
   }
 };
 
+/// A partial product may overflow although another has a zero, and then the whole is 0 and not NaN. So
+/// the state remembers whether all its values were finite.
 template <class T>
-struct Product : Fold<T> {
-  static T identity() { return convert<T>(1); }
+struct Product {
+  using Value = T;
+  struct State {
+    T value;
+    int finite;
+  };
+  static State identity() { return {convert<T>(1), true}; }
+  static State lift(T value, int64_t) { return {value, functors::isfinite{}(value)}; }
+  static State combine(State a, State b) {
+    const int finite = a.finite & b.finite;
+    const bool vanishes = finite && (a.value == T{} || b.value == T{});
+    return {vanishes ? bounded(a.value) * bounded(b.value) : a.value * b.value, finite};
+  }
+  static T finish(State state, Divisor) { return state.value; }
+
+ private:
+  static auto bounded(std::floating_point auto x) {
+    return sycl::fmax(sycl::fmin(x, decltype(x){1}), decltype(x){-1});
+  }
+  static T bounded(core::ComplexFloat auto z) { return {bounded(z.re), bounded(z.im)}; }
+};
+
+template <std::integral T>
+struct Product<T> : Fold<T> {
+  static T identity() { return 1; }
   static T combine(T a, T b) { return a * b; }
 };
 
@@ -90,22 +115,25 @@ struct CountNonzero : Sum<std::uint64_t> {
   static std::uint64_t lift(T value, int64_t) { return convert<bool>(value); }
 };
 
-/// Chan's pairwise update of the mean and the squared deviations from it: one pass, and no cancellation.
+/// Chan's pairwise update of the mean and the squared deviations from it, in one pass. The mean is kept as
+/// an offset from one of the values, or rounding it would swamp the deviations of large numbers.
 template <class T>
 struct Variance {
   using Value = T;
   struct State {
     T count;
-    T mean;
+    T pivot;
+    T offset;
     T squares;
   };
-  static State identity() { return {0, 0, 0}; }
-  static State lift(T value, int64_t) { return {1, value, 0}; }
+  static State identity() { return {0, 0, 0, 0}; }
+  static State lift(T value, int64_t) { return {1, value, 0, 0}; }
   static State combine(State a, State b) {
     const T count = a.count + b.count;
     const T share = count == 0 ? 0 : b.count / count;
-    const T gap = b.mean - a.mean;
-    return {count, a.mean + gap * share, a.squares + b.squares + gap * (a.count * share) * gap};
+    const T pivot = a.count == 0 ? b.pivot : a.pivot;
+    const T gap = (b.pivot - pivot) + (b.offset - a.offset);
+    return {count, pivot, a.offset + gap * share, a.squares + b.squares + gap * (a.count * share) * gap};
   }
   static T finish(State state, Divisor divisor) { return state.squares / divisor.as<T>(); }
 };
@@ -127,6 +155,11 @@ struct LogSumExp {
   }
   static T finish(State state, Divisor) { return state.peak + sycl::log(state.scaled); }
 };
+
+/// The dtype of R's states, if they are numbers.
+template <class R>
+inline constexpr DType state_dtype =
+    core::dtype_for<std::conditional_t<core::Number<typename R::State>, typename R::State, bool>>;
 
 /// Reduces the states that a pass of R left.
 template <class R>

@@ -21,7 +21,7 @@ const ReduceKernel& reduce_kernel() {
   using State = typename R::State;
   static constexpr ReduceKernel kernel{sizeof(typename R::Value),
                                        sizeof(State),
-                                       dtype_for<std::conditional_t<core::Number<State>, State, bool>>,
+                                       reducers::state_dtype<R>,
                                        holds<typename R::Value>,
                                        launch_job<CpuReduce<R>>,
                                        launch_job<GpuReduce<R>>,

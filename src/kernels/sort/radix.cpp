@@ -125,6 +125,8 @@ struct GpuCount : GpuKernel {
 /// Sorts each tile of the span by digit in local memory, so that it leaves in runs that coalesce.
 template <class Bits>
 struct GpuMove : GpuKernel {
+  static constexpr bool uses_sub_groups = true;
+
   Pass<Bits> pass;
 
   struct Local {

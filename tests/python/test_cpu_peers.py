@@ -1,0 +1,148 @@
+"""Exchange with PyTorch, dpctl and dpnp on the CPU device."""
+
+import gc
+import importlib
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from helpers import DTYPES, USM_TYPES, each, needs_cpu, run_python, values_of
+
+import usmarray as xp
+
+pytestmark = [needs_cpu, pytest.mark.filterwarnings("ignore:dpctl.tensor is deprecated")]
+
+
+def peer(name):
+    """./dev installs the peers, so under it a missing one is a failure."""
+    return importlib.import_module(name) if "USMARRAY_BUILD" in os.environ else pytest.importorskip(name)
+
+
+@pytest.fixture(autouse=True)
+def on_the_cpu():
+    with xp.defaults(device="cpu"):
+        yield
+
+
+@pytest.fixture(params=["dpctl.tensor", "dpnp"])
+def intel(request):
+    return peer(request.param)
+
+
+def add_fifty(array):
+    for _ in range(50):
+        array += 1
+
+
+def address_of(array):
+    interface = array.__sycl_usm_array_interface__
+    return interface["data"][0] + interface["offset"] * array.dtype.itemsize
+
+
+@each("dtype", DTYPES)
+def test_a_tensor_is_shared_both_ways(dtype):
+    torch = peer("torch")
+    t = torch.zeros(3, 4, dtype=getattr(torch, dtype.name)).T[1:]
+    x = xp.asarray(t)
+    back = torch.from_dlpack(x)
+    assert (x.dtype, x.strides, x.data_ptr) == (dtype, t.stride(), t.data_ptr())
+    assert (back.dtype, back.data_ptr()) == (t.dtype, t.data_ptr())
+    x[0] = 1
+    back[1] = 1
+    assert t.tolist() == values_of(x) == [[1] * 3, [1] * 3, [0] * 3]
+
+
+@each("usm_type", USM_TYPES)
+def test_either_side_of_a_tensor_may_go_first(usm_type):
+    torch = peer("torch")
+    x, t = xp.from_dlpack(torch.ones(1 << 20)), torch.from_dlpack(xp.ones(1 << 20, usm_type=usm_type))
+    gc.collect()
+    torch.zeros(1 << 20), xp.zeros(1 << 20, usm_type=usm_type)
+    add_fifty(x)
+    assert float(xp.min(x)) == 51 and t.min().item() == 1
+
+
+def test_sequences_may_mix_every_source(intel):
+    rows = [
+        peer("torch").arange(2),
+        intel.arange(2, device="cpu"),
+        xp.arange(2),
+        np.arange(2),
+        [0, np.int8(1)],
+    ]
+    assert values_of(xp.asarray(rows)) == [[0, 1]] * 5
+
+
+@each("usm_type", USM_TYPES)
+@pytest.mark.parametrize("convert", [xp.asarray, xp.from_dlpack])
+def test_intels_array_is_shared_while_it_is_still_being_written(intel, convert, usm_type):
+    theirs = intel.zeros(1 << 22, dtype="f4", usm_type=usm_type, device="cpu")
+    add_fifty(theirs)
+    x = convert(theirs[::-2])
+    assert (x.usm_type, x.device, x.data_ptr) == (usm_type, xp.Device("cpu"), address_of(theirs[::-2]))
+    assert float(xp.min(x)) == 50
+    add_fifty(x)
+    assert intel.asnumpy(theirs[:2]).tolist() == [50, 100]
+    del theirs
+    gc.collect()
+    intel.asnumpy(intel.zeros(1 << 22, dtype="f4", usm_type=usm_type, device="cpu"))
+    assert float(xp.min(x)) == 100
+
+
+@each("usm_type", USM_TYPES)
+def test_our_array_is_shared_with_intels(intel, usm_type):
+    x = xp.zeros(1 << 22, dtype=xp.float32, usm_type=usm_type)[::-2]
+    add_fifty(x)
+    theirs = intel.asarray(x)
+    assert (theirs.usm_type, address_of(theirs)) == (usm_type, x.data_ptr)
+    theirs[0] = -1
+    theirs.sycl_queue.wait()
+    add_fifty(x)
+    assert values_of(x[:2]) == [49, 100] and xp.asarray(theirs).sycl_queue == x.sycl_queue
+    del x
+    gc.collect()
+    xp.zeros(1 << 22, dtype=xp.float32, usm_type=usm_type)
+    assert intel.asnumpy(theirs[:2]).tolist() == [49, 100]
+
+
+def test_dpctls_devices_and_queues_place_arrays():
+    dpctl, tensor, cpu = peer("dpctl"), peer("dpctl.tensor"), xp.Device("cpu")
+    for device in dpctl.SyclDevice("cpu"), dpctl.SyclQueue("cpu"), tensor.Device.create_device("cpu"):
+        assert xp.ones(1, device=device).device == cpu
+
+    in_order = dpctl.SyclQueue("cpu", property="in_order")
+    x = xp.ones(2, sycl_queue=in_order)
+    assert x.device == xp.ones(2, device=in_order, sycl_queue=in_order).device != cpu
+    assert dpctl.SyclQueue(x.sycl_queue._get_capsule()) == in_order
+    with pytest.raises(xp.PlacementError, match="different queues"):
+        xp.ones(2, device="cpu", sycl_queue=in_order)
+
+
+def test_memory_of_another_context_is_shared_within_it():
+    dpctl, tensor = peer("dpctl"), peer("dpctl.tensor")
+    device = dpctl.SyclDevice("cpu")
+    theirs = tensor.arange(4, sycl_queue=dpctl.SyclQueue(dpctl.SyclContext([device]), device))
+    interface = theirs.__sycl_usm_array_interface__
+    for syclobj in theirs.sycl_queue, theirs.sycl_context, theirs.sycl_context._get_capsule():
+        x = xp.asarray(SimpleNamespace(__sycl_usm_array_interface__=interface | {"syclobj": syclobj}))
+        assert x.data_ptr == address_of(theirs) and x.device != xp.Device("cpu")
+        assert values_of((x + 1).to_device("cpu")) == [1, 2, 3, 4]
+    with pytest.raises(ValueError, match="does not know the address"):
+        xp.asarray(SimpleNamespace(__sycl_usm_array_interface__=interface | {"syclobj": "cpu"}))
+
+
+def test_queues_do_not_pass_between_two_sycl_runtimes(tmp_path):
+    maps = Path("/proc/self/maps").read_text().split()
+    second = shutil.copy(next(word for word in maps if "/libsycl.so" in word), tmp_path / "libsycl.so.9")
+    script = f"""
+        import ctypes, os, pytest
+        queue = xp.Device("cpu").queue
+        ctypes.CDLL({str(second)!r})
+        with pytest.raises(xp.ExchangeError, match="libsycl.so.9"):
+            queue._get_capsule()
+        os._exit(0)
+    """
+    assert run_python(script) == ""

@@ -1,0 +1,66 @@
+"""NVIDIA devices without a GPU: discovery, driver calls and copies, against the stand-in driver."""
+
+import os
+from pathlib import Path
+
+import pytest
+from helpers import run_python
+
+BUILD = Path(os.environ.get("USMARRAY_BUILD", "build/default")).resolve()
+pytestmark = pytest.mark.skipif(not (BUILD / "stand-in").is_dir(), reason="no stand-in driver")
+
+
+def with_stand_in(script, **environment):
+    return run_python(script, LD_LIBRARY_PATH=str(BUILD / "stand-in"), USMARRAY_DEVICE="", **environment)
+
+
+def test_every_gpu_is_listed_first_under_cudas_number():
+    script = """
+        assert [d.str for d in xp.devices() if d.backend == "cuda"] == ["gpu:0", "gpu:1"]
+        assert xp.devices()[1] == xp.Device("cuda:1") == xp.Device("gpu:1") != xp.Device("gpu:0")
+        assert xp.empty(1, device="gpu:1").__dlpack_device__() == (2, 1)
+    """
+    assert with_stand_in(script) == ""
+
+
+def test_a_warm_call_is_one_launch_or_else_the_gpu_is_passed_over(tmp_path):
+    script = """
+        import os, pathlib, pytest
+        if xp.Device("gpu:0").has_kernels:
+            x = xp.ones(16)
+            x + x
+            log = pathlib.Path(os.environ["STAND_IN_CUDA_LOG"])
+            log.write_text("")
+            x + x
+            assert log.read_text().split() == ["cuCtxGetCurrent", "cuLaunchKernel"]
+        else:
+            assert xp.ones(16).device == xp.Device("gpu,cpu") == xp.Device("cpu")
+            with pytest.raises(xp.DeviceError, match="USMARRAY_TARGETS=sm_"):
+                xp.ones(16, device="gpu:0")
+    """
+    assert with_stand_in(script, STAND_IN_CUDA_LOG=str(tmp_path / "calls")) == ""
+
+
+def test_a_setting_chooses_the_adapter(tmp_path):
+    count = "print(sum(d.backend == 'cuda' for d in xp.devices()))"
+    own = tmp_path / "adapter.so"
+    own.write_bytes((BUILD / "lib/libur_adapter_cuda.so.0").read_bytes())
+    mapped = f"; assert {str(own)!r} in open('/proc/self/maps').read()"
+    assert with_stand_in(count + mapped, USMARRAY_CUDA_ADAPTER=str(own)) == "2\n"
+    with pytest.raises(AssertionError, match=r"USMARRAY_CUDA_ADAPTER: .*missing\.so"):
+        with_stand_in(count, USMARRAY_CUDA_ADAPTER=str(tmp_path / "missing.so"))
+
+
+def test_large_transfers_go_through_pinned_memory_in_chunks(tmp_path):
+    script = """
+        import os, pathlib, numpy as np, pytest
+        data = np.arange(5_000_003)
+        if xp.Device("gpu:0").has_kernels:
+            x = xp.asarray(data)
+            calls = pathlib.Path(os.environ["STAND_IN_CUDA_LOG"]).read_text().split()
+            assert "cuMemHostAlloc" in calls and calls.count("cuMemcpyAsync") == 10
+            assert np.array_equal(xp.to_numpy(x.to_device("gpu:1")), data)
+        else:
+            pytest.raises(xp.DeviceError, xp.asarray, data, device="gpu:0")
+    """
+    assert with_stand_in(script, STAND_IN_CUDA_LOG=str(tmp_path / "calls")) == ""
