@@ -205,6 +205,8 @@ struct CpuMatmul : CpuKernel {
       return job.views[operand].data + block.offsets[operand] + done * job.depth.strides[operand];
     }
 
+    [[gnu::noinline]] void begin(int64_t number) { block = job.block(number, height, width); }
+
     [[gnu::noinline]] void pack_left(int64_t done, int count) {
       constexpr int band = cpu::tile_bytes / cpu::matmul_row_bytes;
       const Patch patch{origin(left, done), job.depth.strides[left], job.rows.strides[left]};
@@ -235,12 +237,13 @@ struct CpuMatmul : CpuKernel {
   using Local = Stage;
 
   void operator()(const Group& group, Local& stage) const {
-    const Block block = job.block(group.id(), height, width);
     const int64_t lane = group.lane();
     group.once([&] {
       stage.job = job;
-      stage.block = block;
+      stage.begin(group.id());
     });
+    // Read from local memory, it is known to be the same in every lane, and the loops need no masks.
+    const Block block = stage.block;
     for (int64_t done = 0; done < block.depth; done += depth) {
       const int count = static_cast<int>(std::min<int64_t>(depth, block.depth - done));
       group.once([&] { stage.pack_left(done, count); });

@@ -76,7 +76,7 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
   if (in_place && width > 8 * cpu::lanes) width -= width % cpu::lanes;
 
   const std::int64_t length = size(reduced);
-  const std::int64_t slice_length = cpu::reduce_max_rows * (folded ? cpu::reduce_fold_width : 1);
+  const std::int64_t slice_length = folded ? cpu::reduce_folded_slice : cpu::reduce_max_rows;
   const std::int64_t tasks_per_slice = size(kept) / columns.extent * ceil_div(columns.extent, width);
   const std::int64_t tasks_per_group = ceil_div(cpu::group_elements, width * std::min(length, slice_length));
   return {folded,       columns,         static_cast<int>(width), run, length, ceil_div(length, slice_length),

@@ -34,7 +34,7 @@ struct GpuReduceGrid {
 GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units);
 
 /// A task reduces one slice of rows, column by column. The columns are either neighbouring lines, or,
-/// if `folded`, every reduce_fold_width-th element of a single line.
+/// if `folded`, the elements of a single line that each lane takes.
 struct CpuReduceGrid {
   bool folded;
   Axis columns;  ///< the kept axis whose lines lie side by side

@@ -65,8 +65,9 @@ inline constexpr int streaming_tile_bytes = 2 << 10;
 /// Rows that are combined pairwise before they join a running total, and the most rows in one total.
 inline constexpr int reduce_batch = 8;
 inline constexpr int reduce_max_rows = 256;
-/// A long line is folded into rows of this many elements. Shorter lines are reduced side by side.
-inline constexpr int reduce_fold_width = 64;
+/// A long line is folded into rows as wide as the lanes, and cut into slices of this many elements.
+/// Shorter lines are reduced side by side.
+inline constexpr int reduce_folded_slice = 1 << 16;
 inline constexpr int reduce_min_folded_line = 128;
 /// The most lines that are reduced or scanned side by side.
 inline constexpr int max_columns = 4096;

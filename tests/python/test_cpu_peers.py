@@ -94,9 +94,9 @@ def test_intels_array_is_shared_while_it_is_still_being_written(intel, convert, 
 
 @each("usm_type", USM_TYPES)
 def test_our_array_is_shared_with_intels(intel, usm_type):
-    x = xp.zeros(1 << 22, dtype=xp.float32, usm_type=usm_type)[::-2]
+    x = xp.zeros(1 << 22, dtype=xp.float32, usm_type=usm_type)[1::2]
     add_fifty(x)
-    theirs = intel.asarray(x)
+    theirs = intel.asarray(peer("dpctl.tensor").asarray(x))
     assert (theirs.usm_type, address_of(theirs)) == (usm_type, x.data_ptr)
     theirs[0] = -1
     theirs.sycl_queue.wait()

@@ -48,7 +48,7 @@ struct ReduceStage {
     next = slice * grid.slice_length;
     end = std::min(next + grid.slice_length, grid.length);
     const int64_t column = task % ceil_div(grid.columns.extent, grid.width) * grid.width;
-    width = grid.folded ? cpu::reduce_fold_width
+    width = grid.folded ? cpu::lanes
                         : static_cast<int>(std::min<int64_t>(grid.width, grid.columns.extent - column));
   }
 
@@ -118,9 +118,14 @@ struct CpuReduce : CpuKernel {
   using Value = typename R::Value;
   using State = typename R::State;
 
+  /// A search skips the positions of a batch whose values cannot change its result, which is most of them.
+  static constexpr bool searches = requires { typename R::OfValues; };
+
   CpuReduceJob job;
 
-  USMARRAY_INLINE static void accumulate(const RowBlock rows, int64_t width, int64_t lane, State* totals) {
+  USMARRAY_INLINE static void accumulate(const Group& group, const RowBlock rows, int64_t width,
+                                         State* totals) {
+    const int64_t lane = group.lane();
     const auto lift = [&](int64_t row, int64_t column) USMARRAY_INLINE {
       const auto* values = reinterpret_cast<const Stored<Value>*>(rows.data + row * rows.pitch);
       return R::lift(Value(values[column]),
@@ -128,12 +133,25 @@ struct CpuReduce : CpuKernel {
     };
     const int64_t full_rows = rows.count - (rows.last_width < width);
     int64_t row = 0;
-    for (; row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
-      for (int64_t first = 0; first < width; first += cpu::lanes) {
-        const int64_t column = first + lane;
-        const auto state = [&](int k) USMARRAY_INLINE { return lift(row + k, column); };
-        totals[column] = R::combine(totals[column], combine_pairwise<R, cpu::reduce_batch>(state));
+    const auto add_batch = [&](State total, int64_t column) USMARRAY_INLINE {
+      const auto state = [&](int k) USMARRAY_INLINE { return lift(row + k, column); };
+      if constexpr (searches) {
+        const Value best = combine_pairwise<typename R::OfValues, cpu::reduce_batch>(
+            [&](int k) USMARRAY_INLINE { return state(k).value; });
+        if (!sycl::any_of_group(group.sub_group(), R::may_replace(total, best))) return total;
       }
+      return R::combine(total, combine_pairwise<R, cpu::reduce_batch>(state));
+    };
+    // Rows as wide as the lanes are read in the order of memory, with their running total in registers.
+    while (width == cpu::lanes && row + cpu::reduce_batch <= full_rows) {
+      State total = searches ? totals[lane] : R::identity();
+      const int64_t stop = std::min(row + cpu::reduce_max_rows, full_rows);
+      for (; row + cpu::reduce_batch <= stop; row += cpu::reduce_batch) total = add_batch(total, lane);
+      totals[lane] = searches ? total : R::combine(totals[lane], total);
+    }
+    for (; row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
+      for (int64_t first = 0; first < width; first += cpu::lanes)
+        totals[first + lane] = add_batch(totals[first + lane], first + lane);
     }
     for (; row < rows.count; ++row) {
       const int64_t valid = row < full_rows ? width : rows.last_width;
@@ -166,11 +184,7 @@ struct CpuReduce : CpuKernel {
       while (true) {
         group.once([&] { stage.advance<Value>(); });
         if (stage.rows.count == 0) break;
-        accumulate(stage.rows, width, lane, totals);
-      }
-      if (job.grid.folded) {
-        totals[lane] = combine_pairwise<R, cpu::reduce_fold_width / cpu::lanes>(
-            [&](int k) USMARRAY_INLINE { return totals[k * cpu::lanes + lane]; });
+        accumulate(group, stage.rows, width, totals);
       }
       group.once([&] { stage.finish<R>(totals); });
     }
