@@ -119,7 +119,7 @@ struct CpuReduce : CpuKernel {
   using State = typename R::State;
 
   /// A search skips the positions of a batch whose values cannot change its result, which is most of them.
-  static constexpr bool searches = requires { typename R::OfValues; };
+  static constexpr bool searches = requires { requires std::same_as<typename R::OfValues::Value, Value>; };
 
   CpuReduceJob job;
 
