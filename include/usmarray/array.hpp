@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <variant>
 #include <vector>
 
@@ -29,6 +30,9 @@ inline constexpr NewAxis newaxis;
 
 /// One entry of a subscript. An Array entry holds integers or is a boolean mask.
 using Index = std::variant<std::int64_t, Slice, Ellipsis, NewAxis, Array>;
+
+template <class Range>
+concept ElementRange = std::ranges::contiguous_range<Range> && Element<std::ranges::range_value_t<Range>>;
 
 struct Flags {
   bool writeable;
@@ -77,8 +81,24 @@ class Array {
   /// Waits for the only element.
   Scalar item() const;
 
+  /// The same, cast to T.
+  template <Element T>
+  T item() const {
+    check_single();
+    T value{};
+    copy_to_host(&value, dtype_of<T>);
+    return value;
+  }
+
   /// Waits for the elements and copies them in C order to `size() * itemsize(dtype)` bytes of host memory.
   void copy_to_host(void* destination, DType dtype) const;
+
+  /// The same into a span, a vector or an array of exactly `size()` elements, cast to their type.
+  template <ElementRange Range>
+  void copy_to(Range&& destination) const {
+    check_room(std::ranges::size(destination));
+    copy_to_host(std::ranges::data(destination), dtype_of<std::ranges::range_value_t<Range>>);
+  }
 
   /// Waits for the elements and returns them in C order, cast to T.
   template <Element T>
@@ -95,6 +115,9 @@ class Array {
   const ops::ArrayState& state() const { return *state_; }
 
  private:
+  void check_single() const;
+  void check_room(std::size_t elements) const;
+
   std::shared_ptr<const ops::ArrayState> state_;
 };
 

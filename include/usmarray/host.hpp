@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <ranges>
+#include <span>
 
 #include "usmarray/array.hpp"
 
@@ -25,12 +26,16 @@ struct Memory {
 Array asarray(const Memory& memory, const Options& options = {}, std::optional<bool> copy = {});
 
 /// A one-dimensional copy of a vector, an array or a span.
-template <std::ranges::contiguous_range Range>
-  requires Element<std::ranges::range_value_t<Range>>
+template <ElementRange Range>
 Array asarray(const Range& values, const Options& options = {}) {
   using T = std::ranges::range_value_t<Range>;
   auto* data = const_cast<T*>(std::ranges::data(values));
   return asarray(Memory{data, dtype_of<T>, {std::ranges::ssize(values)}, {sizeof(T)}, false}, options);
+}
+
+template <Element T>
+Array asarray(std::initializer_list<T> values, const Options& options = {}) {
+  return asarray(std::span{values}, options);
 }
 
 /// Waits for `x`, which must be of shared or host memory, and describes it. As long as the result's

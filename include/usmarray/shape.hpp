@@ -46,6 +46,9 @@ struct Slice {
   std::int64_t step = 1;
 };
 
+/// The strides of `shape` in C order, with `step` between neighbours along the last axis.
+Strides c_strides(const Shape& shape, std::int64_t step = 1);
+
 /// The shape that all of `shapes` broadcast to.
 Shape broadcast_shapes(const std::vector<Shape>& shapes);
 

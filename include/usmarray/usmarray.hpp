@@ -1,4 +1,4 @@
-// The whole library. It needs no SYCL compiler.
+// The whole library, apart from what needs SYCL (sycl.hpp, buffer.hpp) or Python (python.hpp, nanobind.hpp).
 #pragma once
 
 #include "usmarray/array.hpp"
@@ -11,7 +11,9 @@
 #include "usmarray/indexing.hpp"
 #include "usmarray/linear_algebra.hpp"
 #include "usmarray/manipulation.hpp"
+#include "usmarray/operation.hpp"
 #include "usmarray/operators.hpp"
+#include "usmarray/printing.hpp"
 #include "usmarray/searching.hpp"
 #include "usmarray/sets.hpp"
 #include "usmarray/sorting.hpp"

@@ -12,6 +12,10 @@ void bind_elementwise(nb::module_& module, nb::class_<Array>& array);
 void bind_exchange(nb::module_& module, nb::class_<Array>& array);
 void bind_interfaces(nb::module_& module, nb::class_<Array>& array);
 void bind_functions(nb::module_& module);
+void bind_api(nb::module_& module);
+
+/// Sets the Python exception that stands for `error`.
+void set_error(const Error& error) noexcept;
 
 /// The buffer protocol of Array.
 extern const PyType_Slot array_slots[];

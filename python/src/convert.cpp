@@ -45,14 +45,6 @@ std::shared_ptr<void> hold(nb::handle object) {
           }};
 }
 
-/// It wraps for a shape that is too big, which the library then refuses.
-Strides c_strides(const Shape& shape, std::uint64_t stride) {
-  Strides strides(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis])
-    strides[axis] = static_cast<std::int64_t>(stride);
-  return strides;
-}
-
 /// Clipped to 64 bits, which is beyond every axis.
 std::int64_t clipped_index(nb::handle object) {
   const Py_ssize_t index = PyNumber_AsSsize_t(object.ptr(), nullptr);

@@ -3,16 +3,18 @@
 namespace usmarray::python {
 namespace {
 
+struct Translation {
+  bool (*matches)(const Error&);
+  PyObject* type;
+};
+
+/// A class comes before those derived from it.
+std::vector<Translation> translations;
+
 template <class Exception>
 void translate(nb::handle type) {
-  const auto translator = [](const std::exception_ptr& thrown, void* python_type) {
-    try {
-      std::rethrow_exception(thrown);
-    } catch (const Exception& error) {
-      PyErr_SetString(static_cast<PyObject*>(python_type), error.what());
-    }
-  };
-  nb::register_exception_translator(translator, type.inc_ref().ptr());
+  const auto matches = [](const Error& error) { return dynamic_cast<const Exception*>(&error) != nullptr; };
+  translations.push_back({matches, type.inc_ref().ptr()});
 }
 
 template <class Exception>
@@ -24,8 +26,22 @@ void define(nb::module_& module, const char* name, nb::handle bases, const char*
 
 }  // namespace
 
-// Translators are tried last to first, so a class comes before those derived from it.
+void set_error(const Error& error) noexcept {
+  PyObject* type = PyExc_RuntimeError;
+  for (const Translation& translation : translations) {
+    if (translation.matches(error)) type = translation.type;
+  }
+  PyErr_SetString(type, error.what());
+}
+
 void bind_errors(nb::module_& module) {
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      set_error(error);
+    }
+  });
   translate<ValueError>(PyExc_ValueError);
   translate<TypeError>(PyExc_TypeError);
   translate<IndexError>(PyExc_IndexError);

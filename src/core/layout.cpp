@@ -216,6 +216,15 @@ void broadcast_into(std::string_view function, Shape& shape, const Shape& other)
 
 }  // namespace core
 
+Strides c_strides(const Shape& shape, std::int64_t step) {
+  Strides strides(shape.size());
+  // This wraps for a shape that is too big, which is refused wherever the strides are used.
+  auto stride = static_cast<std::uint64_t>(step);
+  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis])
+    strides[axis] = static_cast<std::int64_t>(stride);
+  return strides;
+}
+
 Shape broadcast_shapes(const std::vector<Shape>& shapes) {
   Shape result;
   for (const Shape& shape : shapes) {

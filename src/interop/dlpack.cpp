@@ -28,9 +28,9 @@ DType from_dlpack_type(const Operation& op, DLDataType type) {
     const DLDataType known = to_dlpack_type(static_cast<DType>(i));
     if (known.code == type.code && known.bits == type.bits && type.lanes == 1) return static_cast<DType>(i);
   }
-  op.fail<ExchangeError>(
-      "there is no dtype for DLPack type code {} with {} bits and {} lanes; cast before exporting", type.code,
-      type.bits, type.lanes);
+  fail<ExchangeError>(
+      op, "there is no dtype for DLPack type code {} with {} bits and {} lanes; cast before exporting",
+      type.code, type.bits, type.lanes);
 }
 
 DLPackDevice locate(const runtime::Hardware& hardware) {
@@ -97,16 +97,16 @@ Export prepare(const Array& x, const ExportOptions& options) {
   const runtime::Stream stream = options.stream.value_or(runtime::legacy_default_stream);
   if (target.first == kDLCUDA) check_stream(op, stream);
   if (target.first != kDLCUDA && options.stream.value_or(no_stream) != no_stream && own.first != kDLCUDA) {
-    op.fail<ValueError>("memory on {} has no streams, but the stream is {}; pass None", x.device().str(),
-                        stream);
+    fail<ValueError>(op, "memory on {} has no streams, but the stream is {}; pass None", x.device().str(),
+                     stream);
   }
   const runtime::Hardware& holder = hardware(x.device());
   const bool in_place = target == host ? own == host || x.usm_type() == UsmType::shared
                                        : !is_host(target) && names(target, holder) &&
                                              (own != host || runtime::usm_type_of(holder, x.data_ptr()));
   if (!in_place && options.copy == false) {
-    op.fail<ExchangeError>("going from {} to DLPack device ({}, {}) takes a copy; leave out copy=False",
-                           x.device().str(), target.first, target.second);
+    fail<ExchangeError>(op, "going from {} to DLPack device ({}, {}) takes a copy; leave out copy=False",
+                        x.device().str(), target.first, target.second);
   }
 
   Export result;
@@ -119,8 +119,8 @@ Export prepare(const Array& x, const ExportOptions& options) {
     result = share(asarray(x, {.device = device, .usm_type = UsmType::device}, true), target, stream);
     result.flags = DLPACK_FLAG_BITMASK_IS_COPIED;
   } else {
-    op.fail<ExchangeError>("DLPack device ({}, {}) is none of ours; ask for (1, 0), the host", target.first,
-                           target.second);
+    fail<ExchangeError>(op, "DLPack device ({}, {}) is none of ours; ask for (1, 0), the host", target.first,
+                        target.second);
   }
   result.tensor.device = {static_cast<DLDeviceType>(target.first), target.second};
   result.tensor.ndim = x.ndim();
@@ -154,8 +154,8 @@ std::shared_ptr<void> take_over(Managed* managed) {
 
 Memory describe(const Operation& op, const DLTensor& tensor, std::shared_ptr<void> owner, bool writeable) {
   if (tensor.ndim < 0 || tensor.ndim > max_ndim || (tensor.ndim > 0 && !tensor.shape)) {
-    op.fail<ValueError>("the tensor has {} dimensions or no shape; an array has from 0 to {}", tensor.ndim,
-                        max_ndim);
+    fail<ValueError>(op, "the tensor has {} dimensions or no shape; an array has from 0 to {}", tensor.ndim,
+                     max_ndim);
   }
   const DType dtype = from_dlpack_type(op, tensor.dtype);
   Shape shape(tensor.shape, tensor.shape + tensor.ndim);
@@ -164,7 +164,7 @@ Memory describe(const Operation& op, const DLTensor& tensor, std::shared_ptr<voi
                                    : core::dense_layout(shape).strides;
   for (int64_t& stride : strides) {
     if (__builtin_mul_overflow(stride, itemsize(dtype), &stride))
-      op.fail<ValueError>("a stride reaches beyond any memory");
+      fail<ValueError>(op, "a stride reaches beyond any memory");
   }
   return {static_cast<std::byte*>(tensor.data) + tensor.byte_offset,
           dtype,

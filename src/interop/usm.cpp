@@ -18,7 +18,8 @@ Array from_cuda(const Memory& memory, std::optional<std::intptr_t> stream, const
   const runtime::Hardware* holder =
       is_empty ? &runtime::select_hardware("cuda") : runtime::cuda_hardware_for(memory.data);
   if (!holder)
-    op.fail<ExchangeError>("no NVIDIA GPU knows the address {}; is the memory still allocated?", memory.data);
+    fail<ExchangeError>(op, "no NVIDIA GPU knows the address {}; is the memory still allocated?",
+                        memory.data);
 
   const Device home = queue_on(*holder, options);
   if (stream && *stream != runtime::no_stream) home.impl()->follow(*stream);

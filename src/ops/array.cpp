@@ -1,7 +1,7 @@
 // The properties of an Array.
 #include <algorithm>
 
-#include "ops/state.hpp"
+#include "ops/operation.hpp"
 
 namespace usmarray {
 
@@ -52,10 +52,12 @@ Array insert_axis(const Array& x, int axis) {
   return with_layout(x, std::move(expanded));
 }
 
+}  // namespace ops
+
 // By address and not by storage, because imported memory may be seen through several.
 bool may_overlap(const Array& a, const Array& b) {
   const auto addresses = [](const Array& x) {
-    const auto [low, high] = layout(x).bounds();
+    const auto [low, high] = ops::layout(x).bounds();
     const auto base = reinterpret_cast<std::intptr_t>(x.state().storage->data());
     return std::pair{base + low * itemsize(x.dtype()), base + high * itemsize(x.dtype())};
   };
@@ -64,5 +66,4 @@ bool may_overlap(const Array& a, const Array& b) {
   return std::max(a_low, b_low) < std::min(a_high, b_high);
 }
 
-}  // namespace ops
 }  // namespace usmarray

@@ -41,7 +41,7 @@ Array constant_like(std::string_view name, const Array& x, const Operand& value,
 Array triangle(std::string_view name, const Array& x, int64_t k, bool lower) {
   const Operation op{name, x};
   if (x.ndim() < 2)
-    op.fail<ValueError>("needs at least 2 dimensions, but the shape is {}", core::tuple(x.shape()));
+    fail<ValueError>(op, "needs at least 2 dimensions, but the shape is {}", core::tuple(x.shape()));
   if (x.size() == 0) return copy(x);
   const int64_t rows = x.shape()[x.ndim() - 2];
   const int64_t columns = x.shape().back();

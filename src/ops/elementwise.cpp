@@ -42,7 +42,7 @@ Array compare(const Operation& op, Function function, std::span<Operand> operand
 /// The dtype in which `function` computes on operands that promote to `dtype`.
 DType apply_rule(const Operation& op, Rule rule, std::span<const Operand> operands, DType dtype) {
   switch (rule) {
-    case Rule::refuse: op.fail<TypeError>("not defined for {}; cast with astype first", dtype);
+    case Rule::refuse: fail<TypeError>(op, "not defined for {}; cast with astype first", dtype);
     case Rule::to_int8: return int8;
     case Rule::to_double: return op.default_dtype(Kind::real);
     case Rule::to_float: {
@@ -79,8 +79,8 @@ Array apply(Function function, std::span<Operand> operands, const Output& output
   }
   if (const Scalar* exponent = function == Function::pow ? operands[1].scalar() : nullptr) {
     if (kind(dtype) == Kind::integer && exponent->to_complex().real() < 0) {
-      op.fail<ValueError>("integers have no negative powers such as {}; cast to a floating dtype first",
-                          *exponent);
+      fail<ValueError>(op, "integers have no negative powers such as {}; cast to a floating dtype first",
+                       *exponent);
     }
     if (exponent->to_complex() == 2.0) {  // correctly rounded, and several times as fast
       function = Function::square;

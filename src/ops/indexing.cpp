@@ -20,10 +20,10 @@ Lookup line_by_line(const Operation& op, const Array& x, const Array& indices, i
                     IndexMode mode) {
   const int axis = op.axis(given, x.ndim());
   if (kind(indices.dtype()) != Kind::integer)
-    op.fail<IndexError>("the indices are {}; cast them to an integer dtype", indices.dtype());
+    fail<IndexError>(op, "the indices are {}; cast them to an integer dtype", indices.dtype());
   if (indices.ndim() != x.ndim()) {
-    op.fail<ValueError>("indices of shape {} do not fit shape {}; they need as many dimensions",
-                        core::tuple(indices.shape()), core::tuple(x.shape()));
+    fail<ValueError>(op, "indices of shape {} do not fit shape {}; they need as many dimensions",
+                     core::tuple(indices.shape()), core::tuple(x.shape()));
   }
   Layout origins = layout(x);
   origins.shape[axis] = 1;
@@ -32,8 +32,8 @@ Lookup line_by_line(const Operation& op, const Array& x, const Array& indices, i
     if (shape[i] == 1) shape[i] = origins.shape[i];
   }
   if (!origins.broadcast(shape)) {
-    op.fail<IndexError>("indices of shape {} do not fit shape {}; apart from axis {} they must broadcast",
-                        core::tuple(indices.shape()), core::tuple(x.shape()), axis);
+    fail<IndexError>(op, "indices of shape {} do not fit shape {}; apart from axis {} they must broadcast",
+                     core::tuple(indices.shape()), core::tuple(x.shape()), axis);
   }
   return {x, std::move(shape), std::move(origins), indices, x.shape()[axis], x.strides()[axis], axis, mode};
 }
@@ -49,8 +49,8 @@ void scatter_flat(const Operation& op, const Array& x, const Array& indices, con
 
 void check_mask_size(const Operation& op, const Array& mask, const Array& x) {
   if (mask.size() != x.size()) {
-    op.fail<ValueError>("a mask of shape {} does not fit shape {}; they need as many elements",
-                        core::tuple(mask.shape()), core::tuple(x.shape()));
+    fail<ValueError>(op, "a mask of shape {} does not fit shape {}; they need as many elements",
+                     core::tuple(mask.shape()), core::tuple(x.shape()));
   }
 }
 
@@ -90,7 +90,7 @@ void place(const Array& x, const Array& mask, const Operand& values) {
   const Array indices = select(op, mask);
   const Array given = flatten(op, to_array(op, values, x.dtype()));
   if (given.size() == 0 && indices.size() > 0)
-    op.fail<ValueError>("there are no values for {} places; give at least one", indices.size());
+    fail<ValueError>(op, "there are no values for {} places; give at least one", indices.size());
   const Array turns = arange(indices.size(), {.device = op.device()});
   scatter_flat(op, x, indices, take(given, turns, 0, IndexMode::wrap), IndexMode::clip);
 }

@@ -49,7 +49,7 @@ Array multiply_stacks(const Operation& op, const Array& a, const Array& b, const
 
   kernels::Matmul job{view(product), view(left), view(right), {}, loop[2], loop[0], loop[1]};
   job.batch = plan::simplify({loop.begin() + 3, loop.end()});
-  op.run({&out, &left, &right}, [&](runtime::Queue& queue) { kernels::matmul(queue, std::move(job)); });
+  run(op, {&out, &left, &right}, [&](runtime::Queue& queue) { kernels::matmul(queue, std::move(job)); });
   return cast(op, out, dtype);
 }
 
@@ -65,13 +65,13 @@ Array as_matrix(const Array& x, AxisList rows, const AxisList& columns) {
 Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) {
   const Operation op{"matmul", x1, x2, out};
   if (x1.ndim() == 0 || x2.ndim() == 0)
-    op.fail<ValueError>("an operand is 0-dimensional; use * to multiply by a number");
+    fail<ValueError>(op, "an operand is 0-dimensional; use * to multiply by a number");
   const Array a = x1.ndim() == 1 ? insert_axis(x1, 0) : x1;
   const Array b = x2.ndim() == 1 ? insert_axis(x2, 1) : x2;
   if (a.shape().back() != b.shape()[b.ndim() - 2]) {
-    op.fail<ValueError>("shapes {} and {} do not fit; the first has {} columns and the second {} rows",
-                        core::tuple(x1.shape()), core::tuple(x2.shape()), a.shape().back(),
-                        b.shape()[b.ndim() - 2]);
+    fail<ValueError>(op, "shapes {} and {} do not fit; the first has {} columns and the second {} rows",
+                     core::tuple(x1.shape()), core::tuple(x2.shape()), a.shape().back(),
+                     b.shape()[b.ndim() - 2]);
   }
   Shape stacked(a.shape().begin(), a.shape().end() - 2);
   core::broadcast_into(op.name(), stacked, {b.shape().begin(), b.shape().end() - 2});
@@ -101,9 +101,9 @@ Array tensordot(const Array& x1, const Array& x2, const Axes& axes1, const Axes&
   const AxisList inner1 = op.axes(axes1, x1.ndim());
   const AxisList inner2 = op.axes(axes2, x2.ndim());
   if (core::pick(x1.shape(), inner1) != core::pick(x2.shape(), inner2)) {
-    op.fail<ValueError>("the contracted axes have lengths {} and {}; they must be the same",
-                        core::tuple(core::pick(x1.shape(), inner1)),
-                        core::tuple(core::pick(x2.shape(), inner2)));
+    fail<ValueError>(op, "the contracted axes have lengths {} and {}; they must be the same",
+                     core::tuple(core::pick(x1.shape(), inner1)),
+                     core::tuple(core::pick(x2.shape(), inner2)));
   }
   const AxisList outer1 = core::without(core::all_axes(x1.ndim()), inner1);
   const AxisList outer2 = core::without(core::all_axes(x2.ndim()), inner2);
@@ -116,18 +116,18 @@ Array tensordot(const Array& x1, const Array& x2, const Axes& axes1, const Axes&
 Array vecdot(const Array& x1, const Array& x2, int64_t axis) {
   const Operation op{"vecdot", x1, x2};
   if (x1.ndim() == 0 || x2.ndim() == 0)
-    op.fail<ValueError>("an operand is 0-dimensional; use * to multiply by a number");
+    fail<ValueError>(op, "an operand is 0-dimensional; use * to multiply by a number");
   const Array a = move_axis(x1, op.axis(axis, x1.ndim()), x1.ndim() - 1);
   const Array b = move_axis(x2, op.axis(axis, x2.ndim()), x2.ndim() - 1);
   if (a.shape().back() != b.shape().back()) {
-    op.fail<ValueError>("the vectors have lengths {} and {}; they must be the same", a.shape().back(),
-                        b.shape().back());
+    fail<ValueError>(op, "the vectors have lengths {} and {}; they must be the same", a.shape().back(),
+                     b.shape().back());
   }
   try {
     op.broadcast(std::array<Operand, 2>{a, b});
   } catch (const ValueError&) {
-    op.fail<ValueError>("shapes {} and {} do not broadcast apart from axis {}", core::tuple(x1.shape()),
-                        core::tuple(x2.shape()), axis);
+    fail<ValueError>(op, "shapes {} and {} do not broadcast apart from axis {}", core::tuple(x1.shape()),
+                     core::tuple(x2.shape()), axis);
   }
   return sum_of_products(op, kind(a.dtype()) == Kind::complex ? conj(a) : a, b, op.promote({x1, x2}));
 }

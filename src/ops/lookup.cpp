@@ -24,7 +24,7 @@ void launch(const Operation& op, Kernel kernel, const Lookup& lookup, const Arra
   plan::follow(loop, 0, layout(values), size);
   plan::follow(loop, 1, lookup.origins, size);
   plan::follow(loop, 2, layout(lookup.indices), itemsize(lookup.indices.dtype()));
-  op.run({&values, &table, &lookup.indices, fault}, [&](runtime::Queue& queue) {
+  run(op, {&values, &table, &lookup.indices, fault}, [&](runtime::Queue& queue) {
     auto* flag = fault ? static_cast<std::uint8_t*>(fault->data_ptr()) : nullptr;
     kernel(queue,
            {view(values),
@@ -88,7 +88,7 @@ void scatter(const Operation& op, const Lookup& lookup, const Operand& values) {
 
 void check_index_dtype(const Operation& op, const Array& indices) {
   if (kind(indices.dtype()) != Kind::integer) {
-    op.fail<TypeError>("the indices are {}; cast them to an integer dtype", indices.dtype());
+    fail<TypeError>(op, "the indices are {}; cast them to an integer dtype", indices.dtype());
   }
 }
 
@@ -98,7 +98,7 @@ void check_indices(const Operation& op, const Array& indices, int64_t extent, in
     const Scalar index = end.item();
     const auto* value = std::get_if<int64_t>(&index.value());
     if (!value || *value < -extent || *value >= extent) {
-      op.fail<IndexError>("index {} is out of bounds for axis {} with size {}", index, axis, extent);
+      fail<IndexError>(op, "index {} is out of bounds for axis {} with size {}", index, axis, extent);
     }
   }
 }
@@ -110,9 +110,9 @@ Array select(const Operation& op, const Array& mask, const std::optional<Array>&
   const Array elements = x ? contiguous(op, *x) : flags;
 
   std::optional<kernels::Selection> selection;
-  op.run({&flags}, [&](runtime::Queue& queue) { selection.emplace(queue, view(flags), flags.size()); });
+  run(op, {&flags}, [&](runtime::Queue& queue) { selection.emplace(queue, view(flags), flags.size()); });
   Array out = op.allocate({selection->count()}, dtype);
-  op.run({&out, &flags, &elements}, [&](runtime::Queue&) {
+  run(op, {&out, &flags, &elements}, [&](runtime::Queue&) {
     selection->write(view(out), x ? std::optional{view(elements)} : std::nullopt);
   });
   return out;

@@ -16,7 +16,7 @@ using namespace ops;
 namespace {
 
 void check_some(const Operation& op, const std::vector<Array>& arrays) {
-  if (arrays.empty()) op.fail<ValueError>("there are no arrays; give at least one");
+  if (arrays.empty()) fail<ValueError>(op, "there are no arrays; give at least one");
 }
 
 Array join(const Operation& op, const std::vector<Array>& arrays, int axis) {
@@ -25,10 +25,10 @@ Array join(const Operation& op, const std::vector<Array>& arrays, int axis) {
   for (const Array& x : arrays) {
     if (x.ndim() == arrays[0].ndim()) shape[axis] = x.shape()[axis];
     if (x.shape() != shape) {
-      op.fail<ValueError>("shapes {} and {} do not join; they may differ only along axis {}",
-                          core::tuple(arrays[0].shape()), core::tuple(x.shape()), axis);
+      fail<ValueError>(op, "shapes {} and {} do not join; they may differ only along axis {}",
+                       core::tuple(arrays[0].shape()), core::tuple(x.shape()), axis);
     }
-    if (__builtin_add_overflow(length, shape[axis], &length)) op.fail<ValueError>("the result is too big");
+    if (__builtin_add_overflow(length, shape[axis], &length)) fail<ValueError>(op, "the result is too big");
   }
   shape[axis] = length;
   Array out = op.allocate(std::move(shape), op.promote(std::vector<Operand>(arrays.begin(), arrays.end())));
@@ -47,9 +47,9 @@ Array spread_out(const Operation& op, const Array& x, const Layout& spread, Shap
 }
 
 int64_t repeated_length(const Operation& op, int64_t length, int64_t times) {
-  if (times < 0) op.fail<ValueError>("cannot repeat {} times; counts must not be negative", times);
+  if (times < 0) fail<ValueError>(op, "cannot repeat {} times; counts must not be negative", times);
   if (__builtin_mul_overflow(length, times, &length))
-    op.fail<ValueError>("{} repetitions are too many to address", times);
+    fail<ValueError>(op, "{} repetitions are too many to address", times);
   return length;
 }
 
@@ -63,7 +63,7 @@ Array concat(const std::vector<Array>& arrays, std::optional<int64_t> axis) {
   const Operation op{"concat", arrays};
   check_some(op, arrays);
   if (axis && arrays[0].ndim() == 0)
-    op.fail<ValueError>("0-dimensional arrays have no axis to join along; use stack");
+    fail<ValueError>(op, "0-dimensional arrays have no axis to join along; use stack");
   if (axis) return join(op, arrays, op.axis(*axis, arrays[0].ndim()));
   std::vector<Array> flat = arrays;
   for (Array& x : flat) x = flatten(op, x);
@@ -77,8 +77,8 @@ Array stack(const std::vector<Array>& arrays, int64_t axis) {
   std::vector<Array> layers = arrays;
   for (Array& x : layers) {
     if (x.shape() != arrays[0].shape()) {
-      op.fail<ValueError>("shapes {} and {} differ; all must be the same", core::tuple(arrays[0].shape()),
-                          core::tuple(x.shape()));
+      fail<ValueError>(op, "shapes {} and {} differ; all must be the same", core::tuple(arrays[0].shape()),
+                       core::tuple(x.shape()));
     }
     x = insert_axis(x, along);
   }
@@ -91,14 +91,14 @@ Array repeat(const Array& x, const Operand& repeats, std::optional<int64_t> axis
   const int along = op.axis(axis.value_or(0), source.ndim());
   const int64_t length = source.shape()[along];
   if (const DType dtype = promote({&repeats, 1}); kind(dtype) > Kind::integer) {
-    op.fail<TypeError>("the counts are {}; they must be integers", dtype);
+    fail<TypeError>(op, "the counts are {}; they must be integers", dtype);
   }
 
   const Array* counts = repeats.array();
   if (counts && (counts->ndim() > 1 || (counts->size() != 1 && counts->size() != length))) {
-    op.fail<ValueError>(
-        "counts of shape {} do not fit an axis of length {}; give one, or one for each element",
-        core::tuple(counts->shape()), length);
+    fail<ValueError>(op,
+                     "counts of shape {} do not fit an axis of length {}; give one, or one for each element",
+                     core::tuple(counts->shape()), length);
   }
   if (!counts || counts->size() <= 1) {
     const int64_t times = !counts               ? to_count(op, *repeats.scalar())
@@ -122,8 +122,8 @@ Array roll(const Array& x, const std::vector<int64_t>& shift, const Axes& axis) 
   if (!axis.listed()) return reshape(roll(flatten(op, x), shift, 0), x.shape());
   const std::vector<int64_t>& axes = *axis.listed();
   if (shift.size() != axes.size() && shift.size() != 1 && axes.size() != 1) {
-    op.fail<ValueError>("shifts {} do not pair with axes {}; give one, or one for each", core::tuple(shift),
-                        core::tuple(axes));
+    fail<ValueError>(op, "shifts {} do not pair with axes {}; give one, or one for each", core::tuple(shift),
+                     core::tuple(axes));
   }
   std::vector<int64_t> totals(x.ndim());
   for (std::size_t i = 0; i < (shift.size() == 1 ? axes.size() : shift.size()); ++i) {

@@ -38,9 +38,8 @@ void map_into(const Operation& op, const kernels::MapKernel& kernel, const Array
   }
   if (out.size() == 0) return;
   const auto array = [&](int i) { return arrays[i] ? &*arrays[i] : nullptr; };
-  op.run({&out, array(1), array(2), array(3)}, [&](runtime::Queue& queue) {
-    kernels::map(queue, kernel, plan::simplify(std::move(loop)), operands);
-  });
+  run(op, {&out, array(1), array(2), array(3)},
+      [&](runtime::Queue& queue) { kernels::map(queue, kernel, plan::simplify(std::move(loop)), operands); });
 }
 
 const Shape& shape_for(const Array& out, const Shape& shape) {
@@ -87,7 +86,7 @@ void assign(const Operation& op, const Array& out, const Operand& value) {
     map_into(op, kernels::function_kernel(core::Function::not_equal, from, from), out,
              std::array<Operand, 2>{x, 0}, from);
   } else if (kind(from) == Kind::complex && kind(to) != Kind::complex) {
-    op.fail<TypeError>("casting {} to {} would drop the imaginary part; take real(x) first", from, to);
+    fail<TypeError>(op, "casting {} to {} would drop the imaginary part; take real(x) first", from, to);
   } else {
     map_into(op, kernels::cast_kernel(from, to), out, std::array<Operand, 1>{x}, from);
   }
@@ -99,8 +98,8 @@ Array fit_to(const Operation& op, const Array& value, const Shape& shape) {
   while (axes.size() > shape.size() && value.shape()[axes.front()] == 1) axes.erase(axes.begin());
   Layout trimmed = layout(value).select(axes);
   if (!trimmed.broadcast(shape)) {
-    op.fail<ValueError>("cannot broadcast values of shape {} to shape {}", core::tuple(value.shape()),
-                        core::tuple(shape));
+    fail<ValueError>(op, "cannot broadcast values of shape {} to shape {}", core::tuple(value.shape()),
+                     core::tuple(shape));
   }
   return with_layout(value, std::move(trimmed));
 }

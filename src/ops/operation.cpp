@@ -1,14 +1,19 @@
 #include "ops/operation.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
-namespace usmarray::ops {
+namespace usmarray {
+
+using namespace ops;
 
 Operation Operation::placed(std::string_view name, const Options& options, const Array* like) {
   Operation op{name};
   if (options.device && options.sycl_queue && *options.device != options.sycl_queue->device()) {
-    op.fail<PlacementError>("device ({}) and sycl_queue ({}) name different queues; give only one of them",
-                            to_string(*options.device), to_string(*options.sycl_queue));
+    ops::fail<PlacementError>(op,
+                              "device ({}) and sycl_queue ({}) name different queues; give only one of them",
+                              to_string(*options.device), to_string(*options.sycl_queue));
   }
   op.device_ = options.sycl_queue ? options.sycl_queue->device() : options.device;
   if (!op.device_) op.device_ = like ? like->device() : default_device();
@@ -21,10 +26,10 @@ void Operation::join(const Array& x) {
   if (!device_) device_ = x.device();
   if (*device_ == x.device()) return;
   const std::string other = to_string(x.device());
-  fail<PlacementError>("the operands are on different {} ({} and {}); move one with x.to_device({})",
-                       &hardware(*device_) == &hardware(x.device()) ? "queues" : "devices",
-                       to_string(*device_), other,
-                       other == x.device().str() ? fmt::format("{:?}", other) : "y.device");
+  ops::fail<PlacementError>(
+      *this, "the operands are on different {} ({} and {}); move one with x.to_device({})",
+      &hardware(*device_) == &hardware(x.device()) ? "queues" : "devices", to_string(*device_), other,
+      other == x.device().str() ? fmt::format("{:?}", other) : "y.device");
 }
 
 const Device& Operation::device() const {
@@ -35,9 +40,10 @@ const Device& Operation::device() const {
 int Operation::axis(int64_t given, int ndim) const {
   if (given < -ndim || given >= ndim) {
     if (ndim == 0)
-      fail<AxisError>("axis {} is out of bounds for a 0-dimensional array, which has none", given);
-    fail<AxisError>("axis {} is out of bounds for {} dimensions; use one from {} to {}", given, ndim, -ndim,
-                    ndim - 1);
+      ops::fail<AxisError>(*this, "axis {} is out of bounds for a 0-dimensional array, which has none",
+                           given);
+    ops::fail<AxisError>(*this, "axis {} is out of bounds for {} dimensions; use one from {} to {}", given,
+                         ndim, -ndim, ndim - 1);
   }
   return static_cast<int>(given < 0 ? given + ndim : given);
 }
@@ -48,8 +54,8 @@ AxisList Operation::axes(const Axes& given, int ndim) const {
   for (const int64_t each : *given.listed()) {
     result.push_back(axis(each, ndim));
     if (std::ranges::count(result, result.back()) > 1) {
-      fail<ValueError>("axis {} is repeated in {}; name each axis once", result.back(),
-                       core::tuple(*given.listed()));
+      ops::fail<ValueError>(*this, "axis {} is repeated in {}; name each axis once", result.back(),
+                            core::tuple(*given.listed()));
     }
   }
   return result;
@@ -60,9 +66,26 @@ DType Operation::supported(DType dtype) const {
   return dtype == float64 ? float32 : complex64;
 }
 
+DType Operation::default_dtype(Kind kind) const { return supported(core::default_dtype(kind)); }
+
+void Operation::check_dtype(DType dtype, std::initializer_list<DType> accepted) const {
+  if (std::ranges::count(accepted, dtype) == 0) {
+    ops::fail<TypeError>(*this, "{} is not supported; cast to {} with astype", dtype,
+                         fmt::join(accepted.begin(), accepted.end(), " or "));
+  }
+}
+
+void Operation::check_ndim(const Array& x, int ndim) const {
+  if (x.ndim() != ndim) {
+    ops::fail<ValueError>(*this, "shape {} is not {}-dimensional; reshape or index the array first",
+                          core::tuple(x.shape()), ndim);
+  }
+}
+
 void Operation::check_supported(DType dtype) const {
   if (supported(dtype) != dtype) {
-    fail<TypeError>("{} has no double precision, so no {}; use {}", device().str(), dtype, supported(dtype));
+    ops::fail<TypeError>(*this, "{} has no double precision, so no {}; use {}", device().str(), dtype,
+                         supported(dtype));
   }
 }
 
@@ -79,22 +102,22 @@ Shape Operation::broadcast(std::span<const Operand> operands) const {
 }
 
 void Operation::check_writeable(const Array& x) const {
-  if (!x.state().writeable) fail<ValueError>("the destination is read-only; write to a copy");
+  if (!x.state().writeable) ops::fail<ValueError>(*this, "the destination is read-only; write to a copy");
   if (layout(x).repeats_elements()) {
-    fail<ValueError>("the destination repeats its elements (strides {}); write to a copy",
-                     core::tuple(x.strides()));
+    ops::fail<ValueError>(*this, "the destination repeats its elements (strides {}); write to a copy",
+                          core::tuple(x.strides()));
   }
 }
 
 void Operation::check_output(const Array& out, const Shape& shape, DType dtype) const {
   check_writeable(out);
   if (out.shape() != shape) {
-    fail<ValueError>("the result has shape {}, but the destination has shape {}", core::tuple(shape),
-                     core::tuple(out.shape()));
+    ops::fail<ValueError>(*this, "the result has shape {}, but the destination has shape {}",
+                          core::tuple(shape), core::tuple(out.shape()));
   }
   if (!core::casts_within_kind(dtype, out.dtype())) {
-    fail<TypeError>("cannot write a result of {} to an array of {}; cast the result with astype", dtype,
-                    out.dtype());
+    ops::fail<TypeError>(*this, "cannot write a result of {} to an array of {}; cast the result with astype",
+                         dtype, out.dtype());
   }
 }
 
@@ -116,14 +139,16 @@ Array Operation::allocate_like(const Array& x, DType dtype, Order order) const {
   return allocate(x.shape(), dtype, core::memory_order(order, x.ndim(), std::array{&layout(x)}));
 }
 
-void Operation::run(std::initializer_list<const Array*> touched,
-                    core::FunctionRef<void(runtime::Queue&)> work) const {
+namespace ops {
+
+void run(const Operation& op, std::initializer_list<const Array*> touched,
+         core::FunctionRef<void(runtime::Queue&)> work) {
   std::array<runtime::Storage*, 4> storages{};
   std::size_t count = 0;
   for (const Array* x : touched) {
     if (x) storages.at(count++) = x->state().storage.get();
   }
-  runtime::Queue& queue = *device().impl();
+  runtime::Queue& queue = *op.device().impl();
   runtime::submit(queue, {storages.data(), count}, [&] { work(queue); });
 }
 
@@ -143,4 +168,5 @@ DType promote(std::span<const Operand> operands, std::optional<DType> dtype) {
   return core::promote_with_scalar(dtype.value_or(bool_), scalars);
 }
 
-}  // namespace usmarray::ops
+}  // namespace ops
+}  // namespace usmarray

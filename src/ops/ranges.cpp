@@ -26,7 +26,7 @@ std::optional<Wide> exact(const Scalar& scalar) {
 }
 
 void fill_ramp(const Operation& op, const Array& out, DType compute, core::Value start, core::Value step) {
-  op.run({&out}, [&](runtime::Queue& queue) {
+  run(op, {&out}, [&](runtime::Queue& queue) {
     kernels::ramp(queue,
                   {view(out), out.strides()[0] * itemsize(out.dtype()), out.size(), compute, start, step});
   });
@@ -40,8 +40,8 @@ void fill_real_ramp(const Operation& op, const Array& out, double start, double 
 
 int64_t checked_length(const Operation& op, auto length) {
   if (!(static_cast<double>(length) < 0x1p62)) {
-    op.fail<ValueError>("cannot make {} elements; use finite bounds and a larger step",
-                        static_cast<double>(length));
+    fail<ValueError>(op, "cannot make {} elements; use finite bounds and a larger step",
+                     static_cast<double>(length));
   }
   return length > 0 ? static_cast<int64_t>(length) : 0;
 }
@@ -86,16 +86,16 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const 
   const Kind given = std::max({start.kind(), stop.kind(), step.kind(), Kind::integer});
   const DType dtype = options.dtype.value_or(op.default_dtype(given));
   if (given == Kind::complex)
-    op.fail<TypeError>("the bounds and the step must be real; linspace takes complex bounds");
-  if (dtype == bool_) op.fail<TypeError>("not defined for bool; use an integer dtype");
+    fail<TypeError>(op, "the bounds and the step must be real; linspace takes complex bounds");
+  if (dtype == bool_) fail<TypeError>(op, "not defined for bool; use an integer dtype");
   const double first = start.to_complex().real();
   const double stride = step.to_complex().real();
-  if (stride == 0) op.fail<ValueError>("the step is 0; it must be positive or negative");
+  if (stride == 0) fail<ValueError>(op, "the step is 0; it must be positive or negative");
 
   const bool is_exact = exact(start) && exact(stop) && exact(step);
   if (!is_exact && given == Kind::integer && kind(dtype) == Kind::integer &&
       (!exact(start) || !exact(stop))) {
-    op.fail<OverflowError>("the bounds {} and {} do not fit in 64 bits; give a floating dtype", start, stop);
+    fail<OverflowError>(op, "the bounds {} and {} do not fit in 64 bits; give a floating dtype", start, stop);
   }
   const int64_t length =
       is_exact ? checked_length(
@@ -111,7 +111,7 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const 
 
 Array linspace(const Scalar& start, const Scalar& stop, int64_t num, bool endpoint, const Options& options) {
   const auto op = Operation::placed("linspace", options);
-  if (num < 0) op.fail<ValueError>("num is {}; it must not be negative", num);
+  if (num < 0) fail<ValueError>(op, "num is {}; it must not be negative", num);
   const DType natural = op.default_dtype(std::max({start.kind(), stop.kind(), Kind::real}));
   const DType dtype = options.dtype.value_or(natural);
 

@@ -50,8 +50,8 @@ class Reduction : public Operation {
   /// The reduction of `x`. If it is `final`, it may be written straight to `out=`.
   Array compute(const Array& x, const Request& request, bool final = false) const {
     if (length_ == 0 && !request.if_empty) {
-      fail<ValueError>("shape {} has no elements along the reduced axes, so there is no answer",
-                       core::tuple(x.shape()));
+      ops::fail<ValueError>(*this, "shape {} has no elements along the reduced axes, so there is no answer",
+                            core::tuple(x.shape()));
     }
     const Layout lines = layout(x).select(kept_);
     const Array out =
@@ -70,7 +70,7 @@ class Reduction : public Operation {
     if (request.reducer == Reducer::argmin || request.reducer == Reducer::argmax) {
       plan::follow(reduced, position, core::dense_layout(line.shape), 1);
     }
-    run({&out, &x}, [&](runtime::Queue& queue) {
+    run(*this, {&out, &x}, [&](runtime::Queue& queue) {
       kernels::reduce(queue,
                       {request.reducer, request.compute, view(x), view(out), plan::simplify(std::move(kept)),
                        plan::simplify(std::move(reduced)), request.divisor});
@@ -162,7 +162,7 @@ Array argmax(const Array& x, const Axes& axis, const ReduceOptions& options) {
 Array mean(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Reduction op{"mean", x, axis, options};
   const DType dtype = op.dtype_or(floating(op, x.dtype()));
-  if (kind(dtype) < Kind::real) op.fail<TypeError>("cannot compute in {}; use a floating dtype", dtype);
+  if (kind(dtype) < Kind::real) fail<TypeError>(op, "cannot compute in {}; use a floating dtype", dtype);
   const Scalar none =
       kind(dtype) == Kind::complex ? Scalar{std::complex{not_a_number, not_a_number}} : not_a_number;
   return op.finish(readable_as(op, x, dtype),
@@ -172,7 +172,8 @@ Array mean(const Array& x, const Axes& axis, const ReduceOptions& options) {
 Array logsumexp(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Reduction op{"logsumexp", x, axis, options};
   const DType dtype = options.dtype.value_or(floating(op, x.dtype()));
-  if (kind(dtype) != Kind::real) op.fail<TypeError>("cannot compute in {}; use a real floating dtype", dtype);
+  if (kind(dtype) != Kind::real)
+    fail<TypeError>(op, "cannot compute in {}; use a real floating dtype", dtype);
   return op.finish(readable_as(op, x, dtype),
                    {Reducer::logsumexp, dtype, dtype, -std::numeric_limits<double>::infinity()});
 }

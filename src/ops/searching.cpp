@@ -11,18 +11,17 @@ using namespace ops;
 
 std::vector<Array> nonzero(const Array& x) {
   const Operation op{"nonzero", x};
-  if (x.ndim() == 0) op.fail<ValueError>("a 0-dimensional array has no indices; reshape it to (1,)");
+  if (x.ndim() == 0) fail<ValueError>(op, "a 0-dimensional array has no indices; reshape it to (1,)");
   return unravel(select(op, x), x.shape());
 }
 
 Array searchsorted(const Array& x1, const Operand& x2, Side side, const std::optional<Array>& sorter) {
   const Operation op{"searchsorted", x1, x2, sorter};
-  if (x1.ndim() != 1)
-    op.fail<ValueError>("the sorted array needs 1 dimension, but its shape is {}", core::tuple(x1.shape()));
+  op.check_ndim(x1, 1);
   if (sorter) check_index_dtype(op, *sorter);
   if (sorter && sorter->shape() != x1.shape()) {
-    op.fail<ValueError>("the sorter has shape {}; it needs the array's, {}", core::tuple(sorter->shape()),
-                        core::tuple(x1.shape()));
+    fail<ValueError>(op, "the sorter has shape {}; it needs the array's, {}", core::tuple(sorter->shape()),
+                     core::tuple(x1.shape()));
   }
   const DType dtype = op.promote({x1, x2});
   if (const Scalar* needle = x2.scalar(); needle && !core::fits(*needle, dtype)) {
@@ -32,7 +31,7 @@ Array searchsorted(const Array& x1, const Operand& x2, Side side, const std::opt
       contiguous(op, sorter ? gather(op, look_along(x1, 0, *sorter, 0, IndexMode::raise)) : x1, dtype);
   const Array needles = contiguous(op, to_array(op, x2, dtype));
   Array places = op.allocate(needles.shape(), int64);
-  op.run({&places, &sorted, &needles}, [&](runtime::Queue& queue) {
+  run(op, {&places, &sorted, &needles}, [&](runtime::Queue& queue) {
     kernels::search_sorted(queue, {view(sorted), sorted.size(), view(needles), needles.size(),
                                    side == Side::right, static_cast<int64_t*>(places.data_ptr())});
   });

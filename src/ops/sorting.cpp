@@ -32,7 +32,7 @@ Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool desce
   const Array values = op.allocate(lines.shape(), x.dtype());
   const auto positions = with_positions ? std::optional{op.allocate(lines.shape(), int64)} : std::nullopt;
   if (x.size() > 0) {
-    op.run({&lines, &values, positions ? &*positions : nullptr}, [&](runtime::Queue& queue) {
+    run(op, {&lines, &values, positions ? &*positions : nullptr}, [&](runtime::Queue& queue) {
       kernels::sort(queue, {view(lines), x.size() / length, length, descending, view(values).data,
                             positions ? static_cast<int64_t*>(positions->data_ptr()) : nullptr});
     });
@@ -55,7 +55,7 @@ std::pair<Array, Array> top_k(const Array& x, int64_t k, int64_t axis, bool larg
   const Operation op{"top_k", x};
   const int along = op.axis(axis, x.ndim());
   if (k < 0 || k > x.shape()[along])
-    op.fail<ValueError>("k is {}; it must be from 0 to the axis's length, {}", k, x.shape()[along]);
+    fail<ValueError>(op, "k is {}; it must be from 0 to the axis's length, {}", k, x.shape()[along]);
   const auto [values, positions] = sort_along(op, x, along, largest, true);
   // Copies, so that k elements do not keep all the others alive.
   return {copy(slice(values, along, 0, k), Order::C), copy(slice(*positions, along, 0, k), Order::C)};

@@ -44,7 +44,4 @@ Array move_axis(const Array& x, int from, int to);
 
 Array insert_axis(const Array& x, int axis);
 
-/// Whether the two might share a byte.
-bool may_overlap(const Array& a, const Array& b);
-
 }  // namespace usmarray::ops

@@ -19,7 +19,7 @@ Array cumulate(std::string_view name, Reducer reducer, const Array& given, std::
                std::optional<DType> requested, bool include_initial) {
   const Operation op{name, given};
   if (!axis && given.ndim() > 1)
-    op.fail<ValueError>("shape {} has several axes; say which with axis=", core::tuple(given.shape()));
+    fail<ValueError>(op, "shape {} has several axes; say which with axis=", core::tuple(given.shape()));
   const DType dtype = requested.value_or(core::accumulator_dtype(given.dtype()));
   const Array x = readable_as(op, given.ndim() == 0 ? insert_axis(given, 0) : given, dtype);
   const int along = op.axis(axis.value_or(0), x.ndim());
@@ -35,7 +35,7 @@ Array cumulate(std::string_view name, Reducer reducer, const Array& given, std::
     plan::follow(lines, plan::reduction::input, layout(x), itemsize(x.dtype()));
     plan::follow(lines, plan::reduction::output, layout(running), itemsize(out.dtype()));
     const plan::Axis line = plan::take_axis(lines, x.ndim() - 1 - along);
-    op.run({&out, &x}, [&](runtime::Queue& queue) {
+    run(op, {&out, &x}, [&](runtime::Queue& queue) {
       kernels::scan(queue, {reducer, view(x), view(running), plan::simplify(std::move(lines)), line});
     });
   }
@@ -47,7 +47,7 @@ Array count_bins(const Operation& op, const Array& x, int64_t bins) {
   const int64_t copies = std::clamp<int64_t>(std::min(counters, x.size()) / bins, 1, 256);
   const Array counts = filled(op, {copies, bins}, int64, 0);
   const Array values = contiguous(op, x);
-  op.run({&counts, &values}, [&](runtime::Queue& queue) {
+  run(op, {&counts, &values}, [&](runtime::Queue& queue) {
     kernels::count_bins(queue, view(values), x.size(), static_cast<int64_t*>(counts.data_ptr()), bins,
                         copies);
   });
@@ -59,7 +59,7 @@ Array weigh_bins(const Operation& op, const Array& x, const Array& weights, int6
   const Array sorted = cast(op, take(weights, argsort(x), 0, IndexMode::clip), op.default_dtype(Kind::real));
   const Array bounds = cumulative_sum(count_bins(op, x, bins), 0, int64, true);
   Array sums = op.allocate({bins}, sorted.dtype());
-  op.run({&sums, &sorted, &bounds}, [&](runtime::Queue& queue) {
+  run(op, {&sums, &sorted, &bounds}, [&](runtime::Queue& queue) {
     kernels::sum_segments(queue, view(sorted), static_cast<const int64_t*>(bounds.data_ptr()), view(sums),
                           bins);
   });
@@ -101,26 +101,24 @@ Array median(const Array& x, const Axes& axis, const ReduceOptions& options) {
 
 Array bincount(const Array& x, const std::optional<Array>& weights, int64_t minlength) {
   const Operation op{"bincount", x, weights};
-  if (x.ndim() != 1)
-    op.fail<ValueError>("needs 1 dimension, but the shape is {}; flatten it with reshape",
-                        core::tuple(x.shape()));
+  op.check_ndim(x, 1);
   if (kind(x.dtype()) > Kind::integer)
-    op.fail<TypeError>("not defined for {}; cast to an integer dtype first", x.dtype());
-  if (minlength < 0) op.fail<ValueError>("minlength is {}; it must not be negative", minlength);
+    fail<TypeError>(op, "not defined for {}; cast to an integer dtype first", x.dtype());
+  if (minlength < 0) fail<ValueError>(op, "minlength is {}; it must not be negative", minlength);
   if (weights && weights->shape() != x.shape()) {
-    op.fail<ValueError>("{} values have weights of shape {}; give one for each", x.size(),
-                        core::tuple(weights->shape()));
+    fail<ValueError>(op, "{} values have weights of shape {}; give one for each", x.size(),
+                     core::tuple(weights->shape()));
   }
   if (weights && kind(weights->dtype()) == Kind::complex)
-    op.fail<TypeError>("the weights are {}; they must be real", weights->dtype());
+    fail<TypeError>(op, "the weights are {}; they must be real", weights->dtype());
   if (x.size() == 0) return filled(op, {minlength}, weights ? op.default_dtype(Kind::real) : int64, 0);
 
   if (const Scalar least = min(x).item(); least.to_complex().real() < 0) {
-    op.fail<ValueError>("cannot count {}; values must not be negative", least);
+    fail<ValueError>(op, "cannot count {}; values must not be negative", least);
   }
   const Scalar most = max(x).item();
   if (most.to_complex().real() >= 0x1p60)
-    op.fail<ValueError>("{} bins are too many; use unique_counts", most);
+    fail<ValueError>(op, "{} bins are too many; use unique_counts", most);
   const int64_t bins = std::max(minlength, core::encode(op.name(), most, int64).as<int64_t>() + 1);
   return weights ? weigh_bins(op, x, *weights, bins) : count_bins(op, x, bins);
 }

@@ -37,14 +37,14 @@ class Subscript {
     int used = 0;
     for (const Index& entry : entries) used += span_of(entry);
     if (used > x.ndim())
-      op.fail<IndexError>("{} indices are too many for shape {}", used, core::tuple(x.shape()));
+      fail<IndexError>(op, "{} indices are too many for shape {}", used, core::tuple(x.shape()));
     skipped_ = x.ndim() - used;
     for (const Index& entry : entries) {
       std::visit([&](const auto& index) { apply(index); }, entry);
       source_axis_ += span_of(entry);
     }
     if (layout_.ndim() > max_ndim)
-      op.fail<IndexError>("the result would have more than {} dimensions", max_ndim);
+      fail<IndexError>(op, "the result would have more than {} dimensions", max_ndim);
   }
 
   bool is_view() const { return arrays_.empty(); }
@@ -105,7 +105,8 @@ class Subscript {
   void apply(int64_t index) {
     const int64_t extent = layout_.shape[axis_];
     if (index < -extent || index >= extent) {
-      op_.fail<IndexError>("index {} is out of bounds for axis {} with size {}", index, source_axis_, extent);
+      fail<IndexError>(op_, "index {} is out of bounds for axis {} with size {}", index, source_axis_,
+                       extent);
     }
     layout_.offset += (index < 0 ? index + extent : index) * layout_.strides[axis_];
     layout_.shape.erase(layout_.shape.begin() + axis_);
@@ -114,13 +115,13 @@ class Subscript {
   }
 
   void apply(const Slice& slice) {
-    if (slice.step == 0) op_.fail<ValueError>("the step of a slice cannot be zero");
+    if (slice.step == 0) fail<ValueError>(op_, "the step of a slice cannot be zero");
     layout_.slice(axis_++, slice);
     gap_ = place_.has_value();
   }
 
   void apply(Ellipsis) {
-    if (std::exchange(has_ellipsis_, true)) op_.fail<IndexError>("a subscript can have only one ellipsis");
+    if (std::exchange(has_ellipsis_, true)) fail<IndexError>(op_, "a subscript can have only one ellipsis");
     axis_ += skipped_;
     source_axis_ += skipped_;
     gap_ = place_.has_value();
@@ -133,7 +134,7 @@ class Subscript {
 
   void apply(const Array& given) {
     if (kind(given.dtype()) > Kind::integer)
-      op_.fail<IndexError>("an index array is {}; use integers or a boolean mask", given.dtype());
+      fail<IndexError>(op_, "an index array is {}; use integers or a boolean mask", given.dtype());
     note_advanced();
     Array indices = given;
     if (given.dtype() == bool_) {
@@ -144,8 +145,8 @@ class Subscript {
       for (int i = 0; i < indices.ndim(); ++i) {
         // As in NumPy, an empty axis of a mask fits any axis.
         if (indices.shape()[i] != layout_.shape[axis_ + i] && indices.shape()[i] != 0) {
-          op_.fail<IndexError>("a mask of shape {} does not fit shape {} at axis {}",
-                               core::tuple(given.shape()), core::tuple(x_.shape()), source_axis_ + i);
+          fail<IndexError>(op_, "a mask of shape {} does not fit shape {} at axis {}",
+                           core::tuple(given.shape()), core::tuple(x_.shape()), source_axis_ + i);
         }
         layout_.shape[axis_ + i] = indices.shape()[i];
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "ops/map.hpp"
 #include "runtime/transfer.hpp"
@@ -43,14 +44,14 @@ Array upload(const Operation& op, const Memory& memory) {
     pack(packed.get(), source, loop, size);
     source = packed.get();
   }
-  op.run({&out},
-         [&](runtime::Queue& queue) { runtime::upload(queue, out.data_ptr(), source, out.size() * size); });
+  run(op, {&out},
+      [&](runtime::Queue& queue) { runtime::upload(queue, out.data_ptr(), source, out.size() * size); });
   return out;
 }
 
 /// Copies the block that `x` fills without gaps.
 void download(const Operation& op, const Array& x, void* destination) {
-  op.run({&x}, [&](runtime::Queue& queue) {
+  run(op, {&x}, [&](runtime::Queue& queue) {
     runtime::download(queue, destination, x.data_ptr(), x.size() * itemsize(x.dtype()));
   });
 }
@@ -112,20 +113,20 @@ Array adopt(const Operation& op, const Memory& memory, UsmType usm_type, bool se
 void check_memory(const Operation& op, const Memory& memory) {
   core::check_shape(op.name(), memory.shape, itemsize(memory.dtype));
   if (memory.byte_strides.size() != memory.shape.size()) {
-    op.fail<ValueError>("shape {} and strides {} differ in length", core::tuple(memory.shape),
-                        core::tuple(memory.byte_strides));
+    fail<ValueError>(op, "shape {} and strides {} differ in length", core::tuple(memory.shape),
+                     core::tuple(memory.byte_strides));
   }
   if (std::ranges::count(memory.shape, 0) != 0) return;
   if (!memory.data)
-    op.fail<ValueError>("the data pointer is null, but shape {} has elements", core::tuple(memory.shape));
+    fail<ValueError>(op, "the data pointer is null, but shape {} has elements", core::tuple(memory.shape));
   double span = 0;
   for (std::size_t axis = 0; axis < memory.shape.size(); ++axis) {
     span += std::abs(static_cast<double>(memory.byte_strides[axis])) *
             static_cast<double>(memory.shape[axis] - 1);
   }
   if (span >= 0x1p62) {
-    op.fail<ValueError>("shape {} with strides of {} bytes reaches beyond any memory",
-                        core::tuple(memory.shape), core::tuple(memory.byte_strides));
+    fail<ValueError>(op, "shape {} with strides of {} bytes reaches beyond any memory",
+                     core::tuple(memory.shape), core::tuple(memory.byte_strides));
   }
 }
 
@@ -141,32 +142,37 @@ Array import_host(const Operation& op, const Memory& memory, const Options& opti
     return convert(Operation::placed(op.name(), options, &shared), shared, options, copy);
   }
   if (copy == false) {
-    op.fail<ExchangeError>("{} cannot use this memory in place, because it is {}; leave out copy=False",
-                           target.str(), reachable ? "not aligned to its elements" : "ordinary host memory");
+    fail<ExchangeError>(op, "{} cannot use this memory in place, because it is {}; leave out copy=False",
+                        target.str(), reachable ? "not aligned to its elements" : "ordinary host memory");
   }
   return convert(op, upload(op, memory), options, std::nullopt);
 }
 
-Array import_usm(std::string_view name, const Memory& memory, const Device& home, const Options& options,
-                 std::optional<bool> copy) {
-  const auto op = Operation::placed(name, {.device = home});
+Array share_usm(const Operation& op, const Memory& memory, Owner owner) {
+  const Device& home = op.device();
   check_memory(op, memory);
   std::optional<UsmType> usm_type = runtime::usm_type_of(hardware(home), memory.data);
   if (const auto [low, high] = Layout{memory.shape, memory.byte_strides}.bounds(); low < high) {
     for (const int64_t offset : {int64_t{0}, low, high - 1}) {
       const void* address = static_cast<const std::byte*>(memory.data) + offset;
       if (offset == 0 ? usm_type : runtime::usm_type_of(hardware(home), address)) continue;
-      op.fail<ExchangeError>(
-          "{} does not know the address {}; is the memory still allocated, and as large as shape {}?",
+      fail<ExchangeError>(
+          op, "{} does not know the address {}; is the memory still allocated, and as large as shape {}?",
           to_string(home), address, core::tuple(memory.shape));
     }
   }
   if (!is_aligned(memory))
-    op.fail<ExchangeError>("the address {} is not aligned for {}; copy before exporting", memory.data,
-                           memory.dtype);
-  // Only NVIDIA has streams by which later work could be ordered.
-  const bool ordered = hardware(home).is_cuda() && usm_type != UsmType::host;
-  const Array shared = adopt(op, memory, usm_type.value_or(UsmType::device), !ordered);
+    fail<ExchangeError>(op, "the address {} is not aligned for {}; copy before exporting", memory.data,
+                        memory.dtype);
+  // Only NVIDIA has streams by which another library's later work could be ordered.
+  const bool ordered =
+      owner == Owner::joins_our_order || (hardware(home).is_cuda() && usm_type != UsmType::host);
+  return adopt(op, memory, usm_type.value_or(UsmType::device), !ordered);
+}
+
+Array import_usm(std::string_view name, const Memory& memory, const Device& home, const Options& options,
+                 std::optional<bool> copy) {
+  const Array shared = share_usm(Operation::placed(name, {.device = home}), memory, Owner::is_independent);
   return convert(Operation::placed(name, options, &shared), shared, options, copy);
 }
 
@@ -178,14 +184,14 @@ Device queue_on(const runtime::Hardware& holder, const Options& options) {
 
 void check_stream(const Operation& op, runtime::Stream stream) {
   if (stream == 0 || stream < runtime::no_stream)
-    op.fail<ValueError>("stream {} is not a CUDA stream; the legacy default stream is 1", stream);
+    fail<ValueError>(op, "stream {} is not a CUDA stream; the legacy default stream is 1", stream);
 }
 
 Array convert(const Operation& op, const Array& x, const Options& options, std::optional<bool> copy) {
   const DType dtype = options.dtype.value_or(x.dtype());
   const std::string change = difference(op, x, dtype, options.order);
   if (copy == false && !change.empty())
-    op.fail<ExchangeError>("going {} takes a copy; leave out copy=False", change);
+    fail<ExchangeError>(op, "going {} takes a copy; leave out copy=False", change);
   if (!share_memory(x.device(), op.device()))
     return convert(op, transfer(op, x, dtype), options, std::nullopt);
 
@@ -232,7 +238,7 @@ Array Array::to_device(const Device& device, const Queue& stream) const {
   }
   // The memory remembers the stream's queue, so later work on it waits for that one.
   const Array moved = to_device(stream);
-  Operation{"to_device", moved}.run({&moved}, [](runtime::Queue&) {});
+  run(Operation{"to_device", moved}, {&moved}, [](runtime::Queue&) {});
   return moved.to_device(device);
 }
 
@@ -241,7 +247,7 @@ Array Array::to_device(const Device& device, std::intptr_t stream) const {
   const Operation op{"to_device"};
   const Device& gpu = hardware(device).is_cuda() ? device : this->device();
   if (!hardware(gpu).is_cuda())
-    op.fail<ValueError>("{} has no streams, but the stream is {}; pass a Queue or None", gpu.str(), stream);
+    fail<ValueError>(op, "{} has no streams, but the stream is {}; pass a Queue or None", gpu.str(), stream);
   check_stream(op, stream);
   // Between the two hand-overs, the move is ordered as if it were on the stream itself.
   gpu.impl()->follow(stream);
@@ -255,12 +261,23 @@ void Array::copy_to_host(void* destination, DType dtype) const {
   download(op, contiguous(op, *this, dtype), destination);
 }
 
-Scalar Array::item() const {
-  const Operation op{"item", *this};
+void Array::check_room(std::size_t elements) const {
+  if (std::cmp_not_equal(size(), elements)) {
+    core::fail<ValueError>("copy_to", "shape {} has {} elements, but the destination has {}; resize it",
+                           core::tuple(shape()), size(), elements);
+  }
+}
+
+void Array::check_single() const {
   if (size() != 1)
-    op.fail<ValueError>("shape {} is not a single element; index or reduce first", core::tuple(shape()));
+    core::fail<ValueError>("item", "shape {} is not a single element; index or reduce first",
+                           core::tuple(shape()));
+}
+
+Scalar Array::item() const {
+  check_single();
   core::Value value;
-  download(op, *this, &value);
+  download(Operation{"item", *this}, *this, &value);
   return core::decode(value, dtype());
 }
 

@@ -14,6 +14,12 @@ void check_stream(const Operation& op, runtime::Stream stream);
 /// The queue that `options` name if it can use memory of `holder`, else that hardware's default queue.
 Device queue_on(const runtime::Hardware& holder, const Options& options);
 
+/// How the owner of shared memory goes on using it.
+enum class Owner : std::uint8_t { joins_our_order, is_independent };
+
+/// An array over USM that the operation's device knows.
+Array share_usm(const Operation& op, const Memory& memory, Owner owner);
+
 /// An array of another library's USM on `home`: shared, unless `options` or `copy` ask for a copy.
 Array import_usm(std::string_view name, const Memory& memory, const Device& home, const Options& options,
                  std::optional<bool> copy);

@@ -11,7 +11,7 @@ using namespace ops;
 Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>& prepend,
            const std::optional<Operand>& append) {
   const Operation op{"diff", x, prepend, append};
-  if (n < 0) op.fail<ValueError>("n is {}; it must not be negative", n);
+  if (n < 0) fail<ValueError>(op, "n is {}; it must not be negative", n);
   const int along = op.axis(axis, x.ndim());
   if (n == 0) return copy(x);
 
@@ -25,8 +25,8 @@ Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>
     Shape shape = part.shape();
     if (part.ndim() == x.ndim()) shape[along] = 1;
     if (shape != layer) {
-      op.fail<ValueError>("shape {} does not join shape {}; they may differ only along axis {}",
-                          core::tuple(part.shape()), core::tuple(x.shape()), along);
+      fail<ValueError>(op, "shape {} does not join shape {}; they may differ only along axis {}",
+                       core::tuple(part.shape()), core::tuple(x.shape()), along);
     }
     parts.push_back(part);
   }

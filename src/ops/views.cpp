@@ -17,8 +17,8 @@ Array broadcast(const Operation& op, const Array& x, const Shape& shape) {
   core::check_shape(op.name(), shape, itemsize(x.dtype()));
   std::optional<Layout> spread = layout(x).broadcast(shape);
   if (!spread) {
-    op.fail<ValueError>("cannot broadcast shape {} to {}; only axes of length 1 stretch",
-                        core::tuple(x.shape()), core::tuple(shape));
+    fail<ValueError>(op, "cannot broadcast shape {} to {}; only axes of length 1 stretch",
+                     core::tuple(x.shape()), core::tuple(shape));
   }
   return with_layout(x, std::move(*spread)).read_only();
 }
@@ -29,12 +29,12 @@ Shape complete(const Operation& op, const Shape& shape, const Array& x) {
   const auto unknown = std::ranges::find(result, -1);
   if (unknown != result.end()) *unknown = 1;
   if (std::ranges::any_of(result, [](int64_t extent) { return extent < 0; })) {
-    op.fail<ValueError>("shape {} has a negative dimension; only one may be -1", core::tuple(shape));
+    fail<ValueError>(op, "shape {} has a negative dimension; only one may be -1", core::tuple(shape));
   }
   core::check_shape(op.name(), result, itemsize(x.dtype()));
   const int64_t known = Layout{result, {}}.size();
   if (unknown == result.end() ? known != x.size() : known == 0 || x.size() % known != 0) {
-    op.fail<ValueError>("cannot fit {} elements into shape {}", x.size(), core::tuple(shape));
+    fail<ValueError>(op, "cannot fit {} elements into shape {}", x.size(), core::tuple(shape));
   }
   if (unknown != result.end()) *unknown = x.size() / known;
   return result;
@@ -58,7 +58,7 @@ std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
 
 Array expand_dims(const Array& x, const Axes& axis) {
   const Operation op{"expand_dims"};
-  if (!axis.listed()) op.fail<TypeError>("no axis is given; name where the new ones go");
+  if (!axis.listed()) fail<TypeError>(op, "no axis is given; name where the new ones go");
   AxisList added = op.axes(axis, x.ndim() + static_cast<int>(axis.listed()->size()));
   std::ranges::sort(added);
   Layout expanded = layout(x);
@@ -78,7 +78,7 @@ Array moveaxis(const Array& x, const Axes& source, const Axes& destination) {
   const AxisList from = op.axes(source, x.ndim());
   const AxisList to = op.axes(destination, x.ndim());
   if (from.size() != to.size()) {
-    op.fail<ValueError>("{} axes cannot move to {} places; give as many of each", from.size(), to.size());
+    fail<ValueError>(op, "{} axes cannot move to {} places; give as many of each", from.size(), to.size());
   }
   const AxisList staying = core::without(core::all_axes(x.ndim()), from);
   AxisList order(x.ndim());
@@ -92,8 +92,8 @@ Array permute_dims(const Array& x, const Axes& axes) {
   const Operation op{"permute_dims"};
   if (!axes.listed()) return reverse_axes(x);
   if (std::ssize(*axes.listed()) != x.ndim()) {
-    op.fail<ValueError>("{} is not a permutation of {} axes; list each once", core::tuple(*axes.listed()),
-                        x.ndim());
+    fail<ValueError>(op, "{} is not a permutation of {} axes; list each once", core::tuple(*axes.listed()),
+                     x.ndim());
   }
   return select(x, op.axes(axes, x.ndim()));
 }
@@ -104,7 +104,7 @@ Array squeeze(const Array& x, const Axes& axis) {
   if (!axis.listed()) std::erase_if(removed, [&](int each) { return x.shape()[each] != 1; });
   for (const int each : removed) {
     if (x.shape()[each] != 1)
-      op.fail<ValueError>("axis {} has length {}; only those of length 1 can go", each, x.shape()[each]);
+      fail<ValueError>(op, "axis {} has length {}; only those of length 1 can go", each, x.shape()[each]);
   }
   return select(x, core::without(core::all_axes(x.ndim()), removed));
 }
@@ -138,12 +138,12 @@ Array reshape(const Array& x, const Shape& shape, std::optional<bool> copy, Orde
   const Shape target = complete(op, shape, x);
   if (order == Order::F)
     return reverse_axes(reshape(reverse_axes(x), {target.rbegin(), target.rend()}, copy));
-  if (order != Order::C) op.fail<ValueError>("the order must be 'C' or 'F'");
+  if (order != Order::C) fail<ValueError>(op, "the order must be 'C' or 'F'");
 
   if (auto same = layout(x).reshape(target); same && copy != true) return with_layout(x, std::move(*same));
   if (copy == false) {
-    op.fail<ValueError>("shape {} with strides {} has no view of shape {}; leave out copy=False",
-                        core::tuple(x.shape()), core::tuple(x.strides()), core::tuple(target));
+    fail<ValueError>(op, "shape {} with strides {} has no view of shape {}; leave out copy=False",
+                     core::tuple(x.shape()), core::tuple(x.strides()), core::tuple(target));
   }
   return with_layout(copy_as(op, x, x.dtype(), Order::C), core::dense_layout(target));
 }

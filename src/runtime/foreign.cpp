@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/error.hpp"
-#include "runtime/native.hpp"
+#include "runtime/foreign_sycl.hpp"
 #include "runtime/process.hpp"
 
 namespace usmarray::runtime {
@@ -97,21 +97,36 @@ std::vector<const Hardware*> split(const Hardware& hardware, int count) try {
   rethrow_translated(hardware);
 }
 
-std::shared_ptr<Queue> queue_for(const void* handle) {
+const Hardware& hardware_of(const sycl::queue& queue) {
   refuse_if_forked();
-  check_single_runtime();
-  NativeQueue foreign{*static_cast<const sycl::queue*>(handle)};
-  const Hardware& hardware = intern(foreign.queue.get_device(), foreign.queue.get_context());
+  return intern(queue.get_device(), queue.get_context());
+}
+
+std::shared_ptr<Queue> queue_for(const sycl::queue& foreign) {
+  const Hardware& hardware = hardware_of(foreign);
+  if (foreign.is_in_order()) return Queue::adopt(hardware, NativeQueue{foreign});
   try {
-    if (!foreign.queue.is_in_order()) {
-      std::shared_ptr<Queue> queue = Queue::default_for(hardware);
-      queue->native().queue.ext_oneapi_submit_barrier({foreign.queue.ext_oneapi_submit_barrier()});
-      return queue;
-    }
+    std::shared_ptr<Queue> queue = Queue::default_for(hardware);
+    follow(*queue, mark(foreign));
+    return queue;
   } catch (...) {
     rethrow_translated(hardware);
   }
-  return Queue::adopt(hardware, foreign);
+}
+
+std::shared_ptr<Queue> queue_for(const void* handle) {
+  check_single_runtime();
+  return queue_for(*static_cast<const sycl::queue*>(handle));
+}
+
+sycl::event mark(sycl::queue queue) { return queue.ext_oneapi_submit_barrier(); }
+
+void follow(Queue& queue, const sycl::event& event) {
+  // Unlike a barrier's own list, a dependency may be a host task or belong to another context.
+  queue.native().queue.submit([&](sycl::handler& handler) {
+    handler.depends_on(event);
+    handler.ext_oneapi_barrier();
+  });
 }
 
 const Hardware* hardware_for(const void* handle, const void* pointer) {

@@ -1,0 +1,42 @@
+#include "usmarray/sycl.hpp"
+
+#include "ops/transfer.hpp"
+#include "runtime/foreign_sycl.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+
+Device from_sycl(const sycl::queue& queue) { return Device{runtime::queue_for(queue)}; }
+
+Device default_device_for(const sycl::queue& queue) {
+  return Device{runtime::Queue::default_for(runtime::hardware_of(queue))};
+}
+
+sycl::queue to_sycl(const Device& device) { return device.impl()->native().queue; }
+
+Array wrap(const Memory& memory, const Device& device) {
+  return share_usm(Operation::placed("wrap", {.device = device}), memory, Owner::joins_our_order);
+}
+
+void enqueue(const Operation& op, const std::vector<Array>& touched,
+             const std::function<void(sycl::queue&)>& work) {
+  std::vector<runtime::Storage*> storages;
+  for (const Array& x : touched) {
+    if (x.device() != op.device()) {
+      fail<PlacementError>(op, "it runs on {}, but touches an array on {}; move that with to_device",
+                           to_string(op.device()), to_string(x.device()));
+    }
+    storages.push_back(x.state().storage.get());
+  }
+  sycl::queue queue = to_sycl(op.device());
+  runtime::submit(*op.device().impl(), storages, [&] { work(queue); });
+}
+
+void enqueue_after(const Operation& op, const std::vector<Array>& touched,
+                   const std::function<sycl::event(const sycl::event&)>& work) {
+  enqueue(op, touched,
+          [&](sycl::queue& queue) { runtime::follow(*op.device().impl(), work(runtime::mark(queue))); });
+}
+
+}  // namespace usmarray
