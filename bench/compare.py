@@ -1,193 +1,166 @@
-"""Time usmarray beside its peer in one process: PyTorch on an NVIDIA GPU, NumPy otherwise.
+"""Time usmarray beside its peers in one process, through the public API.
 
-Every call goes through the public API, allocates its result and is timed until the queue is empty.
-Results are checked before they are timed, the two libraries take turns, and the medians are reported.
+Each call allocates its result and is timed until the queue is empty. Our result is checked first, the
+libraries take turns, and medians are reported.
 """
 
+import os
+
+# On a CPU, idle threads of one library would otherwise spin through the next one's turn.
+os.environ.setdefault("KMP_BLOCKTIME", "1")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+
 import argparse
+import json
 import math
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from types import SimpleNamespace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import report
+from libraries import Library, libraries
+from rows import ROWS, SWEPT_ROWS, Case, Row, sizes, variants
 
 import usmarray
 
-type Work = Callable[[Any, SimpleNamespace], Any]
+ROUNDS = 9
+TURN_SECONDS = 0.005
 
 
-@dataclass(frozen=True)
-class Row:
-    name: str
-    work: Work
-    in_torch: Work | None = None  # where PyTorch spells it differently
-
-
-ENGINES = [
-    Row("a + b", lambda xp, d: d.a + d.b),
-    Row("exp", lambda xp, d: xp.exp(d.a)),
-    Row("sum", lambda xp, d: xp.sum(d.a)),
-    Row("sum, axis 0", lambda xp, d: xp.sum(d.m, axis=0)),
-    Row("sum, axis 1", lambda xp, d: xp.sum(d.m, axis=1)),
-    Row("a + b.T", lambda xp, d: d.m + d.n.T),
-]
-OTHERS = [
-    Row("transposed copy", lambda xp, d: xp.copy(d.m.T, order="C"), lambda _, d: d.m.T.contiguous()),
-    Row("matrix + row", lambda xp, d: d.m + d.n[0]),
-    Row("a[::2] + b[::2]", lambda xp, d: d.a[::2] + d.b[::2]),
-    Row("(n, 4) sum, axis 0", lambda xp, d: xp.sum(d.narrow, axis=0)),
-    Row("(n, 4) sum, axis 1", lambda xp, d: xp.sum(d.narrow, axis=1)),
-    Row("argmax", lambda xp, d: xp.argmax(d.a)),
-    Row("var", lambda xp, d: xp.var(d.a)),
-    Row("cumulative sum", lambda xp, d: xp.cumulative_sum(d.a), lambda _, d: d.a.cumsum(0)),
-    Row("cumulative sum, axis 0", lambda xp, d: xp.cumulative_sum(d.m, axis=0), lambda _, d: d.m.cumsum(0)),
-    Row("a[mask]", lambda xp, d: d.a[d.mask]),
-    Row("random gather", lambda xp, d: d.a[d.indices]),
-    Row("sort", lambda xp, d: xp.sort(d.a), lambda _, d: d.a.sort().values),
-    Row("sort rows", lambda xp, d: xp.sort(d.m), lambda _, d: d.m.sort().values),
-    Row("argsort", lambda xp, d: xp.argsort(d.a, stable=True)),
-    Row("matmul", lambda xp, d: d.square @ d.square),
-    Row("16-element add", lambda xp, d: d.tiny + d.tiny),
-]
-
-
-@dataclass(frozen=True)
-class Library:
-    name: str
-    namespace: Any
-    upload: Callable[[NDArray[Any]], Any]
-    download: Callable[[Any], NDArray[Any]]
-    drain: Callable[[], None]
-
-    def prepare(self, row: Row, data: SimpleNamespace) -> Callable[[], Any]:
-        work = (self.name == "PyTorch" and row.in_torch) or row.work
-        return lambda: work(self.namespace, data)
-
-    def seconds(self, call: Callable[[], Any], repeats: int) -> float:
-        start = time.perf_counter()
+def median_seconds(calls: dict[Library, Callable[[], Any]], pause: float) -> dict[str, float]:
+    def turn(library: Library, repeats: int) -> float:
+        time.sleep(pause)
+        call, start = calls[library], time.perf_counter()
         for _ in range(repeats):
             call()
-        self.drain()
+        library.drain()
         return (time.perf_counter() - start) / repeats
 
-
-def peer_for(device: usmarray.Device) -> Library:
-    if device.backend == "cuda":
-        import torch
-
-        if not torch.cuda.is_available():
-            sys.exit(
-                "this PyTorch cannot use the GPU; replace it: ./dev run pip install --force-reinstall torch"
-            )
-        torch.cuda.set_device(device.index)
-        return Library(
-            "PyTorch",
-            torch,
-            lambda a: torch.from_numpy(a).cuda(),
-            lambda t: t.cpu().numpy(),
-            torch.cuda.synchronize,
-        )
-    return Library("NumPy", np, np.array, np.asarray, lambda: None)
+    warm = {library: min(turn(library, 1) for _ in range(2)) for library in calls}
+    samples: dict[Library, list[float]] = {library: [] for library in calls}
+    for _ in range(ROUNDS):
+        for library, taken in samples.items():
+            # Slow calls get three turns, and none if another peer is twice as fast.
+            others = [warm[peer] for peer in list(calls)[1:]]
+            needed = 0 if library is not next(iter(calls)) and warm[library] > 2 * min(others) else 3
+            if warm[library] < 0.1 or len(taken) < needed:
+                taken.append(turn(library, math.ceil(TURN_SECONDS / warm[library])))
+    return {library.name: statistics.median(taken or [warm[library]]) for library, taken in samples.items()}
 
 
-def make_data(upload: Callable[[NDArray[Any]], Any], xp: Any, size: int, square_side: int) -> SimpleNamespace:
-    random = np.random.default_rng(0)
-    side = math.isqrt(size)
-    a, b = (upload(random.random(size, np.float32)) for _ in range(2))
-    return SimpleNamespace(
-        a=a,
-        b=b,
-        m=xp.reshape(a, (side, side)),
-        n=xp.reshape(b, (side, side)),
-        narrow=xp.reshape(a, (-1, 4)),
-        square=xp.reshape(a[: square_side**2], (square_side, square_side)),
-        tiny=a[:16],
-        mask=a > 0.5,
-        indices=upload(random.integers(0, size, size)),
+class Bench:
+    def __init__(self, device: usmarray.Device, peers: list[str] | None) -> None:
+        self.on_cpu = device.kind == "cpu"
+        self.ours, self.referee, *others = libraries(device)
+        self.peers = [each for each in (self.referee, *others) if not peers or each.name in peers]
+
+    def call(self, library: Library, row: Row, case: Case, exact: bool = False) -> "partial[Any]":
+        def upload(a: Any) -> Any:
+            return library.upload(a.astype(np.float64) if exact and a.dtype.kind == "f" else a)
+
+        operands = [case.operand(name, library.namespace, upload, self.on_cpu) for name in row.operands]
+        return partial(row.spellings.get(library.name, row.work), library.namespace, *operands)
+
+    def check(self, row: Row, case: Case, result: usmarray.Array) -> None:
+        """Against double precision, because a peer's long float32 sums can be far off."""
+        xp = self.referee.namespace
+        if row.name == "argsort":  # a peer may order equal elements differently
+            a = case.operand("a", xp, self.referee.upload, self.on_cpu)
+            expected = xp.argsort(a, stable=True)
+        else:
+            expected = self.call(self.referee, row, case, exact=True)()
+        got = usmarray.astype(result, usmarray.float64)
+        got = usmarray.to_numpy(got) if xp is np else xp.from_dlpack(got)
+        rtol = 1e-5 if result.dtype.kind == "f" else 0
+        if got.shape != expected.shape or not xp.allclose(got, xp.asarray(expected, dtype=xp.float64), rtol, 0):
+            sys.exit(f"{row.name}, {case.name}: the result is wrong, so it is not timed")
+
+    def measure(self, row: Row, case: Case) -> dict[str, Any]:
+        ours = self.call(self.ours, row, case)
+        result = ours()
+        self.check(row, case, result)
+        moved = result.nbytes + sum(operand.nbytes for operand in ours.args[1:])
+        del result
+        calls = {self.ours: ours} | {peer: self.call(peer, row, case) for peer in self.peers}
+        seconds = median_seconds(calls, 0.003 * self.on_cpu)
+        return {"row": row.name, "case": case.name, "bytes": moved, "in_mean": row.in_mean, "seconds": seconds}
+
+
+def cold_seconds(device: usmarray.Device, row: Row) -> tuple[float, float]:
+    """In a new process: until a first operation has ended, and then the first call of `row` on little data."""
+    script = f"""
+import time; start = time.perf_counter()
+import usmarray as xp
+float((xp.ones(8, device="{device}") + 1)[0]); print(time.perf_counter() - start)
+from rows import ROWS, Case
+row = ROWS[{ROWS.index(row)}]
+operands = [Case("", 64).operand(name, xp, lambda a: xp.asarray(a, device="{device}"), True) for name in row.operands]
+with xp.Timer("{device}") as timer: row.work(xp, *operands)
+print(timer.seconds)"""
+    paths = os.pathsep.join([str(Path(__file__).parent), *map(os.path.abspath, sys.path)])
+    output = subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": paths})
+    start_up, first_call = map(float, output.split())
+    return start_up, first_call
+
+
+def parse_arguments() -> argparse.Namespace:
+    cases = [case.name for case in variants(10)] + ["sizes", "cold"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", help='such as "cpu" or "gpu:0"; default: the first GPU, else the CPU')
+    parser.add_argument("--cases", nargs="+", choices=cases, default=cases, help="default: all")
+    parser.add_argument("--only", nargs="+", choices=[row.name for row in ROWS], metavar="ROW", help="rows to time")
+    parser.add_argument("--peers", nargs="+", choices=["NumPy", "PyTorch", "CuPy", "dpctl"], help="default: all found")
+    parser.add_argument(
+        "--log2", type=int, default=26, choices=range(10, 30, 2), help="elements; default: 26. Sizes go to 4 times that."
     )
-
-
-def check(row: Row, result: NDArray[Any], expected: NDArray[Any]) -> None:
-    if result.shape != expected.shape or not np.allclose(
-        result, expected, rtol=1e-5 * (result.dtype.kind == "f")
-    ):
-        sys.exit(f"{row.name}: the result is wrong, so it is not timed")
-
-
-def compare(calls: list[tuple[Library, Callable[[], Any]]]) -> list[float]:
-    """The median seconds of each call, over rounds of about 20 ms."""
-    slowest = max(min(library.seconds(call, 1) for _ in range(2)) for library, call in calls)
-    repeats = math.ceil(0.02 / slowest)
-    rounds = [
-        [library.seconds(call, repeats) for library, call in calls] for _ in range(3 if slowest > 1 else 15)
-    ]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
-
-
-def start_up_seconds(device: usmarray.Device) -> float:
-    script = (
-        "import time; start = time.perf_counter(); import usmarray as xp\n"
-        f"float((xp.ones(8, device='{device}') + 1)[0]); print(time.perf_counter() - start)"
-    )
-    return statistics.median(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(3))
+    parser.add_argument("--output", type=Path, default=Path("bench-results"), help="a folder for the JSON and the chart")
+    args = parser.parse_args()
+    try:
+        args.device = usmarray.empty(0, device=args.device).device
+    except usmarray.DeviceNotFoundError as error:
+        parser.error(str(error))
+    return args
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", help='such as "cpu" or "gpu:0"; default: the first GPU, else the CPU')
-    parser.add_argument("--all", action="store_true", help="also time scans, sorts, gathers, matmul and more")
-    parser.add_argument("--only", nargs="+", metavar="ROW", help="time just the rows with these names")
-    parser.add_argument(
-        "--log2", type=int, default=26, choices=range(10, 30, 2), help="elements; default: 26"
-    )
-    args = parser.parse_args()
-    try:
-        device = usmarray.empty(0, device=args.device).device
-    except usmarray.DeviceNotFoundError as error:
-        parser.error(str(error))
-    rows = ENGINES + OTHERS if args.all or args.only else ENGINES
-    if unknown := set(args.only or []) - {row.name for row in rows}:
-        parser.error(f"there is no row {unknown.pop()!r}; the rows are {[row.name for row in rows]}")
+    args = parse_arguments()
+    device, bench = args.device, Bench(args.device, args.peers)
+    if not bench.peers:
+        sys.exit(f"none of {args.peers} runs on {device}; leave out --peers")
+    rows = [row for row in ROWS if not args.only or row.name in args.only]
+    plan = [(case, rows) for case in variants(args.log2) if case.name in args.cases]
+    if "sizes" in args.cases:
+        swept = rows if args.only else [row for row in rows if row.name in SWEPT_ROWS]
+        plan += [(case, swept) for case in sizes(args.log2 + 2)]
 
-    ours = Library(
-        "usmarray",
-        usmarray,
-        lambda a: usmarray.asarray(a, device=device),
-        usmarray.to_numpy,
-        device.queue.wait,
-    )
-    peer = peer_for(device)
-    size = 1 << args.log2
-    square_side = math.isqrt(size) // (4 if device.kind == "cpu" else 2)
-    data, peer_data = (make_data(each.upload, each.namespace, size, square_side) for each in (ours, peer))
-    # Long float32 sums in a peer can be far off, so the check is against its double precision.
-    exact_data = make_data(
-        lambda a: peer.upload(a.astype(np.float64) if a.dtype.kind == "f" else a),
-        peer.namespace,
-        size,
-        square_side,
-    )
-
-    print(f"{device} ({device.name}), 2^{args.log2} float32, {peer.name} {peer.namespace.__version__}\n")
-    print(f"| {'':24} | usmarray ms | {peer.name:>8} ms | ratio |")
-    print(f"|{'-' * 26}|------------:|------------:|------:|")
-    for row in rows:
-        if args.only and row.name not in args.only:
-            continue
-        check(row, ours.download(ours.prepare(row, data)()), peer.download(peer.prepare(row, exact_data)()))
-        mine, theirs = compare([(ours, ours.prepare(row, data)), (peer, peer.prepare(row, peer_data))])
-        print(
-            f"| {row.name:24} | {mine * 1e3:11.4g} | {theirs * 1e3:11.4g} | {theirs / mine:5.2f} |",
-            flush=True,
-        )
-    print(f"\nImport and a first operation: {start_up_seconds(device):.2f} s")
+    results: dict[str, Any] = {
+        "device": f"{device} ({device.name.strip()}, {device.compute_units} compute units)",
+        "log2": args.log2,
+        "versions": {library.name: library.version for library in (bench.ours, *bench.peers)},
+        "times": [],
+        "cold": {},
+    }
+    args.output.mkdir(parents=True, exist_ok=True)
+    file = args.output / f"{device.kind}.json"
+    while plan:
+        case, chosen = plan.pop(0)  # and with it goes the last one's data
+        for row in chosen:
+            if row.floats_only and "int" in case.dtype:
+                continue
+            results["times"].append(bench.measure(row, case))
+            print(report.progress(results["times"][-1]), file=sys.stderr, flush=True)
+        usmarray.release_memory()
+        file.write_text(json.dumps(results, indent=1))
+    if "cold" in args.cases:
+        results["cold"] = {row.name: cold_seconds(device, row) for row in rows}
+    file.write_text(json.dumps(results, indent=1))
+    report.publish(file)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,13 @@ std::string beside_this_library(const char* file) {
   return path.substr(0, path.rfind('/') + 1) + file;
 }
 
+/// The SYCL runtime looks for adapters once, and a program may call it before it calls us.
+[[gnu::constructor]] void load_with_the_library() try {
+  load_cuda_adapter();
+} catch (const DeviceError&) {
+  return;  // listing the devices tries again, and reports it
+}
+
 }  // namespace
 
 void load_cuda_adapter() {

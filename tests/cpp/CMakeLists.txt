@@ -7,3 +7,7 @@ add_test(NAME api COMMAND usmarray_tests)
 add_executable(usmarray_planning_tests layout.cpp numbers.cpp plan.cpp)
 target_link_libraries(usmarray_planning_tests PRIVATE usmarray_core usmarray_plan Catch2::Catch2WithMain)
 add_test(NAME planning COMMAND usmarray_planning_tests)
+
+# For test_single_precision.py.
+add_library(without_fp64 MODULE without_fp64.cpp)
+target_link_libraries(without_fp64 PRIVATE ${CMAKE_DL_LIBS})

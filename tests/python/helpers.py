@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -31,6 +32,8 @@ ONE_OF_EACH_SIZE = dtypes("uint8 float16 float32 int64 complex128")
 USM_TYPES = ["device", "shared", "host"]
 WRITABLE_LAYOUTS = ["contiguous", "reversed", "stepped", "transposed", "offset", "padded"]
 LAYOUTS = [*WRITABLE_LAYOUTS, "broadcast"]
+
+BUILD = Path(os.environ.get("USMARRAY_BUILD", "build/default")).resolve()
 
 chance = random.Random()  # seeded for each test
 

@@ -1,6 +1,9 @@
 """Devices without fp64, which USMARRAY_MASK_FP64 imitates."""
 
-from helpers import run_python
+import pytest
+from helpers import BUILD, run_python
+
+WITHOUT_FP64 = BUILD / "lib/libwithout_fp64.so"
 
 
 def test_without_fp64_the_defaults_are_single_and_doubles_are_refused():
@@ -20,3 +23,31 @@ def test_without_fp64_the_defaults_are_single_and_doubles_are_refused():
                 refused()
     """
     assert run_python(script, USMARRAY_MASK_FP64="1") == ""
+
+
+@pytest.mark.skipif(not WITHOUT_FP64.exists(), reason="not in a build tree")
+def test_no_function_needs_a_double_kernel_for_other_dtypes():
+    script = """
+        import inspect, itertools
+        assert not xp.empty(0).device.has_fp64
+        ran = set()
+        for dtype, shape in itertools.product(
+            ["bool", "int8", "int64", "uint64", "float16", "float32", "complex64"], [(40, 40), (5000,)]
+        ):
+            x = xp.ones(shape, dtype=dtype)
+            others = {"indices": xp.zeros(shape, dtype=xp.int32), "k": 2, "condition": x == x, "dtype": xp.float32}
+            for name in set(xp.__all__) - {"from_dlpack", "meshgrid"}:
+                function = getattr(xp, name)
+                if not inspect.isroutine(function):
+                    continue
+                required = [p.name for p in inspect.signature(function).parameters.values() if p.default is p.empty]
+                try:
+                    function(*(others.get(parameter, x) for parameter in required))
+                    ran.add(name)
+                except (TypeError, ValueError, IndexError):  # but not DeviceError
+                    pass
+            xp.arange(5.0), xp.linspace(0, 1j, 5), xp.eye(3), xp.synchronize()
+        assert ran >= {"pow", "atanh", "floor_divide", "var", "logsumexp", "median", "cumulative_prod", "matmul"}
+        assert len(ran) > 120
+    """
+    assert run_python(script, timeout=600, LD_PRELOAD=str(WITHOUT_FP64)) == ""

@@ -1,12 +1,8 @@
 """NVIDIA devices without a GPU: discovery, driver calls and copies, against the stand-in driver."""
 
-import os
-from pathlib import Path
-
 import pytest
-from helpers import run_python
+from helpers import BUILD, run_python
 
-BUILD = Path(os.environ.get("USMARRAY_BUILD", "build/default")).resolve()
 pytestmark = pytest.mark.skipif(not (BUILD / "stand-in").is_dir(), reason="no stand-in driver")
 
 

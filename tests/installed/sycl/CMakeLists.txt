@@ -13,3 +13,4 @@ function(add_program name source)
 endfunction()
 
 add_program(kernel_tests kernels.cpp Catch2::Catch2WithMain)
+add_program(launch_bench ../../../bench/launch.cpp)
