@@ -3,6 +3,8 @@ find_path(USMARRAY_UR_INCLUDE_DIR ur_api_funcs.def REQUIRED)
 find_path(USMARRAY_CUDA_INCLUDE_DIR cuda.h PATH_SUFFIXES targets/x86_64-linux/include REQUIRED)
 
 add_library(usmarray_cuda_adapter SHARED
+  buffer.cpp
+  buffer_transfer.cpp
   context.cpp
   device.cpp
   device_info.cpp

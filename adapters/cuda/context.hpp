@@ -13,5 +13,11 @@ struct ur_context_handle_t_ : usmarray::cuda::CountedHandle {
 
   bool holds(ur_device_handle_t device) const { return std::ranges::find(devices, device) != devices.end(); }
 
+  // For memory that is not asked for on any one GPU: avoid waking another for it.
+  ur_device_handle_t_& likeliest_device() const {
+    const auto in_use = std::ranges::find_if(devices, &ur_device_handle_t_::is_in_use);
+    return in_use != devices.end() ? **in_use : *devices.front();
+  }
+
   const std::vector<ur_device_handle_t> devices;  // never empty
 };

@@ -134,6 +134,8 @@ void get_info(Device* handle, ur_device_info_t query, size_t capacity, void* out
     case UR_DEVICE_INFO_GLOBAL_MEM_CACHE_SIZE:
       return reply.value<uint64_t>(attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE));
     case UR_DEVICE_INFO_GLOBAL_MEM_CACHELINE_SIZE: return reply.value<uint32_t>(128);
+    // In bits. A sub-buffer may start anywhere, but SYCL allows no answer below its widest vector.
+    case UR_DEVICE_INFO_MEM_BASE_ADDR_ALIGN: return reply.value<uint32_t>(1024);
     case UR_DEVICE_INFO_LOCAL_MEM_TYPE:
       return reply.value<ur_device_local_mem_type_t>(UR_DEVICE_LOCAL_MEM_TYPE_LOCAL);
     case UR_DEVICE_INFO_LOCAL_MEM_SIZE:

@@ -69,6 +69,8 @@ struct DispatchTable {
 const DispatchTable& dispatch_table();
 
 // Each is defined in the file of that name.
+void serve_buffer(DispatchTable& table);
+void serve_buffer_transfer(DispatchTable& table);
 void serve_context(DispatchTable& table);
 void serve_device(DispatchTable& table);
 void serve_device_info(DispatchTable& table);

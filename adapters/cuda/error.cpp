@@ -37,10 +37,11 @@ ur_result_t report_current_exception(const char* entry_point) noexcept {
 }
 
 ur_result_t report_unimplemented(const char* entry_point) noexcept {
-  return report(entry_point,
-                "not implemented by usmarray's CUDA adapter, which runs precompiled kernels on USM; "
-                "use USM, or load an adapter that has this feature",
-                UR_RESULT_ERROR_ADAPTER_SPECIFIC);
+  return report(
+      entry_point,
+      "not implemented by usmarray's CUDA adapter, which runs precompiled kernels on USM and buffers; "
+      "do without this feature, or load an adapter that has it",
+      UR_RESULT_ERROR_ADAPTER_SPECIFIC);
 }
 
 }  // namespace usmarray::cuda

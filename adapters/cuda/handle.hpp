@@ -45,6 +45,7 @@ class Retained {
 };
 
 // ur_api.h fixes the names of the structures.
+using Buffer = ur_mem_handle_t_;
 using Context = ur_context_handle_t_;
 using Device = ur_device_handle_t_;
 using Event = ur_event_handle_t_;

@@ -13,6 +13,7 @@ void Arguments::set_value(std::size_t index, const void* value, std::size_t size
   const auto* bytes = static_cast<const std::byte*>(value);
   argument.value.assign(bytes, bytes + size);
   argument.local_size.reset();
+  argument.buffer = nullptr;
   pointers_[index] = argument.value.data();
 }
 
@@ -21,6 +22,22 @@ void Arguments::set_local(std::size_t index, std::size_t size) {
   const std::uint32_t offset = 0;
   set_value(index, &offset, sizeof offset);
   arguments_[index].local_size = size;
+}
+
+// Only the launch says on which GPU the buffer is needed. An empty accessor has none, and stays null.
+void Arguments::set_buffer(std::size_t index, const Buffer* buffer) {
+  const CUdeviceptr address = 0;
+  set_value(index, &address, sizeof address);
+  arguments_[index].buffer = buffer;
+}
+
+void Arguments::place_buffers(Device& device, std::optional<Residence>& residence) {
+  for (Argument& argument : arguments_) {
+    if (argument.buffer == nullptr) continue;
+    if (!residence) residence.emplace(device);
+    const CUdeviceptr address = residence->hold(*argument.buffer, 0, argument.buffer->size);
+    std::memcpy(argument.value.data(), &address, sizeof address);
+  }
 }
 
 std::size_t Arguments::lay_out_local_memory() {
@@ -80,6 +97,12 @@ void set_local(Kernel* kernel, std::uint32_t index, std::size_t size,
   kernel->arguments.set_local(index, size);
 }
 
+void set_buffer(Kernel* kernel, std::uint32_t index, const ur_kernel_arg_mem_obj_properties_t*,
+                Buffer* buffer) {
+  const std::scoped_lock lock(kernel->mutex);
+  kernel->arguments.set_buffer(index, buffer);
+}
+
 void get_info(Kernel* kernel, ur_kernel_info_t query, std::size_t capacity, void* out,
               std::size_t* size_out) {
   const Reply reply{capacity, out, size_out};
@@ -134,6 +157,7 @@ void serve_kernel(DispatchTable& table) {
   table.urKernelSetArgValue.serve<set_value>();
   table.urKernelSetArgPointer.serve<set_pointer>();
   table.urKernelSetArgLocal.serve<set_local>();
+  table.urKernelSetArgMemObj.serve<set_buffer>();
   // A CUDA kernel reaches all USM without being told of it, and the cache setting is a hint.
   table.urKernelSetExecInfo.serve_as_satisfied();
   table.urKernelGetInfo.serve<get_info>();

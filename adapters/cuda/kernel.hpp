@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "buffer.hpp"
 #include "program.hpp"
 
 namespace usmarray::cuda {
@@ -12,6 +13,11 @@ class Arguments {
  public:
   void set_value(std::size_t index, const void* value, std::size_t size);
   void set_local(std::size_t index, std::size_t size);
+  void set_buffer(std::size_t index, const Buffer* buffer);
+
+  // Brings the buffers to `device` and writes their addresses, which hold while `residence` does. It
+  // stays empty if there are none, so that other launches share no lock.
+  void place_buffers(Device& device, std::optional<Residence>& residence);
 
   // Places the local accessors in dynamic shared memory and gives its size. Call it before pointers().
   std::size_t lay_out_local_memory();
@@ -23,6 +29,7 @@ class Arguments {
   struct Argument {
     std::vector<std::byte> value;  // empty until set
     std::optional<std::size_t> local_size;
+    const Buffer* buffer = nullptr;  // the caller keeps it alive until the launch
   };
 
   std::vector<Argument> arguments_;

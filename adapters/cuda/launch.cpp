@@ -101,6 +101,8 @@ void run(Kernel& kernel, const Queue& queue, const Extent& global, const std::op
   const std::scoped_lock lock(kernel.mutex);
   const std::size_t local_memory = kernel.arguments.lay_out_local_memory();
   grant_local_memory(function, local_memory);
+  std::optional<Residence> residence;
+  kernel.arguments.place_buffers(queue.device, residence);
   driver().cuLaunchKernel(function.native, grid[0], grid[1], grid[2], block[0], block[1], block[2],
                           local_memory, queue.stream, kernel.arguments.pointers(), nullptr);
 }

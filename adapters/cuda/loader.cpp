@@ -96,9 +96,9 @@ ur_result_t hand_over(const Slice& slice, ur_api_version_t version, void* out) {
 const DispatchTable& dispatch_table() {
   static const DispatchTable served = [] {
     DispatchTable table;
-    for (auto serve :
-         {serve_context, serve_device, serve_device_info, serve_event, serve_kernel, serve_launch,
-          serve_memory, serve_platform, serve_program, serve_queue, serve_transfer}) {
+    for (auto serve : {serve_buffer, serve_buffer_transfer, serve_context, serve_device, serve_device_info,
+                       serve_event, serve_kernel, serve_launch, serve_memory, serve_platform, serve_program,
+                       serve_queue, serve_transfer}) {
       serve(table);
     }
     return table;

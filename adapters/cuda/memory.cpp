@@ -90,12 +90,10 @@ void allocate_on_device(Context*, Device* device, const ur_usm_desc_t* descripti
   *out = allocate(Kind, *device, description, size);
 }
 
-// Page-locked memory serves every GPU but is made in the context of one: avoid waking another for it.
+// Page-locked memory serves every GPU but is made in the context of one.
 void allocate_on_host(Context* context, const ur_usm_desc_t* description, ur_usm_pool_handle_t pool,
                       std::size_t size, void** out) {
-  const auto in_use = std::ranges::find_if(context->devices, &Device::is_in_use);
-  Device* device = in_use != context->devices.end() ? *in_use : context->devices.front();
-  allocate_on_device<UR_USM_TYPE_HOST>(context, device, description, pool, size, out);
+  allocate_on_device<UR_USM_TYPE_HOST>(context, &context->likeliest_device(), description, pool, size, out);
 }
 
 void deallocate(Context*, void* pointer) {
@@ -125,6 +123,17 @@ void get_info(Context* context, const void* pointer, ur_usm_alloc_info_t query, 
 }
 
 }  // namespace
+
+void FreeMemory::operator()(void* pointer) const noexcept {
+  try {
+    deallocate(nullptr, pointer);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): as in destroy_on
+  }
+}
+
+OwnedMemory allocate_owned(ur_usm_type_t kind, Device& device, std::size_t size) {
+  return OwnedMemory(allocate(kind, device, nullptr, size));
+}
 
 PointerInfo describe_pointer(const void* pointer) {
   unsigned type = 0;

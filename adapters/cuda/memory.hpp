@@ -1,9 +1,18 @@
-// What the driver knows of a pointer, whichever library allocated it.
+// Memory for the adapter's own use, and what the driver knows of a pointer, whichever library allocated it.
 #pragma once
+
+#include <memory>
 
 #include "device.hpp"
 
 namespace usmarray::cuda {
+
+struct FreeMemory {
+  void operator()(void* pointer) const noexcept;
+};
+using OwnedMemory = std::unique_ptr<void, FreeMemory>;
+
+OwnedMemory allocate_owned(ur_usm_type_t kind, Device& device, std::size_t size);
 
 struct PointerInfo {
   ur_usm_type_t kind = UR_USM_TYPE_UNKNOWN;

@@ -1,6 +1,7 @@
 // Copies, fills and prefetches.
 #include <cstring>
 
+#include "buffer.hpp"
 #include "memory.hpp"
 #include "queue.hpp"
 
@@ -30,6 +31,10 @@ void repeat_word(CUdeviceptr to, Bytes word, std::size_t count, CUstream stream)
 }
 
 void repeat_pattern(CUdeviceptr to, Bytes pattern, std::size_t size, CUstream stream) {
+  if (pattern.empty() || size % pattern.size() != 0) {
+    throw Error("{} bytes are not a whole number of {}-byte patterns", size, pattern.size());
+  }
+  if (size == 0) return;
   std::size_t width = 1;
   for (const std::size_t candidate : {1, 2, 4}) {
     if (to % candidate != 0 || pattern.size() % candidate != 0) break;
@@ -48,15 +53,19 @@ void repeat_pattern(CUdeviceptr to, Bytes pattern, std::size_t size, CUstream st
 
 void fill(Queue* queue, void* to, std::size_t pattern_size, const void* pattern, std::size_t size,
           std::uint32_t wait_count, Event* const* waits, Event** event_out) {
-  if (pattern_size == 0 || size % pattern_size != 0) {
-    throw Error("{} bytes are not a whole number of {}-byte patterns", size, pattern_size);
-  }
   const Submission submission(*queue, {waits, wait_count});
-  if (size != 0) {
-    repeat_pattern(address_of(to), {static_cast<const unsigned char*>(pattern), pattern_size}, size,
-                   queue->stream);
-  }
+  repeat_pattern(address_of(to), {static_cast<const unsigned char*>(pattern), pattern_size}, size,
+                 queue->stream);
   submission.finish(UR_COMMAND_USM_FILL, event_out);
+}
+
+void fill_buffer(Queue* queue, Buffer* to, const void* pattern, std::size_t pattern_size, std::size_t offset,
+                 std::size_t size, std::uint32_t wait_count, Event* const* waits, Event** event_out) {
+  const Submission submission(*queue, {waits, wait_count});
+  const Residence residence(queue->device);
+  repeat_pattern(residence.hold(*to, offset, size),
+                 {static_cast<const unsigned char*>(pattern), pattern_size}, size, queue->stream);
+  submission.finish(UR_COMMAND_MEM_BUFFER_FILL, event_out);
 }
 
 // With unified addressing the driver works out the direction, also between two GPUs.
@@ -83,6 +92,7 @@ void prefetch(Queue* queue, const void* pointer, std::size_t size, ur_usm_migrat
 
 void serve_transfer(DispatchTable& table) {
   table.urEnqueueUSMFill.serve<fill>();
+  table.urEnqueueMemBufferFill.serve<fill_buffer>();
   table.urEnqueueUSMMemcpy.serve<copy>();
   table.urEnqueueUSMPrefetch.serve<prefetch>();
 }

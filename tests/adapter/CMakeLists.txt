@@ -14,6 +14,7 @@ set_target_properties(stand_in_cuda PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/stand-in)
 
 add_executable(adapter_tests
+  buffers.cpp
   devices.cpp
   errors.cpp
   fixture.cpp

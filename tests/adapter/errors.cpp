@@ -20,9 +20,10 @@ TEST_CASE_METHOD(TwoQueues,
 }
 
 TEST_CASE_METHOD(TwoQueues, "what is not implemented is refused by name") {
-  ur_mem_handle_t buffer = nullptr;
-  CHECK(refusal(urMemBufferCreate(context, 0, 8, nullptr, &buffer))
-            .starts_with("urMemBufferCreate: not implemented"));
+  const ur_sampler_desc_t description{};
+  ur_sampler_handle_t sampler = nullptr;
+  CHECK(refusal(urSamplerCreate(context, &description, &sampler))
+            .starts_with("urSamplerCreate: not implemented"));
   // This one follows the slot that the header does not list.
   CHECK(refusal(
             urEnqueueNativeCommandExp(queues[0], nullptr, nullptr, 0, nullptr, nullptr, 0, nullptr, nullptr))

@@ -166,3 +166,25 @@ TEST_CASE_METHOD(Kernels, "an image for another GPU fails to build, and the log 
   ok(urProgramGetBuildInfo(program, gpus[0], UR_PROGRAM_BUILD_INFO_LOG, sizeof log, log, nullptr));
   CHECK_THAT(log, ContainsSubstring("CUDA_ERROR_NO_BINARY_FOR_GPU") && ContainsSubstring("--cuda-gpu-arch"));
 }
+
+TEST_CASE_METHOD(Kernels, "a buffer argument is its address on the GPU of each launch") {
+  build();
+  ur_mem_handle_t buffer = nullptr;
+  ok(urMemBufferCreate(context, 0, 64, nullptr, &buffer));
+  ok(urKernelSetArgMemObj(kernel, 0, nullptr, buffer));
+  ok(urKernelSetArgMemObj(kernel, 1, nullptr, nullptr));
+  std::array<void*, 2> seen{};
+  stand_in::observe_launches([&](const stand_in::Launch& launch) {
+    seen = {argument<void*>(launch, 0), argument<void*>(launch, 1)};
+  });
+  for (const int gpu : {1, 0}) {
+    ok(launch({1}, {}, gpu));
+    CHECK(info<ur_device_handle_t>(urUSMGetMemAllocInfo, context, seen[0], UR_USM_ALLOC_INFO_DEVICE) ==
+          gpus[gpu]);
+    CHECK(seen[1] == nullptr);
+  }
+  ok(urKernelSetArgPointer(kernel, 0, nullptr, &seen));
+  ok(launch({1}));
+  CHECK(seen[0] == &seen);
+  ok(urMemRelease(buffer));
+}

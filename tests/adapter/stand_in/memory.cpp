@@ -45,9 +45,21 @@ std::pair<CUdeviceptr, Block> block_around(CUdeviceptr address) {
 
 template <class Word>
 CUresult set_words(CUdeviceptr to, Word value, std::size_t count) {
-  if (to % sizeof(Word) != 0) return CUDA_ERROR_INVALID_VALUE;
+  const Block block = block_around(to).second;
+  const bool is_remote =
+      block.type == CU_MEMORYTYPE_DEVICE && !block.managed && block.device != current_context()->device;
+  if (is_remote || to % sizeof(Word) != 0) return CUDA_ERROR_INVALID_VALUE;
   std::fill_n(reinterpret_cast<Word*>(to), count, value);
   return CUDA_SUCCESS;
+}
+
+// Null if the memory is not of the type that the caller claims.
+std::byte* side_of_copy(CUmemorytype type, const void* host, CUdeviceptr device) {
+  const CUdeviceptr address = type == CU_MEMORYTYPE_HOST ? reinterpret_cast<CUdeviceptr>(host) : device;
+  const bool is_on_device = block_around(address).second.type == CU_MEMORYTYPE_DEVICE;
+  return type == (is_on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST)
+             ? reinterpret_cast<std::byte*>(address)
+             : nullptr;
 }
 
 }  // namespace
@@ -104,6 +116,25 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t size, CUstream stream) {
   return call_on_stream(__func__, stream, [&] {
     std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), size);
+  });
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* copy, CUstream stream) {
+  return call_on_stream(__func__, stream, [&c = *copy] {
+    const std::byte* from = side_of_copy(c.srcMemoryType, c.srcHost, c.srcDevice);
+    std::byte* to = side_of_copy(c.dstMemoryType, c.dstHost, c.dstDevice);
+    if (from == nullptr || to == nullptr || c.WidthInBytes > std::min(c.srcPitch, c.dstPitch) ||
+        c.Height > std::min(c.srcHeight, c.dstHeight)) {
+      return CUDA_ERROR_INVALID_VALUE;
+    }
+    for (std::size_t z = 0; z < c.Depth; ++z) {
+      for (std::size_t y = 0; y < c.Height; ++y) {
+        std::memcpy(to + ((c.dstZ + z) * c.dstHeight + c.dstY + y) * c.dstPitch + c.dstXInBytes,
+                    from + ((c.srcZ + z) * c.srcHeight + c.srcY + y) * c.srcPitch + c.srcXInBytes,
+                    c.WidthInBytes);
+      }
+    }
+    return CUDA_SUCCESS;
   });
 }
 

@@ -65,6 +65,8 @@ CUresult cuStreamQuery(CUstream stream) { return call_on_stream(__func__, stream
 
 CUresult cuStreamSynchronize(CUstream stream) { return call_on_stream(__func__, stream, finish_work); }
 
+CUresult cuCtxSynchronize() { return call_in_context(__func__, finish_work); }
+
 CUresult cuStreamWaitEvent(CUstream stream, CUevent, unsigned) {
   return call_on_stream(__func__, stream, [] {});
 }
