@@ -54,9 +54,25 @@ sycl::event touch(sycl::queue& queue, Bytes& bytes, const Events& after) {
   });
 }
 
-/// What a command must depend on in order to follow the work that `queue` holds now.
-Events work_on(sycl::queue& queue) {
-  return queue.is_in_order() ? Events{} : Events{queue.ext_oneapi_submit_barrier()};
+/// Later work on `queue` follows its earlier work and `after`.
+sycl::event barrier(sycl::queue& queue, const Events& after) {
+  return queue.submit([&](sycl::handler& handler) {
+    handler.depends_on(after);  // unlike a barrier's own list, these may wait for a host task
+    handler.ext_oneapi_barrier();
+  });
+}
+
+/// What a command on `queue` must depend on in order to follow the work that it holds now.
+Events work_on(sycl::queue& queue) { return queue.is_in_order() ? Events{} : Events{barrier(queue, {})}; }
+
+/// The same for the work on `x`. A barrier costs as much as a small copy, and enqueue_after would take two
+/// where this mostly takes none.
+Events work_before(const Operation& op, const Array& x, const sycl::queue& queue) {
+  Events work;
+  enqueue(op, {x}, [&](sycl::queue& own) {
+    if (own != queue && !own.ext_oneapi_empty()) work.push_back(barrier(own, {}));
+  });
+  return work;
 }
 
 /// The regions of the live usm_accessors.
@@ -160,17 +176,10 @@ const Array& Staging::stage(UsmType usm_type) {
   }
   Array staged = op.allocate(shape_, dtype_);
   // Even with nothing to copy, the queue must wait for the block's last user.
-  enqueue_after(op, {staged}, [&](const sycl::event& ready) {
-    const bool copies = mode_ != Mode::write && staged.size() != 0;
-    filled_ = copies ? read(queue_, region_.bytes, staged.data_ptr(), {ready}) : ready;
-    if (!copies || !queue_.is_in_order()) {
-      queue_.submit([&](sycl::handler& handler) {
-        handler.depends_on(filled_);
-        handler.ext_oneapi_barrier();
-      });
-    }
-    return filled_;
-  });
+  const Events earlier = work_before(op, staged, queue_);
+  const bool copies = mode_ != Mode::write && staged.size() != 0;
+  filled_ = copies ? read(queue_, region_.bytes, staged.data_ptr(), earlier) : barrier(queue_, earlier);
+  if (copies && !queue_.is_in_order()) barrier(queue_, {});
   return staged_.emplace(std::move(staged));
 }
 
@@ -186,20 +195,18 @@ Array Staging::array() {
 }
 
 void Staging::finish() {
+  const Operation op{accessor_name, *staged_};
   const bool waits = users_.empty();
-  if (waits) users_ = work_on(queue_);
-  sycl::event done;
-  enqueue_after(Operation{accessor_name, *staged_}, {*staged_}, [&](const sycl::event& ready) {
-    users_.push_back(ready);  // covers the operations on array()
-    if (mode_ != Mode::read && staged_->size() != 0) {
-      return done = overwrite(queue_, region_.bytes, staged_->data_ptr(), users_);
-    }
-    return done = queue_.submit([&](sycl::handler& handler) {
-      handler.depends_on(users_);
-      handler.ext_oneapi_barrier();
-    });
+  Events after = waits ? work_on(queue_) : users_;
+  std::ranges::copy(work_before(op, *staged_, queue_), std::back_inserter(after));  // that on array()
+  after.push_back(filled_);
+  const bool copies = mode_ != Mode::read && staged_->size() != 0;
+  sycl::event done = copies ? overwrite(queue_, region_.bytes, staged_->data_ptr(), after) : barrier(queue_, after);
+  if (waits) return done.wait();
+  // The block's next user is ordered by the pool's queue.
+  enqueue(op, {*staged_}, [&](sycl::queue& own) {
+    if (own != queue_) barrier(own, {done});
   });
-  if (waits) done.wait();
 }
 
 Loan::Loan(const Array& x, DType dtype, int ndim, bool writes)
