@@ -78,7 +78,9 @@ class Bench:
         got = usmarray.astype(result, usmarray.float64)
         got = usmarray.to_numpy(got) if xp is np else xp.from_dlpack(got)
         rtol = 1e-5 if result.dtype.kind == "f" else 0
-        if got.shape != expected.shape or not xp.allclose(got, xp.asarray(expected, dtype=xp.float64), rtol, 0):
+        if got.shape != expected.shape or not xp.allclose(
+            got, xp.asarray(expected, dtype=xp.float64), rtol, 0
+        ):
             sys.exit(f"{row.name}, {case.name}: the result is wrong, so it is not timed")
 
     def measure(self, row: Row, case: Case) -> dict[str, Any]:
@@ -89,7 +91,13 @@ class Bench:
         del result
         calls = {self.ours: ours} | {peer: self.call(peer, row, case) for peer in self.peers}
         seconds = median_seconds(calls, 0.003 * self.on_cpu)
-        return {"row": row.name, "case": case.name, "bytes": moved, "in_mean": row.in_mean, "seconds": seconds}
+        return {
+            "row": row.name,
+            "case": case.name,
+            "bytes": moved,
+            "in_mean": row.in_mean,
+            "seconds": seconds,
+        }
 
 
 def cold_seconds(device: usmarray.Device, row: Row) -> tuple[float, float]:
@@ -114,12 +122,22 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help='such as "cpu" or "gpu:0"; default: the first GPU, else the CPU')
     parser.add_argument("--cases", nargs="+", choices=cases, default=cases, help="default: all")
-    parser.add_argument("--only", nargs="+", choices=[row.name for row in ROWS], metavar="ROW", help="rows to time")
-    parser.add_argument("--peers", nargs="+", choices=["NumPy", "PyTorch", "CuPy", "dpctl"], help="default: all found")
     parser.add_argument(
-        "--log2", type=int, default=26, choices=range(10, 30, 2), help="elements; default: 26. Sizes go to 4 times that."
+        "--only", nargs="+", choices=[row.name for row in ROWS], metavar="ROW", help="rows to time"
     )
-    parser.add_argument("--output", type=Path, default=Path("bench-results"), help="a folder for the JSON and the chart")
+    parser.add_argument(
+        "--peers", nargs="+", choices=["NumPy", "PyTorch", "CuPy", "dpctl"], help="default: all found"
+    )
+    parser.add_argument(
+        "--log2",
+        type=int,
+        default=26,
+        choices=range(10, 30, 2),
+        help="elements; default: 26. Sizes go to 4 times that.",
+    )
+    parser.add_argument(
+        "--output", type=Path, default=Path("bench-results"), help="a folder for the JSON and the chart"
+    )
     args = parser.parse_args()
     try:
         args.device = usmarray.empty(0, device=args.device).device

@@ -34,7 +34,12 @@ def times_table(times: list[Time]) -> str:
     def line(time: Time) -> list[str]:
         rate = time["bytes"] / time["seconds"]["usmarray"]
         share = f"{rate / copies[0]:.0%}" if copies and time["in_mean"] else ""
-        return [time["row"], *(f"{s * 1e3:.4g}" for s in time["seconds"].values()), f"{ratio(time):.2f}", share]
+        return [
+            time["row"],
+            *(f"{s * 1e3:.4g}" for s in time["seconds"].values()),
+            f"{ratio(time):.2f}",
+            share,
+        ]
 
     return table(["ms", *times[0]["seconds"], "ratio", "bandwidth"], map(line, times))
 

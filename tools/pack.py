@@ -34,7 +34,8 @@ def main(build: Path, environment: Path) -> None:
         )
     contents = {"site": build / "site", "usmarray_tests": build / "tests/cpp/usmarray_tests"}
     contents |= {
-        name: ROOT / name for name in ("tests/python", "tests/installed", "bench", "examples", "pyproject.toml", "LICENSE")
+        name: ROOT / name
+        for name in ("tests/python", "tests/installed", "bench", "examples", "pyproject.toml", "LICENSE")
     }
     contents |= {f"site/usmarray/lib/{name}": (environment / "lib" / name).resolve() for name in RUNTIME}
     contents |= {path.name: path for kind in ("tests", "bench") for path in build.glob(f"outside/*/*_{kind}")}

@@ -23,7 +23,9 @@ def front_end_flags(command: str) -> list[str]:
 def main(build: Path, environment: Path) -> int:
     toolchain = shlex.split((environment / "bin/x86_64-conda-linux-gnu-icpx.cfg").read_text())
     toolchain += [f"-isystem{environment}/include", "-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING", "-w"]
-    entries = [entry for file in build.rglob("compile_commands.json") for entry in json.loads(file.read_text())]
+    entries = [
+        entry for file in build.rglob("compile_commands.json") for entry in json.loads(file.read_text())
+    ]
     ours = {entry["file"]: entry for entry in entries if not Path(entry["file"]).is_relative_to(environment)}
 
     def tidy(file: str) -> bool:

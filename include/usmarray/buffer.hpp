@@ -103,7 +103,8 @@ class usm_accessor {
   /// With `sycl::write_only` the elements start undefined, and all of them replace the buffer's. Throws
   /// ExchangeError if a live usm_accessor covers some of the same elements and either of the two writes.
   template <int N, class Allocator>
-  usm_accessor(sycl::buffer<T, N, Allocator>& buffer, const sycl::queue& queue, sycl::mode_tag_t<Mode> = sycl::mode_tag_t<Mode>{})
+  usm_accessor(sycl::buffer<T, N, Allocator>& buffer, const sycl::queue& queue,
+               sycl::mode_tag_t<Mode> = sycl::mode_tag_t<Mode>{})
       : staging_{sycl::ext::oneapi::weak_object<detail::Region>::of(buffer), queue, Mode, shape_of(buffer),
                  kernel_dtype<std::conditional_t<KernelElement<Plain>, Plain, std::uint8_t>>} {}
 

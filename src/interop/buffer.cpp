@@ -201,7 +201,8 @@ void Staging::finish() {
   std::ranges::copy(work_before(op, *staged_, queue_), std::back_inserter(after));  // that on array()
   after.push_back(filled_);
   const bool copies = mode_ != Mode::read && staged_->size() != 0;
-  sycl::event done = copies ? overwrite(queue_, region_.bytes, staged_->data_ptr(), after) : barrier(queue_, after);
+  sycl::event done =
+      copies ? overwrite(queue_, region_.bytes, staged_->data_ptr(), after) : barrier(queue_, after);
   if (waits) return done.wait();
   // The block's next user is ordered by the pool's queue.
   enqueue(op, {*staged_}, [&](sycl::queue& own) {

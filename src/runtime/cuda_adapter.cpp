@@ -20,9 +20,7 @@ std::string beside_this_library(const char* file) {
 }
 
 /// The SYCL runtime looks for adapters once, and a program may call it before it calls us.
-[[gnu::constructor]] void load_with_the_library() try {
-  load_cuda_adapter();
-} catch (const DeviceError&) {
+[[gnu::constructor]] void load_with_the_library() try { load_cuda_adapter(); } catch (const DeviceError&) {
   return;  // listing the devices tries again, and reports it
 }
 

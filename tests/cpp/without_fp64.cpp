@@ -4,7 +4,8 @@
 
 #include <cstring>
 
-ur_result_t urDeviceGetInfo(ur_device_handle_t device, ur_device_info_t name, size_t size, void* value, size_t* needed) {
+ur_result_t urDeviceGetInfo(ur_device_handle_t device, ur_device_info_t name, size_t size, void* value,
+                            size_t* needed) {
   static const auto real = reinterpret_cast<decltype(&urDeviceGetInfo)>(
       dlsym(dlopen("libur_loader.so.0", RTLD_NOW | RTLD_NOLOAD), "urDeviceGetInfo"));
   const ur_result_t result = real(device, name, size, value, needed);

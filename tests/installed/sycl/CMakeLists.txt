@@ -13,4 +13,6 @@ function(add_program name source)
 endfunction()
 
 add_program(kernel_tests kernels.cpp Catch2::Catch2WithMain)
+add_program(buffer_tests buffers.cpp Catch2::Catch2WithMain)
 add_program(launch_bench ../../../bench/launch.cpp)
+add_program(buffers_bench ../../../bench/buffers.cpp)
