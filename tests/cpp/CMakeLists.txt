@@ -10,4 +10,5 @@ add_test(NAME planning COMMAND usmarray_planning_tests)
 
 # For test_single_precision.py.
 add_library(without_fp64 MODULE without_fp64.cpp)
+target_include_directories(without_fp64 SYSTEM PRIVATE ${USMARRAY_UR_INCLUDE_DIR})
 target_link_libraries(without_fp64 PRIVATE ${CMAKE_DL_LIBS})
