@@ -34,3 +34,5 @@ compile_kernels(usmarray)
 target_link_options(usmarray PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections LINKER:--no-undefined)
 set_target_properties(usmarray PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map INSTALL_RPATH $ORIGIN)
+# A user's linker need not find the SYCL runtime, which the library's own run path leads to.
+target_link_options(usmarray INTERFACE $<INSTALL_INTERFACE:LINKER:--allow-shlib-undefined>)
