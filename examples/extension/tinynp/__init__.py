@@ -1,5 +1,7 @@
 """A NumPy-like library that keeps its data in usmarray's arrays and adds two kernels of its own."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +18,7 @@ def _unwrap(value: Any) -> Any:
     return value.usm_array if isinstance(value, ndarray) else value
 
 
-def _lift(function: Callable[..., xp.Array]) -> Callable[..., "ndarray"]:
+def _lift(function: Callable[..., xp.Array]) -> Callable[..., ndarray]:
     """`function`, taking and returning our class in place of usmarray's."""
 
     def lifted(*args: Any, **kwargs: Any) -> ndarray:
@@ -40,7 +42,7 @@ class ndarray:
         return self.usm_array.dtype
 
     @property
-    def T(self) -> "ndarray":
+    def T(self) -> ndarray:
         return ndarray(self.usm_array.T)
 
     def tolist(self) -> Any:
