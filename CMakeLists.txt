@@ -3,7 +3,6 @@ project(usmarray VERSION 0.1.0 LANGUAGES CXX)
 
 set(USMARRAY_TARGETS native CACHE STRING
     "GPUs to build for besides the CPU, as a list: native (the NVIDIA card present, if any), sm_NN, intel, none")
-option(USMARRAY_CPU_KERNELS "Build the CPU's own kernels; without them it runs those for Intel GPUs" ON)
 option(USMARRAY_PYTHON "Build the Python package" ON)
 option(USMARRAY_TESTS "Build the C++ tests" OFF)
 

@@ -2,6 +2,7 @@
 
 usmarray_toolchain(USMARRAY_TOOLCHAIN)
 usmarray_nvidia_arch(USMARRAY_NVIDIA_ARCH)
+string(REGEX MATCH intel USMARRAY_INTEL_GPUS "${USMARRAY_TARGETS}")
 
 # Files without SYCL get its arithmetic and its run path too.
 add_compile_options(-fp-model=precise -ffp-contract=off -Wno-overriding-option)
@@ -15,9 +16,8 @@ function(compile_kernels target)
   target_link_options(${target} PRIVATE ${flags})
   target_compile_definitions(${target} PRIVATE
       "SYCL_EXTERNAL=__attribute__((sycl_device))" # -fno-sycl-rdc leaves it undefined, and <cmath> needs it
-      USMARRAY_CPU_KERNELS=$<BOOL:${USMARRAY_CPU_KERNELS}>
       USMARRAY_NVIDIA_ARCH=${USMARRAY_NVIDIA_ARCH}
-      "USMARRAY_INTEL_GPUS=$<IN_LIST:intel,${USMARRAY_TARGETS}>")
+      USMARRAY_INTEL_GPUS=$<BOOL:${USMARRAY_INTEL_GPUS}>)
   # The CPU back end would turn each out-of-line function into a masked copy that gathers every load,
   # 40 times slower than the scalar function that kernels/cpu_tiles.hpp calls from one lane.
   set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER

@@ -1,4 +1,4 @@
-# Turns USMARRAY_TARGETS and USMARRAY_CPU_KERNELS into compiler flags. It is installed with the package.
+# Turns USMARRAY_TARGETS into compiler flags. It is installed with the package.
 
 # The compute capability of the NVIDIA card in USMARRAY_TARGETS, as in 90, or 0.
 function(usmarray_nvidia_arch result)
@@ -41,15 +41,9 @@ endfunction()
 function(usmarray_use_sycl target)
   usmarray_toolchain(toolchain)
   usmarray_nvidia_arch(nvidia_arch)
-  set(triples "")
-  set(flags -fsycl --offload-compress -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
-
-  if(USMARRAY_CPU_KERNELS)
-    list(APPEND triples spir64_x86_64)
-    list(APPEND flags "SHELL:-Xsycl-target-backend=spir64_x86_64 -march=avx2")
-  elseif(NOT "intel" IN_LIST USMARRAY_TARGETS)
-    message(FATAL_ERROR "With USMARRAY_CPU_KERNELS off, USMARRAY_TARGETS must include intel.")
-  endif()
+  set(triples spir64_x86_64)
+  set(flags -fsycl --offload-compress -foffload-fp32-prec-div -foffload-fp32-prec-sqrt
+      "SHELL:-Xsycl-target-backend=spir64_x86_64 -march=avx2")
 
   if(nvidia_arch)
     list(APPEND triples nvptx64-nvidia-cuda)

@@ -156,7 +156,7 @@ struct Entry<Kernel> {
 template <class Kernel>
 void launch([[maybe_unused]] Queue& queue, [[maybe_unused]] std::int64_t groups,
             [[maybe_unused]] const Kernel& kernel) {
-  constexpr bool for_cpu = USMARRAY_CPU_KERNELS && Kernel::runs(Schedule::cpu);
+  constexpr bool for_cpu = Kernel::runs(Schedule::cpu);
   constexpr bool for_gpu = (USMARRAY_NVIDIA_ARCH != 0 || USMARRAY_INTEL_GPUS) && Kernel::runs(Schedule::gpu);
   if constexpr (for_cpu || for_gpu) {
     if (groups == 0) return;

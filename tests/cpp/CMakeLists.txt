@@ -8,6 +8,7 @@ add_executable(usmarray_planning_tests layout.cpp numbers.cpp plan.cpp)
 target_link_libraries(usmarray_planning_tests PRIVATE usmarray_core usmarray_plan Catch2::Catch2WithMain)
 add_test(NAME planning COMMAND usmarray_planning_tests)
 
-# For test_single_precision.py.
-add_library(without_fp64 MODULE without_fp64.cpp)
-target_link_libraries(without_fp64 PRIVATE ${CMAKE_DL_LIBS})
+# For the Python tests.
+add_library(disguise MODULE disguise.cpp)
+target_include_directories(disguise SYSTEM PRIVATE ${USMARRAY_UR_INCLUDE_DIR})
+target_link_libraries(disguise PRIVATE ${CMAKE_DL_LIBS})

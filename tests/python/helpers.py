@@ -50,6 +50,15 @@ def on_cpu():
 needs_cpu = pytest.mark.skipif(all(d.kind != "cpu" for d in xp.devices()), reason="no CPU device")
 
 
+DISGUISE = BUILD / "lib/libdisguise.so"
+needs_disguise = pytest.mark.skipif(not DISGUISE.exists(), reason="not in a build tree")
+
+
+def disguised(device):
+    """An environment in which the CPU is the only device, and passes for another. See disguise.cpp."""
+    return {"LD_PRELOAD": str(DISGUISE), "DISGUISE": device, "ONEAPI_DEVICE_SELECTOR": "opencl:*", "USMARRAY_DEVICE": ""}
+
+
 def generator():
     return np.random.default_rng(chance.getrandbits(32))
 

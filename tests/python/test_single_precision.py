@@ -1,9 +1,6 @@
 """Devices without fp64, which USMARRAY_MASK_FP64 imitates."""
 
-import pytest
-from helpers import BUILD, run_python
-
-WITHOUT_FP64 = BUILD / "lib/libwithout_fp64.so"
+from helpers import disguised, needs_disguise, run_python
 
 
 def test_without_fp64_the_defaults_are_single_and_doubles_are_refused():
@@ -25,7 +22,7 @@ def test_without_fp64_the_defaults_are_single_and_doubles_are_refused():
     assert run_python(script, USMARRAY_MASK_FP64="1") == ""
 
 
-@pytest.mark.skipif(not WITHOUT_FP64.exists(), reason="not in a build tree")
+@needs_disguise
 def test_no_function_needs_a_double_kernel_for_other_dtypes():
     script = """
         import inspect, itertools
@@ -50,4 +47,4 @@ def test_no_function_needs_a_double_kernel_for_other_dtypes():
         assert ran >= {"pow", "atanh", "floor_divide", "var", "logsumexp", "median", "cumulative_prod", "matmul"}
         assert len(ran) > 120
     """
-    assert run_python(script, timeout=600, LD_PRELOAD=str(WITHOUT_FP64)) == ""
+    assert run_python(script, timeout=600, **disguised("single")) == ""
