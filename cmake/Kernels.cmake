@@ -8,19 +8,29 @@ string(REGEX MATCH intel USMARRAY_INTEL_GPUS "${USMARRAY_TARGETS}")
 add_compile_options(-fp-model=precise -ffp-contract=off -Wno-overriding-option)
 add_link_options(-static-intel LINKER:-rpath,${USMARRAY_TOOLCHAIN}/lib LINKER:-rpath-link,${USMARRAY_TOOLCHAIN}/lib)
 
+# SYCL's host interface, for files without kernels and for the link.
+add_library(sycl_runtime INTERFACE)
+target_include_directories(sycl_runtime SYSTEM INTERFACE ${USMARRAY_TOOLCHAIN}/include)
+target_compile_definitions(sycl_runtime INTERFACE SYCL_DISABLE_FSYCL_SYCLHPP_WARNING
+    USMARRAY_NVIDIA_ARCH=${USMARRAY_NVIDIA_ARCH} USMARRAY_INTEL_GPUS=$<BOOL:${USMARRAY_INTEL_GPUS}>)
+target_link_libraries(sycl_runtime INTERFACE ${USMARRAY_TOOLCHAIN}/lib/libsycl.so)
+
+block()
+  usmarray_gpu_flags(gpu_triples gpu_flags)
+  list(JOIN gpu_triples "," gpu_triples)
+  list(TRANSFORM gpu_flags REPLACE "^([^S].*)" "'\\1'")
+  list(TRANSFORM gpu_flags REPLACE "^SHELL:" "")
+  list(JOIN gpu_flags " " gpu_flags)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/compile_kernels.sh.in compile_kernels.sh @ONLY)
+endblock()
+
+# For an object library. Its kernels are finished file by file, so that builds are parallel and incremental.
 function(compile_kernels target)
   usmarray_use_sycl(${target})
-  # Device code is finished file by file, so that builds are parallel and incremental.
-  set(flags -fno-sycl-rdc -fsycl-device-code-split=per_source)
-  target_compile_options(${target} PRIVATE ${flags})
-  target_link_options(${target} PRIVATE ${flags})
-  target_compile_definitions(${target} PRIVATE
-      "SYCL_EXTERNAL=__attribute__((sycl_device))" # -fno-sycl-rdc leaves it undefined, and <cmath> needs it
-      USMARRAY_NVIDIA_ARCH=${USMARRAY_NVIDIA_ARCH}
-      USMARRAY_INTEL_GPUS=$<BOOL:${USMARRAY_INTEL_GPUS}>)
-  # The CPU back end would turn each out-of-line function into a masked copy that gathers every load,
-  # 40 times slower than the scalar function that kernels/cpu_tiles.hpp calls from one lane.
+  target_compile_options(${target} PRIVATE -fno-sycl-rdc -fsycl-device-code-split=per_source
+      -Wno-sycl-aspect-mismatch) # runtime/launch.hpp names aspects only to split images
+  # -fno-sycl-rdc leaves it undefined, and <cmath> needs it.
+  target_compile_definitions(${target} PRIVATE "SYCL_EXTERNAL=__attribute__((sycl_device))")
   set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER
-      env CL_CONFIG_LLVM_OPTIONS=-sycl-enable-direct-function-call-vectorization=false
-      ${CMAKE_CXX_COMPILER_LAUNCHER})
+      bash ${PROJECT_BINARY_DIR}/compile_kernels.sh ${CMAKE_CXX_COMPILER_LAUNCHER})
 endfunction()

@@ -37,13 +37,12 @@ function(usmarray_toolchain result)
   set(${result} ${toolchain} PARENT_SCOPE)
 endfunction()
 
-# Compiles and links `target` as SYCL, ahead of time and with correctly rounded arithmetic.
-function(usmarray_use_sycl target)
+# The target triples of the GPUs, as a list, and the flags that go with them.
+function(usmarray_gpu_flags triples_result flags_result)
   usmarray_toolchain(toolchain)
   usmarray_nvidia_arch(nvidia_arch)
-  set(triples spir64_x86_64)
-  set(flags -fsycl --offload-compress -foffload-fp32-prec-div -foffload-fp32-prec-sqrt
-      "SHELL:-Xsycl-target-backend=spir64_x86_64 -march=avx2")
+  set(triples "")
+  set(flags -fsycl --offload-compress -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
 
   if(nvidia_arch)
     list(APPEND triples nvptx64-nvidia-cuda)
@@ -66,6 +65,16 @@ function(usmarray_use_sycl target)
     list(APPEND triples spir64)
   endif()
 
+  set(${triples_result} "${triples}" PARENT_SCOPE)
+  set(${flags_result} "${flags}" PARENT_SCOPE)
+endfunction()
+
+# Compiles and links `target` as SYCL, ahead of time and with correctly rounded arithmetic.
+function(usmarray_use_sycl target)
+  usmarray_toolchain(toolchain)
+  usmarray_gpu_flags(triples flags)
+  list(PREPEND triples spir64_x86_64)
+  list(APPEND flags "SHELL:-Xsycl-target-backend=spir64_x86_64 -march=avx2")
   list(JOIN triples "," triples)
   list(APPEND flags -fsycl-targets=${triples})
   # icpx defaults to fast math, in host code too, and `precise` alone still contracts a * b + c.

@@ -39,6 +39,10 @@ namespace gpu = plan::gpu;
 
 inline bool on_cpu(const runtime::Queue& queue) { return queue.hardware().schedule == plan::Schedule::cpu; }
 
+/// The `image` of a kernel that computes in T. Kernels of one type share most of their out-of-line code.
+template <core::Number T>
+inline constexpr int image_for = static_cast<int>(dtype_for<T>);
+
 /// For tables of kernels that take the same arguments.
 template <class Kernel, class Job>
 void launch_job(runtime::Queue& queue, int64_t groups, const Job& job) {

@@ -186,6 +186,7 @@ struct GpuMatmul : GpuKernel {
 /// The lanes are 16 columns, and each keeps as many rows of the product as fill the vector registers.
 template <class T>
 struct CpuMatmul : CpuKernel {
+  static constexpr int image = image_for<T>;
   static constexpr int strip = sizeof(T) == 4 ? 6 : sizeof(T) == 8 ? 3 : 1;
   static constexpr int height = cpu::matmul_rows;
   static constexpr int width = cpu::matmul_row_bytes / sizeof(T);

@@ -101,6 +101,8 @@ struct CpuScan : ScalarCpuKernel {
   using State = typename R::State;
   using Local = State[cpu::max_columns];
 
+  static constexpr int image = image_for<typename R::Number>;
+
   ScanJob<R> job;
   Indexer tasks;
   int64_t tasks_per_chunk;

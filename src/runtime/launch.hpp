@@ -1,9 +1,12 @@
 // How kernels are written and launched. The SYCL extensions that kernels need are wrapped here.
 //
 // A kernel is a struct that derives from GpuKernel, CpuKernel, ScalarCpuKernel or AnyKernel and has
-// `void operator()(const Group&) const`. If it names a type `Local`, each group gets an uninitialised one
-// in local memory as a second argument. If it sets `uses_sub_groups`, those have `lanes` work-items
-// on every GPU. Its body is compiled only for the targets that run it.
+// `void operator()(const Group&) const`. Its body is compiled only for the targets that run it. It may have:
+//
+//   Local            a type; each group gets an uninitialised one in local memory, as a second argument
+//   uses_sub_groups  true, for sub-groups of `lanes` work-items on every GPU
+//   resident         groups that must fit an NVIDIA compute unit together, which limits their registers
+//   image            from 0 to 14, in a file with many CPU kernels; those with the same are loaded together
 #pragma once
 
 #include <cstdint>
@@ -31,11 +34,13 @@ inline constexpr int lanes = target_schedule == Schedule::cpu ? plan::cpu::lanes
 
 /// Groups of gpu::group_size work-items.
 struct GpuKernel {
+  static constexpr int image = 0;
   static constexpr bool runs(Schedule schedule) { return schedule == Schedule::gpu; }
 };
 
 /// Groups of cpu::lanes work-items, which the compiler turns into one thread of vector code.
 struct CpuKernel {
+  static constexpr int image = 0;
   static constexpr bool runs(Schedule schedule) { return schedule == Schedule::cpu; }
 };
 
@@ -44,6 +49,7 @@ struct ScalarCpuKernel : CpuKernel {};
 
 /// Either of the first two, as the device has it.
 struct AnyKernel {
+  static constexpr int image = 0;
   static constexpr bool runs(Schedule) { return true; }
 };
 
@@ -126,31 +132,50 @@ template <class Kernel>
 #endif
 }
 
+/// The CPU's runtime loads a whole image, at about a millisecond a kernel, before it runs any kernel in it. The
+/// compiler makes one image for each set of aspects in a file. So there, a kernel spells its `image` number in
+/// aspects that every CPU has, and those that never run there share the last number.
+template <class Kernel>
+constexpr sycl::aspect image_digit(int bit) {
+  using enum sycl::aspect;
+  constexpr std::array digits{cpu, usm_host_allocations, usm_shared_allocations, atomic64};
+  const int number = target_schedule == Schedule::gpu ? 0 : Kernel::runs(Schedule::cpu) ? Kernel::image : 15;
+  return number >> bit & 1 ? digits[bit] : usm_device_allocations;
+}
+
+#define USMARRAY_DIGIT(bit) (sycl::aspect{image_digit<Kernel>(bit)})
+#define USMARRAY_ENTRY(...)                                                                      \
+  Kernel kernel;                                                                                 \
+  LocalMemory<Kernel> local;                                                                     \
+  [[sycl::device_has(USMARRAY_DIGIT(0), USMARRAY_DIGIT(1), USMARRAY_DIGIT(2), USMARRAY_DIGIT(3)), \
+    sycl::reqd_work_group_size(items_per_group<Kernel>(target_schedule)), __VA_ARGS__]] void      \
+  operator()(sycl::nd_item<1> item) const {                                                      \
+    run_here(kernel, local, item);                                                               \
+  }
+
 template <class Kernel>
 struct Entry {
-  Kernel kernel;
-  LocalMemory<Kernel> local;
-
-  [[sycl::reqd_work_group_size(items_per_group<Kernel>(target_schedule))]] void operator()(
-      sycl::nd_item<1> item) const {
-    run_here(kernel, local, item);
-  }
+  USMARRAY_ENTRY()
 };
 
+#ifdef __NVPTX__
 template <class Kernel>
-concept NeedsLanes = requires { requires Kernel::uses_sub_groups; } ||
-                     (target_schedule == Schedule::cpu && !std::derived_from<Kernel, ScalarCpuKernel>);
+  requires requires { Kernel::resident; }
+struct Entry<Kernel> {
+  USMARRAY_ENTRY(intel::max_work_group_size(1, 1, plan::gpu::group_size), intel::min_work_groups_per_cu(Kernel::resident))
+};
+#else
+template <class Kernel>
+concept NeedsLanes = Kernel::runs(target_schedule) && (requires { requires Kernel::uses_sub_groups; } ||
+                     (target_schedule == Schedule::cpu && !std::derived_from<Kernel, ScalarCpuKernel>));
 
 template <NeedsLanes Kernel>
 struct Entry<Kernel> {
-  Kernel kernel;
-  LocalMemory<Kernel> local;
-
-  [[sycl::reqd_work_group_size(group_size(target_schedule)), sycl::reqd_sub_group_size(lanes)]] void
-  operator()(sycl::nd_item<1> item) const {
-    run_here(kernel, local, item);
-  }
+  USMARRAY_ENTRY(sycl::reqd_sub_group_size(lanes))
 };
+#endif
+#undef USMARRAY_ENTRY
+#undef USMARRAY_DIGIT
 
 /// Queues `groups` groups of `kernel`, without an event.
 template <class Kernel>

@@ -42,7 +42,9 @@ sycl::queue wrap(const Hardware& hardware, Stream stream) {
 }
 
 void order(sycl::queue first, sycl::queue second) {
-  second.ext_oneapi_submit_barrier({first.ext_oneapi_submit_barrier()});
+  // The queue's own shortcut records nothing if SYCL knows of no work, and it knows none of other libraries.
+  const sycl::event done = first.submit([](sycl::handler& handler) { handler.ext_oneapi_barrier(); });
+  second.ext_oneapi_submit_barrier({done});
 }
 
 }  // namespace

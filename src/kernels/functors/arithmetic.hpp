@@ -52,7 +52,7 @@ struct reciprocal {
 struct abs {
   auto operator()(Integer auto x) const { return x < 0 ? -wrapping(x) : wrapping(x); }
   auto operator()(std::floating_point auto x) const { return sycl::fabs(x); }
-  auto operator()(ComplexFloat auto z) const { return sycl::hypot(z.re, z.im); }
+  auto operator()(ComplexFloat auto z) const { return hypotenuse(z.re, z.im); }
 };
 
 struct conj {

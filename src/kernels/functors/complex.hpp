@@ -73,6 +73,16 @@ inline constexpr T infinity = std::numeric_limits<T>::infinity();
 template <class T>
 inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
 
+/// NVIDIA's may be a unit too large, which beside the largest number is infinity.
+template <class T>
+T hypotenuse(T a, T b) {
+  constexpr T negligible = std::numeric_limits<T>::epsilon();
+  const T x = sycl::fabs(a);
+  const T y = sycl::fabs(b);
+  const T result = sycl::hypot(x, y);
+  return y < x * negligible ? x : x < y * negligible ? y : result;
+}
+
 /// For a number of any type.
 template <class T>
 bool is_nan(T x) {

@@ -9,7 +9,7 @@
 namespace usmarray::kernels::math {
 
 using sycl::acos, sycl::acosh, sycl::asin, sycl::asinh, sycl::atan, sycl::atanh, sycl::cos, sycl::cosh;
-using sycl::atan2, sycl::copysign, sycl::fabs, sycl::hypot, sycl::isfinite, sycl::isinf;
+using sycl::atan2, sycl::copysign, sycl::fabs, sycl::isfinite, sycl::isinf;
 using sycl::exp, sycl::exp2, sycl::expm1, sycl::log, sycl::log10, sycl::log1p, sycl::log2, sycl::pow;
 using sycl::sin, sycl::sinh, sycl::sqrt, sycl::tan, sycl::tanh;
 
@@ -40,7 +40,7 @@ template <class T>
   const T size = sycl::fmax(fabs(z.re), fabs(z.im));
   const T root = size > large<T> ? T{0.5} : size < 1 / large<T> ? large<T> : T{1};
   const T x = fabs(z.re) * root * root;
-  const T larger = sqrt((x + hypot(x, z.im * root * root)) / 2) / root;
+  const T larger = sqrt((x + hypotenuse(x, z.im * root * root)) / 2) / root;
   const T smaller = fabs(z.im) / (2 * larger);
   return z.re < 0 ? Complex<T>{smaller, copysign(larger, z.im)} : Complex<T>{larger, copysign(smaller, z.im)};
 }
@@ -76,7 +76,7 @@ template <class T>
 
 template <class T>
 [[gnu::noinline]] T log_abs(Complex<T> z) {
-  const T radius = hypot(z.re, z.im);
+  const T radius = hypotenuse(z.re, z.im);
   if (radius > T{0.75} && radius < T{1.5}) {
     const T a = sycl::fmax(fabs(z.re), fabs(z.im));
     const T b = sycl::fmin(fabs(z.re), fabs(z.im));
@@ -84,7 +84,7 @@ template <class T>
   }
   if (!isinf(radius) && !(radius < std::numeric_limits<T>::min())) return log(radius);
   const T scale = isinf(radius) ? 1 / large<T> : large<T>;
-  return log(hypot(z.re * scale, z.im * scale)) - log(scale);
+  return log(hypotenuse(z.re * scale, z.im * scale)) - log(scale);
 }
 
 template <class T>
@@ -217,7 +217,7 @@ template <class T>
   if (isinf(x) || isinf(y)) {
     result = {0, is_nan(y) ? y : half_pi<T>};
   } else if (is_large(z) && z == z) {
-    const T half_radius = hypot(x / 2, y / 2);
+    const T half_radius = hypotenuse(x / 2, y / 2);
     result = {x / 4 / half_radius / half_radius, half_pi<T>};
   } else {
     const bool at_pole = x == 1 && y < 1 / large<T>;  // where y * y may underflow

@@ -28,7 +28,7 @@ struct cbrt {
 };
 
 struct hypot {
-  auto operator()(auto a, auto b) const { return sycl::hypot(a, b); }
+  auto operator()(auto a, auto b) const { return hypotenuse(a, b); }
 };
 
 struct logaddexp {

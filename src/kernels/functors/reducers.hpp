@@ -1,7 +1,7 @@
 // What a reduction computes, apart from the order in which it does.
 //
 // A reducer lifts each Value to a State, combines states pairwise in any order, and finishes the last
-// into a Result. `identity` is the state of no values.
+// into a Result. `identity` is the state of no values. Number is the type that it computes on.
 #pragma once
 
 #include "core/value.hpp"
@@ -23,6 +23,7 @@ struct RealOf<Complex<T>> : std::type_identity<T> {};
 /// A reducer whose states are values.
 template <class T>
 struct Fold {
+  using Number = T;
   using Value = T;
   using State = T;
   static T lift(T value, int64_t) { return value; }
@@ -46,6 +47,7 @@ struct Sum : Fold<T> {
 /// the state remembers whether all its values were finite.
 template <class T>
 struct Product {
+  using Number = T;
   using Value = T;
   struct State {
     T value;
@@ -94,6 +96,7 @@ struct Extreme : Fold<T> {
 /// The first position of the extreme value. NaN beats every number.
 template <class T, bool Largest>
 struct ArgExtreme {
+  using Number = T;
   using Value = T;
   struct State {
     T value;
@@ -113,6 +116,7 @@ struct ArgExtreme {
 
 template <class T>
 struct CountNonzero : Sum<std::uint64_t> {
+  using Number = T;
   using Value = T;
   static std::uint64_t lift(T value, int64_t) { return convert<bool>(value); }
 };
@@ -121,6 +125,7 @@ struct CountNonzero : Sum<std::uint64_t> {
 /// an offset from one of the values, or rounding it would swamp the deviations of large numbers.
 template <class T>
 struct Variance {
+  using Number = T;
   using Value = T;
   struct State {
     T count;
@@ -143,6 +148,7 @@ struct Variance {
 /// The sum of exponentials is kept as `exp(peak) * scaled`, so that it cannot overflow.
 template <class T>
 struct LogSumExp {
+  using Number = T;
   using Value = T;
   struct State {
     T peak;

@@ -79,6 +79,7 @@ struct MapStage {
 
 template <class F, class Out, class... In>
 struct TileMap : CpuKernel {
+  static constexpr int image = std::max({image_for<In>...});
   TileJob job;
 
   template <std::size_t... I>

@@ -118,6 +118,8 @@ struct CpuReduce : CpuKernel {
   using Value = typename R::Value;
   using State = typename R::State;
 
+  static constexpr int image = image_for<typename R::Number>;
+
   /// A search skips the positions of a batch whose values cannot change its result, which is most of them.
   static constexpr bool searches = requires { requires std::same_as<typename R::OfValues::Value, Value>; };
 
