@@ -42,13 +42,14 @@ def median_seconds(calls: dict[Library, Callable[[], Any]], pause: float) -> dic
         library.drain()
         return (time.perf_counter() - start) / repeats
 
-    warm = {library: min(turn(library, 1) for _ in range(2)) for library in calls}
+    warm = {library: turn(library, 1) for library in calls}
+    warm |= {library: min(first, turn(library, 1)) for library, first in warm.items() if first < 2}
     samples: dict[Library, list[float]] = {library: [] for library in calls}
     for _ in range(ROUNDS):
         for library, taken in samples.items():
-            # Slow calls get three turns, and none if another peer is twice as fast.
+            # Slow calls get three turns, and none if another peer is much faster.
             others = [warm[peer] for peer in list(calls)[1:]]
-            needed = 0 if library is not next(iter(calls)) and warm[library] > 2 * min(others) else 3
+            needed = 0 if library is not next(iter(calls)) and warm[library] > 1.5 * min(others) else 3
             if warm[library] < 0.1 or len(taken) < needed:
                 taken.append(turn(library, math.ceil(TURN_SECONDS / warm[library])))
     return {library.name: statistics.median(taken or [warm[library]]) for library, taken in samples.items()}

@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(_core PRIVATE usmarray::usmarray fmt::fmt-header-only)
+target_link_libraries(_core PRIVATE usmarray::usmarray dlpack::dlpack fmt::fmt-header-only)
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 
 nanobind_add_stub(stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core

@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 RUNTIME = ["libsycl.so.8", "libur_loader.so.0", "libimf.so", "libsvml.so", "libirng.so", "libintlc.so.5"]
+CATCH2 = "libCatch2*.so.*"
 LIMIT = 60_000_000
 
 RUN = b"""#!/bin/sh
@@ -39,6 +40,7 @@ def main(build: Path, environment: Path) -> None:
     }
     contents |= {f"site/usmarray/lib/{name}": (environment / "lib" / name).resolve() for name in RUNTIME}
     contents |= {path.name: path for kind in ("tests", "bench") for path in build.glob(f"outside/*/*_{kind}")}
+    contents |= {f"site/usmarray/lib/{path.name}": path for path in (environment / "lib").glob(CATCH2)}
     contents["site/tinynp"] = build / "outside/site/tinynp"
     contents["runtime-licences"] = environment / "licensing"
 

@@ -39,8 +39,9 @@ void delete_dlpack(DLManagedTensor* tensor);
 std::optional<std::intptr_t> dlpack_stream(DLPackDevice source, const std::optional<Device>& device = {});
 
 /// Takes over the tensor, also if it throws. The memory is shared unless `options` ask for what it is not.
+/// If the producer was not given `dlpack_stream`, `stream` is the CUDA stream that its own work is on.
 Array from_dlpack(DLManagedTensorVersioned* tensor, const Options& options = {},
-                  std::optional<bool> copy = {});
+                  std::optional<bool> copy = {}, std::optional<std::intptr_t> stream = {});
 Array from_dlpack(DLManagedTensor* tensor, const Options& options = {}, std::optional<bool> copy = {});
 
 }  // namespace usmarray

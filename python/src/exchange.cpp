@@ -1,4 +1,5 @@
 // Python's side of DLPack, the buffer protocol, and the way to and from NumPy.
+#include <dlpack/dlpack.h>
 #include <fmt/format.h>
 
 #include "bind.hpp"
@@ -62,6 +63,34 @@ Array import_capsule(nb::handle capsule, nb::handle given_options, nb::handle gi
   if (auto* tensor = consume<DLManagedTensor>(capsule)) return adopt(tensor);
   throw ExchangeError{fmt::format("from_dlpack: __dlpack__ returned {}, which is no unused DLPack capsule",
                                   nb::repr(capsule).c_str())};
+}
+
+/// Through the table of C functions that DLPack 1.3 lets a type offer, which spares the 15 µs of PyTorch's
+/// `__dlpack__`. Empty for whatever that method should be asked about, failures included.
+std::optional<Array> import_directly(nb::handle capsule, nb::handle producer, nb::handle given_options,
+                                     nb::handle given_copy) {
+  constexpr const char* table_name = "dlpack_exchange_api";
+  const auto options = Argument{given_options, "from_dlpack"}.as<Options>();
+  const auto copy = Argument{given_copy, "from_dlpack"}.as<std::optional<bool>>();
+  if (!PyCapsule_IsValid(capsule.ptr(), table_name)) return std::nullopt;
+  const auto& table = *static_cast<DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.ptr(), table_name));
+  DLManagedTensorVersioned* tensor = nullptr;
+  if (table.header.version.major != DLPACK_MAJOR_VERSION ||
+      table.managed_tensor_from_py_object_no_sync(producer.ptr(), &tensor) != 0) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  const auto [type, id] = tensor->dl_tensor.device;
+  void* stream = nullptr;
+  const bool is_ordered = type == kDLCPU || (type == kDLCUDA && table.current_work_stream(type, id, &stream) == 0);
+  // PyTorch conjugates lazily, and the table ignores that.
+  if (!is_ordered || tensor->dl_tensor.dtype.code == kDLComplex) {
+    PyErr_Clear();
+    delete_dlpack(tensor);
+    return std::nullopt;
+  }
+  const std::intptr_t number = stream ? reinterpret_cast<std::intptr_t>(stream) : 1;
+  return without_gil([&] { return from_dlpack(tensor, options, copy, number); });
 }
 
 /// In the notation of Python's struct module, which has none for bfloat16.
@@ -145,6 +174,7 @@ void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
       .def("__dlpack_device__", dlpack_device);
 
   module.def("_from_capsule", import_capsule, nb::arg().none(), nb::arg(), nb::arg().none());
+  module.def("_from_table", import_directly, nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("_host_interface", host_interface,
              nb::sig("def _host_interface(x: Array, /) -> tuple[dict[str, Any], object]"));
   bind(module, "from_dlpack", dlpack_stream, "_stream");

@@ -34,6 +34,12 @@ def import_array(obj: Any, options: Options, copy: bool | None) -> Array:
 
 
 def import_dlpack(producer: Any, options: Options, copy: bool | None) -> Array:
+    # A subclass may have a __dlpack__ of its own, and PyTorch's refuses a tensor that autograd follows.
+    table = vars(type(producer)).get("__dlpack_c_exchange_api__")
+    if table is not None and not getattr(producer, "requires_grad", False):
+        shared = _core._from_table(table, producer, options, copy)
+        if shared is not None:
+            return shared
     source = producer.__dlpack_device__()
     stream = _core._from_dlpack_stream(source, options.sycl_queue or options.device)
     if source[0] == _ONE_API and hasattr(producer, "sycl_queue"):

@@ -62,6 +62,7 @@ struct MatmulJob {
 /// local memory, and the next is loaded while the current one is multiplied.
 template <class T>
 struct GpuMatmul : GpuKernel {
+  static constexpr int resident = sizeof(T) < 16 ? 2 : 1;
   static constexpr int side = 16;
   static constexpr int quad = gpu::pack_bytes / sizeof(T);
   static constexpr int square = sizeof(T) == 4 ? 8 : 4;
@@ -129,7 +130,7 @@ struct GpuMatmul : GpuKernel {
 
   using Local = Panel[2][2];
 
-  void operator()(const Group& group, Local& panels) const {
+  USMARRAY_INLINE void operator()(const Group& group, Local& panels) const {
     const Block block = job.block(group.id(), height, width);
     const int rank = group.rank();
     Feeder a{rank,       job.views[left],        block.offsets[left],
@@ -143,8 +144,9 @@ struct GpuMatmul : GpuKernel {
     };
 
     // A work-item's rows and columns come in quads that lie `side` quads apart.
-    const int y = rank / side;
-    const int x = rank % side;
+    // A sub-group covers 4 x 8 of them, so that it reads no more of a panel than the banks give at once.
+    const int y = rank / 64 * 4 + rank % 4;
+    const int x = rank / 4 % side;
     T sums[square][square] = {};
     fetch(0);
     int turn = 0;

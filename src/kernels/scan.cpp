@@ -41,53 +41,101 @@ struct ScanJob {
 };
 
 /// 2^team_bits neighbouring work-items scan one chunk: a sub-group when lines are contiguous, and a
-/// single work-item when neighbouring lines are.
+/// single work-item when neighbouring lines are. Each scans a pack by itself, and the team scans the packs.
 template <class R>
 struct GpuScan : GpuKernel {
   static constexpr bool uses_sub_groups = true;
   using Value = typename R::Value;
   using State = typename R::State;
 
+  static constexpr int pack = std::bit_floor(std::max<std::size_t>(gpu::pack_bytes / sizeof(Value), 1));
+  static constexpr int packs = 2;
+
+  struct alignas(pack * sizeof(Value) == gpu::pack_bytes ? gpu::pack_bytes : alignof(Value)) Pack {
+    Value items[pack];
+  };
+
   ScanJob<R> job;
   Indexer lines;
   plan::Divider line_count;
+  int64_t groups;
   int team_bits;
+  bool reads_packs;
+  bool writes_packs;
 
-  void operator()(const Group& group) const {
+  /// The packs that start `step` elements apart from `first`. What lies beyond `end` is arbitrary.
+  USMARRAY_INLINE std::array<Pack, packs> fetch(int64_t line, int64_t first, int step, int64_t end) const {
+    std::array<Pack, packs> fetched{};
+    const int64_t stride = job.axis.strides[input];
+    const View from{job.from.data + line + first * stride, job.from.dtype};
+    const int left = static_cast<int>(std::min<int64_t>(end - first, packs * step));
+    if (reads_packs && left >= (packs - 1) * step + pack) {
+      unroll<packs>([&](auto k) USMARRAY_INLINE { fetched[k] = at<Pack>(from.data + k * step * sizeof(Value)); });
+    } else if (first < end) {
+      const auto values = load<Value, packs * pack>(from, [&](int n) USMARRAY_INLINE {
+        return std::min(n / pack * step + n % pack, left - 1) * stride;
+      });
+      unroll<packs * pack>([&](auto n) USMARRAY_INLINE { fetched[n / pack].items[n % pack] = values[n]; });
+    }
+    return fetched;
+  }
+
+  USMARRAY_INLINE void put(int64_t line, int64_t first, int64_t end, const std::array<State, pack>& states) const {
+    const int64_t stride = job.axis.strides[output];
+    const int64_t offset = line + first * stride;
+    if constexpr (std::same_as<State, Value>) {
+      if (writes_packs && first + pack <= end) return void(at<Pack>(job.to.data + offset) = std::bit_cast<Pack>(states));
+    }
+    unroll<pack>([&](auto i) USMARRAY_INLINE {
+      if (first + i < end) job.put(offset + i * stride, states[i]);
+    });
+  }
+
+  USMARRAY_INLINE void operator()(const Group& group) const {
     const sycl::sub_group sub_group = group.sub_group();
     const int team = 1 << team_bits;
     const int member = group.rank() & (team - 1);
     const int last_member = (group.rank() % gpu::lanes) | (team - 1);
-    const auto [chunk, line] = divide((group.id() * gpu::group_size + group.rank()) >> team_bits, line_count);
+    // The first run goes backwards, which leaves in the cache what the second reads first.
+    const int64_t turn = job.only_totals ? groups - 1 - group.id() : group.id();
+    const auto [chunk, line] = divide((turn * gpu::group_size + group.rank()) >> team_bits, line_count);
     const int64_t begin = chunk * job.chunk_length;
     const int64_t end = chunk < job.chunks ? std::min(begin + job.chunk_length, job.axis.extent) : begin;
     const Offsets offsets = lines(line);
     const bool continues = chunk > 0 && begin < end && !job.only_totals;
     const State before = continues ? job.total(offsets[totals], chunk - 1) : R::identity();
+    const int step = pack * team;
 
-    // Every work-item runs the whole loop, because the shuffles need them all.
+    // Every work-item runs the whole loop, because the shuffles need them all. Nothing is combined with the
+    // identity, which would turn an infinite complex product into NaN.
     State carry = R::identity();
-    for (int64_t done = 0; done < job.chunk_length; done += gpu::scan_batch * team) {
-      const auto index = [&](int k) USMARRAY_INLINE { return begin + done + k * team + member; };
-      std::array<State, gpu::scan_batch> states{};
-      if (index(0) < end) {
-        const auto values = load<Value, gpu::scan_batch>(job.from, [&](int k) {
-          return offsets[input] + (index(k) < end ? index(k) : index(0)) * job.axis.strides[input];
+#pragma nounroll
+    for (int done = 0; done < job.chunk_length; done += packs * step) {
+      const int64_t first = begin + done + member * pack;
+      const auto fetched = fetch(offsets[input], first, step, end);
+      unroll<packs>([&](auto k) USMARRAY_INLINE {
+        std::array<State, pack> states;
+        unroll<pack>([&](auto i) USMARRAY_INLINE {
+          states[i] = R::lift(fetched[k].items[i], 0);
+          if constexpr (i > 0) states[i] = R::combine(states[i - 1], states[i]);
         });
-        unroll<gpu::scan_batch>([&](auto k) USMARRAY_INLINE { states[k] = R::lift(values[k], 0); });
-      }
-      for (int distance = 1; distance < team; distance *= 2) {
-        unroll<gpu::scan_batch>([&](auto k) USMARRAY_INLINE {
-          const State earlier = sycl::shift_group_right(sub_group, states[k], distance);
-          if (member >= distance) states[k] = R::combine(earlier, states[k]);
+        State through = states[pack - 1];
+        unroll<plan::ceil_log2(gpu::lanes)>([&](auto bit) USMARRAY_INLINE {
+          const State earlier = sycl::shift_group_right(sub_group, through, 1 << bit);
+          if (member >= 1 << bit) through = R::combine(earlier, through);
         });
-      }
-      unroll<gpu::scan_batch>([&](auto k) USMARRAY_INLINE {
-        const State state = k == 0 && done == 0 ? states[k] : R::combine(carry, states[k]);
-        carry = team == 1 ? state : sycl::select_from_group(sub_group, state, last_member);
-        if (index(k) >= end || job.only_totals) return;
-        job.put(offsets[output] + index(k) * job.axis.strides[output],
-                continues ? R::combine(before, state) : state);
+        const bool has_carry = k > 0 || done > 0;
+        if (has_carry) through = R::combine(carry, through);
+        const State neighbour = sycl::shift_group_right(sub_group, through, 1);
+        const State base = member > 0 ? neighbour : carry;
+        carry = sycl::select_from_group(sub_group, through, last_member);
+        if (job.only_totals) return;
+
+        unroll<pack>([&](auto i) USMARRAY_INLINE {
+          if (i == pack - 1 || has_carry || member > 0) states[i] = i == pack - 1 ? through : R::combine(base, states[i]);
+          if (continues) states[i] = R::combine(before, states[i]);
+        });
+        put(offsets[output], first + k * step, end, states);
       });
     }
     if (job.only_totals && begin < end && member == 0) job.total(offsets[totals], chunk) = carry;
@@ -177,28 +225,40 @@ void launch_on_cpu(runtime::Queue& queue, const ScanJob<R>& job, plan::Loop line
 }
 
 template <class R>
+void launch_on_gpu(runtime::Queue& queue, const ScanJob<R>& job, const plan::Loop& lines, int team_bits) {
+  using Value = typename R::Value;
+  const auto in_packs = [&](const View& view, int operand) {
+    int64_t addresses = reinterpret_cast<std::intptr_t>(view.data);
+    for (const plan::Axis& axis : lines) addresses |= axis.strides[operand];
+    return holds<Value>(view.dtype) && job.axis.strides[operand] == sizeof(Value) && addresses % gpu::pack_bytes == 0;
+  };
+  const int64_t count = plan::size(lines);
+  const int64_t groups = ceil_div(count * job.chunks << team_bits, gpu::group_size);
+  const LoopIndexer indexer{queue, lines};
+  launch(queue, groups, GpuScan<R>{{}, job, indexer, plan::Divider::by(count), groups, team_bits, in_packs(job.from, input), in_packs(job.to, output)});
+}
+
+template <class R>
 void scan_with(runtime::Queue& queue, Scan scan) {
   using State = typename R::State;
   const int64_t length = scan.axis.extent;
   const int64_t lines = plan::size(scan.lines);
   const bool along = plan::runs_along_lines(scan.lines, {scan.axis});
-  const int team_bits = along ? plan::ceil_log2(std::min<int64_t>(ceil_div(length, 2), gpu::lanes)) : 0;
+  const int team_bits = along ? plan::ceil_log2(std::min<int64_t>(ceil_div(length, 4), gpu::lanes)) : 0;
 
   int64_t chunk_length = cpu::scan_chunk;
   if (!on_cpu(queue)) {
     const int64_t resident = int64_t{queue.hardware().compute_units} * gpu::groups_per_unit * gpu::group_size;
     const int64_t run =
         ceil_div(length, ceil_div(gpu::scan_waves * resident, lines << team_bits) << team_bits);
-    chunk_length = std::min<int64_t>(plan::round_up(run, gpu::scan_min_run), gpu::reduce_max_run)
-                   << team_bits;
+    // Short runs serve only a team, whose chunk is still long, and a line that needs several chunks anyway.
+    const bool short_runs = along && length > gpu::scan_min_run << team_bits;
+    chunk_length = std::min<int64_t>(plan::round_up(run, short_runs ? gpu::scan_batch : gpu::scan_min_run), gpu::reduce_max_run) << team_bits;
   }
   chunk_length = std::min(chunk_length, length);
   ScanJob<R> job{scan.input, scan.output, scan.axis, chunk_length, ceil_div(length, chunk_length)};
   const auto run = [&](const ScanJob<R>& pass) {
-    if (on_cpu(queue)) return launch_on_cpu(queue, pass, scan.lines, along);
-    const LoopIndexer indexer{queue, scan.lines};
-    launch(queue, ceil_div(lines * pass.chunks << team_bits, gpu::group_size),
-           GpuScan<R>{{}, pass, indexer, plan::Divider::by(lines), team_bits});
+    on_cpu(queue) ? launch_on_cpu(queue, pass, scan.lines, along) : launch_on_gpu(queue, pass, scan.lines, team_bits);
   };
   if (job.chunks == 1) return run(job);
 

@@ -29,12 +29,13 @@ struct GpuReduceGrid {
   int line_bits;
   int depth_bits;
   bool along;  ///< whether consecutive work-items share a line
+  bool short_lines = false;  ///< instead, both loops are one axis and each work-item has gpu::batch whole lines
 };
 
 GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units);
 
 /// A task reduces one slice of rows, column by column. The columns are either neighbouring lines, or,
-/// if `folded`, the elements of a single line that each lane takes.
+/// if `folded`, cpu::lanes consecutive elements of each of its lines.
 struct CpuReduceGrid {
   bool folded;
   Axis columns;  ///< the kept axis whose lines lie side by side

@@ -91,6 +91,13 @@ def test_one_element_decides_a_reduction_wherever_it_is():
             assert_matches(xp.all(x == 0, axis=1), np.zeros(3, bool), f"{n} {layout}")
 
 
+@each("name", ["sum", "max", "argmax", "var"])
+def test_reductions_with_a_short_axis(name):
+    for short, long, dtype in itertools.product([1, 2, 5, 15, 16, 17], [129, 1025, 4099], [xp.int8, xp.float32]):
+        for layout, axis in itertools.product(["contiguous", "transposed", "reversed"], [0, 1]):
+            check(name, new(dtype, (long, short), layout, whole=True), axis=axis)
+
+
 def test_ties_go_to_the_first_index():
     for shape, layout, axis in lines():
         check("argmax", new(xp.int16, shape, layout, whole=True), axis=axis)
@@ -137,6 +144,24 @@ def test_sorts(dtype):
         x = new(dtype, shape, layout)
         check("argsort", x, axis=axis)
         check("sort", x, axis=x.ndim - 1 - axis)
+
+
+@each("dtype", dtypes("float32 float64"))
+def test_sorts_keep_zeros_and_nans_in_their_order(dtype):
+    bits = f"u{dtype.itemsize}"
+    for n, descending in itertools.product([5, 16, 100, 8192, 40_000], [False, True]):
+        a = generator().choice(np.array([0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf, 1, -1], dtype), (3, n))
+        expected = np.take_along_axis(a, np.argsort(-a if descending else a, stable=True), 1)
+        assert np.array_equal(host(xp.sort(arrange(a), descending=descending)).view(bits), expected.view(bits))
+
+
+@each("dtype", dtypes("uint32 int64"))
+def test_sorts_of_keys_that_differ_only_in_some_bytes(dtype):
+    for varying in range(16):
+        mask = sum(0xFF << 2 * dtype.itemsize * i for i in range(4) if varying >> i & 1)
+        x = arrange(sample(dtype, (2, 40_000)) & mask | np.array([[0], [0x01010101]], dtype))
+        check("sort", x)
+        check("argsort", x, descending=True)
 
 
 def test_functions_built_on_sorting():

@@ -146,3 +146,11 @@ def test_queues_do_not_pass_between_two_sycl_runtimes(tmp_path):
         os._exit(0)
     """
     assert run_python(script) == ""
+
+
+def test_a_tensor_that_pytorch_will_not_export_is_refused():
+    torch = peer("torch")
+    refused = [torch.ones(2, requires_grad=True), torch.tensor([1j]).conj(), torch.ones(2).to_sparse()]
+    for tensor in refused:
+        with pytest.raises(BufferError, match="Can't export tensors"):
+            xp.from_dlpack(tensor)

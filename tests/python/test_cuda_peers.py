@@ -64,6 +64,10 @@ def without_hand_over(array):
     )
 
 
+def methods_only(array):
+    return SimpleNamespace(__dlpack_device__=array.__dlpack_device__, __dlpack__=array.__dlpack__)
+
+
 def warmed_up(race):
     """The first run loads kernels, which waits for the whole device and so hides a race."""
     race()
@@ -106,7 +110,7 @@ def test_the_default_queue_is_in_order_with_the_default_stream(peer):
 
 
 @pytest.mark.parametrize(
-    "route, total", [(lambda a: a, N), (without_hand_over, 0)], ids=["hand-over", "none"]
+    "route, total", [(lambda a: a, N), (methods_only, N), (without_hand_over, 0)], ids=["direct", "hand-over", "none"]
 )
 def test_an_import_from_a_side_stream_needs_the_hand_over(peer, route, total):
     def race():
@@ -137,6 +141,38 @@ def test_an_export_to_a_side_stream_needs_the_hand_over(peer, route, total):
             return peer.from_dlpack(route(x)).sum().item()
 
     assert warmed_up(race) == total
+
+
+@pytest.mark.parametrize("peer", ["cupy"], indirect=True)
+@pytest.mark.parametrize("change, total", [({}, N), ({"stream": None}, 0)], ids=["hand-over", "none"])
+def test_an_import_by_the_cuda_interface_needs_its_stream(peer, change, total):
+    def race():
+        with peer.side_stream():
+            t = peer.zeros()
+            t.sum().item()
+            peer.stall()
+            t += 1
+            source = SimpleNamespace(__cuda_array_interface__=t.__cuda_array_interface__ | change)
+            seen = float(xp.sum(xp.asarray(source)))
+            t.sum().item()
+        return seen
+
+    assert warmed_up(race) == total
+
+
+def test_an_export_follows_foreign_work_on_the_default_stream(peer):
+    side = peer.side_stream()
+
+    def race():
+        t = peer.zeros()
+        x = xp.from_dlpack(t)
+        xp.synchronize()
+        peer.stall()
+        t += 1
+        with side:
+            return peer.from_dlpack(x).sum().item()
+
+    assert warmed_up(race) == N
 
 
 def test_the_cuda_interface_orders_streams_both_ways():

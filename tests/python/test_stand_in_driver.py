@@ -37,6 +37,21 @@ def test_a_warm_call_is_one_launch_or_else_the_gpu_is_passed_over(tmp_path):
     assert with_stand_in(script, STAND_IN_CUDA_LOG=str(tmp_path / "calls")) == ""
 
 
+def test_a_foreign_stream_is_waited_for_although_sycl_knows_of_no_work_on_it(tmp_path):
+    script = """
+        import os, pathlib
+        log = pathlib.Path(os.environ["STAND_IN_CUDA_LOG"])
+        x = xp.empty(4, device="gpu:0")
+        log.write_text("")
+        try:
+            x.to_device("gpu:0", stream=2)
+        except xp.DeviceError:
+            assert not x.device.has_kernels
+        assert {"cuEventRecord", "cuStreamWaitEvent"} <= set(log.read_text().split())
+    """
+    assert with_stand_in(script, STAND_IN_CUDA_LOG=str(tmp_path / "calls")) == ""
+
+
 def test_a_setting_chooses_the_adapter(tmp_path):
     count = "print(sum(d.backend == 'cuda' for d in xp.devices()))"
     own = tmp_path / "adapter.so"

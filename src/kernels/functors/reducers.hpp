@@ -105,8 +105,6 @@ struct ArgExtreme {
   static State identity() { return {worst<T, Largest>(), std::numeric_limits<int64_t>::max()}; }
   static State lift(T value, int64_t position) { return {value, position}; }
   static bool beats(T a, T b) { return (Largest ? b < a : a < b) || (is_nan(a) && !is_nan(b)); }
-  using OfValues = Extreme<T, Largest>;
-  static bool may_replace(State state, T value) { return !beats(state.value, value); }
   static State combine(State a, State b) {
     const bool first = beats(a.value, b.value) || (!beats(b.value, a.value) && a.position < b.position);
     return {first ? a.value : b.value, first ? a.position : b.position};

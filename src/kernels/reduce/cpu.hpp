@@ -48,8 +48,7 @@ struct ReduceStage {
     next = slice * grid.slice_length;
     end = std::min(next + grid.slice_length, grid.length);
     const int64_t column = task % ceil_div(grid.columns.extent, grid.width) * grid.width;
-    width = grid.folded ? cpu::lanes
-                        : static_cast<int>(std::min<int64_t>(grid.width, grid.columns.extent - column));
+    width = grid.folded ? cpu::lanes * grid.width : static_cast<int>(std::min<int64_t>(grid.width, grid.columns.extent - column));
   }
 
   template <class T>
@@ -66,14 +65,16 @@ struct ReduceStage {
     const Offsets here = job.reduced(next);
     std::byte* first = job.input.data + offsets[input] + here[input];
     if (grid.folded) {
-      const bool in_place = holds<T>(dtype) && steps[input] == sizeof(T) && left >= width;
-      left = in_place ? left - left % width : std::min(left, capacity);
-      if (!in_place) load_patch<T>(buffer, left, {first, steps[input], 0}, dtype, left, 1, scratch);
-      const int count = static_cast<int>(ceil_div(left, width));
+      const int lines = grid.width;
+      const int64_t step = steps[input] / lines;
+      const bool in_place = holds<T>(dtype) && step == sizeof(T) && left >= cpu::lanes;
+      left = in_place ? left - left % cpu::lanes : std::min(left, capacity / lines);
+      if (!in_place) load_patch<T>(buffer, left * lines, {first, step, 0}, dtype, left * lines, 1, scratch);
+      const int count = static_cast<int>(ceil_div(left, cpu::lanes));
       rows = {in_place ? first : buffer,
               width * int64_t{sizeof(T)},
               count,
-              left - (count - 1) * width,
+              left * lines - (count - 1) * width,
               here[position],
               width * steps[position],
               steps[position]};
@@ -97,17 +98,17 @@ struct ReduceStage {
   }
 
   template <class R>
-  [[gnu::noinline]] void finish(const typename R::State* totals) const {
+  [[gnu::noinline]] void finish(typename R::State* totals) const {
     using namespace plan::reduction;
     const Destination destination = job.destination;
-    if (job.grid.folded) {
-      destination.put<R>(offsets[output], slice,
-                         combine_pairwise<R, cpu::lanes>([&](int k) { return totals[k]; }));
-      return;
-    }
     const int64_t first = offsets[output];
     const int64_t step = job.grid.columns.strides[output];
-    for (int64_t column = 0, count = width, at = slice; column < count; ++column) {
+    const int64_t count = job.grid.folded ? job.grid.width : width;
+    for (int64_t i = job.grid.folded ? width : 0; i > count; i /= 2) {
+#pragma nounroll
+      for (int64_t k = 0; k < i / 2; ++k) totals[k] = R::combine(totals[k], totals[k + i / 2]);
+    }
+    for (int64_t column = 0, at = slice; column < count; ++column) {
       destination.put<R>(first + column * step, at, totals[column]);
     }
   }
@@ -120,36 +121,29 @@ struct CpuReduce : CpuKernel {
 
   static constexpr int image = image_for<typename R::Number>;
 
-  /// A search skips the positions of a batch whose values cannot change its result, which is most of them.
-  static constexpr bool searches = requires { requires std::same_as<typename R::OfValues::Value, Value>; };
-
   CpuReduceJob job;
 
   USMARRAY_INLINE static void accumulate(const Group& group, const RowBlock rows, int64_t width,
                                          State* totals) {
     const int64_t lane = group.lane();
-    const auto lift = [&](int64_t row, int64_t column) USMARRAY_INLINE {
-      const auto* values = reinterpret_cast<const Stored<Value>*>(rows.data + row * rows.pitch);
-      return R::lift(Value(values[column]),
-                     rows.position + row * rows.position_per_row + column * rows.position_per_column);
+    const auto value = [&](int64_t row, int64_t column) USMARRAY_INLINE {
+      return Value(reinterpret_cast<const Stored<Value>*>(rows.data + row * rows.pitch)[column]);
+    };
+    const auto position = [&](int64_t row, int64_t column) USMARRAY_INLINE {
+      return rows.position + row * rows.position_per_row + column * rows.position_per_column;
     };
     const int64_t full_rows = rows.count - (rows.last_width < width);
     int64_t row = 0;
     const auto add_batch = [&](State total, int64_t column) USMARRAY_INLINE {
-      const auto state = [&](int k) USMARRAY_INLINE { return lift(row + k, column); };
-      if constexpr (searches) {
-        const Value best = combine_pairwise<typename R::OfValues, cpu::reduce_batch>(
-            [&](int k) USMARRAY_INLINE { return state(k).value; });
-        if (!sycl::any_of_group(group.sub_group(), R::may_replace(total, best))) return total;
-      }
-      return R::combine(total, combine_pairwise<R, cpu::reduce_batch>(state));
+      const auto in_batch = [&](int k) USMARRAY_INLINE { return value(row + k, column); };
+      return R::combine(total, reduce_batch<R, cpu::reduce_batch>(in_batch, position(row, column), rows.position_per_row));
     };
     // Rows as wide as the lanes are read in the order of memory, with their running total in registers.
     while (width == cpu::lanes && row + cpu::reduce_batch <= full_rows) {
-      State total = searches ? totals[lane] : R::identity();
+      State total = R::identity();
       const int64_t stop = std::min(row + cpu::reduce_max_rows, full_rows);
       for (; row + cpu::reduce_batch <= stop; row += cpu::reduce_batch) total = add_batch(total, lane);
-      totals[lane] = searches ? total : R::combine(totals[lane], total);
+      totals[lane] = R::combine(totals[lane], total);
     }
     for (; row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
       for (int64_t first = 0; first < width; first += cpu::lanes)
@@ -159,7 +153,7 @@ struct CpuReduce : CpuKernel {
       const int64_t valid = row < full_rows ? width : rows.last_width;
       for (int64_t first = 0; first < valid; first += cpu::lanes) {
         const int64_t column = first + lane;
-        const State state = lift(row, column);
+        const State state = R::lift(value(row, column), position(row, column));
         totals[column] = R::combine(totals[column], column < valid ? state : R::identity());
       }
     }

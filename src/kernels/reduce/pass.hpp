@@ -34,4 +34,22 @@ USMARRAY_INLINE inline typename R::State combine_pairwise(F state) {
   }
 }
 
+/// The state of `value(0)` to `value(Count - 1)`, whose positions rise from `position` by `step`.
+template <class R, int Count, class F>
+USMARRAY_INLINE inline typename R::State reduce_batch(F value, int64_t position, int64_t step) {
+  if constexpr (requires { R::beats(value(0), value(0)); }) {
+    // In order, a search needs no positions to settle a tie.
+    auto best = value(0);
+    int index = 0;
+    unroll<Count - 1>([&](int k) USMARRAY_INLINE {
+      const auto next = value(k + 1);
+      index = R::beats(next, best) ? k + 1 : index;
+      best = R::beats(next, best) ? next : best;
+    });
+    return R::lift(best, position + index * step);
+  } else {
+    return combine_pairwise<R, Count>([&](int k) USMARRAY_INLINE { return R::lift(value(k), position + k * step); });
+  }
+}
+
 }  // namespace usmarray::kernels

@@ -7,24 +7,36 @@
 namespace usmarray::kernels {
 
 /// Maps the bits of an element to an unsigned number of the same size that sorts as the element should.
+/// One formula without branches serves every dtype. `B` is Bits, or a vector of them.
 template <class Bits>
 class Keys {
  public:
-  Keys(DType dtype, bool descending)
-      : kind_{kind(dtype)},
-        infinity_{infinity_bits(dtype)},
-        flipped_(static_cast<Bits>((descending ? all : 0) ^ (is_signed_integer(dtype) ? sign : 0))) {}
+  static constexpr Bits all = std::numeric_limits<Bits>::max();
 
-  USMARRAY_INLINE Bits operator()(Bits bits) const {
-    if (kind_ == Kind::real) {
-      const Bits magnitude = bits & ~sign;
-      const Bits key = bits & sign ? sign - magnitude : sign + magnitude;
-      return magnitude > infinity_ ? all : key ^ flipped_;
+  Keys(DType dtype, bool descending) : flipped_{descending ? all : Bits{0}} {
+    if (kind(dtype) == Kind::real) {
+      magnitude_bits_ = all - sign;
+      limit_ = infinity_bits(dtype);
+    } else if (dtype == bool_) {
+      limit_ = 0;
+      beyond_ = 1 ^ flipped_;
     }
-    return (sizeof(Bits) == 1 && kind_ == Kind::boolean ? bits != 0 : bits) ^ flipped_;
+    if (kind(dtype) == Kind::real || is_signed_integer(dtype)) flipped_ ^= sign;
   }
 
-  static constexpr Bits all = std::numeric_limits<Bits>::max();
+  template <class B>
+  USMARRAY_INLINE B operator()(B bits) const {
+    const B magnitude = bits & magnitude_bits_;
+    const B key = (magnitude == bits ? magnitude : B(-magnitude)) ^ flipped_;
+    return magnitude > limit_ ? B(beyond_) : key;
+  }
+
+  /// The element with this key, unless there are several: zeros, NaNs or true bytes.
+  template <class B>
+  USMARRAY_INLINE B element(B key) const {
+    const B value = key ^ flipped_;
+    return (value & magnitude_bits_) == value ? value : B(-value | sign);
+  }
 
  private:
   static constexpr Bits sign = all - all / 2;
@@ -35,9 +47,10 @@ class Keys {
     return static_cast<Bits>(dtype == float32 ? 0xFFULL << 23 : 0x7FFULL << 52);
   }
 
-  Kind kind_;
-  Bits infinity_;
   Bits flipped_;
+  Bits magnitude_bits_ = all;
+  Bits limit_ = all;   ///< every larger magnitude has the key `beyond_`
+  Bits beyond_ = all;
 };
 
 /// Calls `f(std::type_identity<Bits>{})` with the unsigned type as large as `dtype`.
@@ -49,5 +62,9 @@ void dispatch_bits(DType dtype, F f) {
 
 /// Lines of at most plan::max_local_sort elements, each sorted inside one group.
 void sort_locally(runtime::Queue& queue, const Sort& sort);
+
+/// Whether `sort_by_network` can do this, and is the fastest way on a CPU.
+bool suits_network(const Sort& sort);
+void sort_by_network(runtime::Queue& queue, const Sort& sort);
 
 }  // namespace usmarray::kernels

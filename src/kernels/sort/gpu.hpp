@@ -1,0 +1,158 @@
+// The radix sort's kernels for GPUs.
+#pragma once
+
+#include "kernels/sort/pass.hpp"
+
+namespace usmarray::kernels {
+
+static_assert(radix == gpu::group_size, "each digit has a work-item");
+
+inline constexpr int sub_groups = gpu::group_size / gpu::lanes;
+template <class Bits>
+inline constexpr int radix_batch = sizeof(Bits) < 8 ? 16 : 12;
+template <class Bits>
+inline constexpr int tile_length = gpu::group_size * radix_batch<Bits>;
+
+template <class Bits>
+struct GpuCount : GpuKernel {
+  static constexpr int batch = radix_batch<Bits>;
+
+  Pass<Bits> pass;
+
+  using Local = std::uint32_t[sub_groups][radix];
+
+  USMARRAY_INLINE void operator()(const Group& group, Local& tables) const {
+    using Counter =
+        sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
+                         sycl::access::address_space::local_space>;
+    if (pass.number > 0 && !pass.is_needed()) return;
+    const int rank = group.rank();
+    for (auto& table : tables) table[rank] = 0;
+    group.barrier();
+
+    const auto span = pass.span(group);
+    const Bits* from = pass.source().elements;
+    const Bits reference = pass.keys(from[span.line_start]);
+    Bits differences = 0;
+    const auto add = [&](Bits element) USMARRAY_INLINE {
+      const Bits key = pass.keys(element);
+      differences |= key ^ reference;
+      ++Counter{tables[rank / gpu::lanes][pass.digit_of(key, pass.number)]};
+    };
+    int64_t first = span.begin;
+    for (; first + tile_length<Bits> <= span.end; first += tile_length<Bits>) {
+      std::array<Bits, batch> elements;
+      unroll<batch>([&](auto k) USMARRAY_INLINE { elements[k] = (from + first + rank)[k * gpu::group_size]; });
+      unroll<batch>([&](auto k) USMARRAY_INLINE { add(elements[k]); });
+    }
+    for (first += rank; first < span.end; first += gpu::group_size) add(from[first]);
+    group.barrier();
+
+    int64_t total = 0;
+    for (const auto& table : tables) total += table[rank];
+    pass.counts[span.counts + rank * pass.spans] = total;
+    if (pass.number > 0) return;
+    const auto all = sycl::reduce_over_group(group.work_group(), std::uint64_t{differences}, sycl::bit_or<>{});
+    if (group.is_leader()) pass.note(static_cast<Bits>(all));
+  }
+};
+
+/// Sorts each tile of the span by digit in local memory, so that it leaves in runs that coalesce.
+template <class Bits, bool WithPositions>
+struct GpuMove : GpuKernel {
+  static constexpr bool uses_sub_groups = true;
+  static constexpr int resident = WithPositions || sizeof(Bits) == 8 ? 3 : 4;
+  static constexpr int batch = radix_batch<Bits>;
+
+  Pass<Bits> pass;
+
+  struct Local {
+    Bits elements[tile_length<Bits>];
+    int64_t positions[WithPositions ? tile_length<Bits> : 1];
+    std::uint16_t slots[sub_groups][radix];  ///< first counts, then where each sub-group's elements start
+    int64_t shifts[radix];                   ///< from a slot in the tile to a place in the output
+  };
+
+  /// How many earlier elements of this sub-group have the same digit. `counts` has those of earlier calls.
+  USMARRAY_INLINE static int rank_among_equals(const Group& group, int digit, std::uint16_t* counts) {
+    std::uint32_t others = 0;
+    unroll<digit_bits>([&](auto bit) USMARRAY_INLINE {
+      const int at_sign = digit << (31 - bit);
+      others |= group.ballot(at_sign < 0) ^ at_sign >> 31;
+    });
+    const int lane = group.rank() % gpu::lanes;
+    const int rank = counts[digit] + sycl::popcount(~others & ((1U << lane) - 1));
+    sycl::group_barrier(group.sub_group());
+    if (~others >> lane == 1) counts[digit] = rank + 1;
+    sycl::group_barrier(group.sub_group());
+    return rank;
+  }
+
+  /// The padding of a tile that is not `Full` takes the largest digit, and so the last slots.
+  template <bool Full>
+  USMARRAY_INLINE void move_tile(const Group& group, Local& shared, const typename Pass<Bits>::Span& span,
+                                 int64_t first, int64_t& next_place) const {
+    const int rank = group.rank();
+    const int count = Full ? tile_length<Bits> : static_cast<int>(span.end - first);
+    const int origin = rank / gpu::lanes * batch * gpu::lanes + rank % gpu::lanes;
+    const auto exists = [&](int k) USMARRAY_INLINE { return Full || origin + k * gpu::lanes < count; };
+    std::uint16_t* own_slots = shared.slots[rank / gpu::lanes];
+    const auto from = pass.source();
+    first += origin;
+
+    std::array<Bits, batch> elements;
+    unroll<batch>([&](auto k) USMARRAY_INLINE { elements[k] = exists(k) ? (from.elements + first)[k * gpu::lanes] : 0; });
+    for (auto& slots : shared.slots) slots[rank] = 0;
+    group.barrier();
+
+    std::array<int, batch> tickets;
+    unroll<batch>([&](auto k) USMARRAY_INLINE {
+      const int digit = exists(k) ? pass.digit(elements[k]) : radix - 1;
+      tickets[k] = rank_among_equals(group, digit, own_slots) * radix + digit;
+    });
+    group.barrier();
+
+    int total = 0;
+    for (const auto& slots : shared.slots) total += slots[rank];
+    int slot = sycl::exclusive_scan_over_group(group.work_group(), total, sycl::plus<>{});
+    shared.shifts[rank] = next_place - slot;
+    next_place += total;
+    for (auto& slots : shared.slots) slot += std::exchange(slots[rank], slot);
+    group.barrier();
+
+    unroll<batch>([&](auto k) USMARRAY_INLINE {
+      tickets[k] = own_slots[tickets[k] & (radix - 1)] + (tickets[k] >> digit_bits);
+      shared.elements[tickets[k]] = elements[k];
+    });
+    if constexpr (WithPositions) {
+      std::array<int64_t, batch> positions;
+      unroll<batch>([&](auto k) USMARRAY_INLINE {
+        positions[k] = from.positions && exists(k) ? (from.positions + first)[k * gpu::lanes]
+                                                   : first - span.line_start + k * gpu::lanes;
+      });
+      unroll<batch>([&](auto k) USMARRAY_INLINE { shared.positions[tickets[k]] = positions[k]; });
+    }
+    group.barrier();
+
+    const auto to = pass.target();
+    unroll<batch>([&](auto k) USMARRAY_INLINE {
+      const int i = rank + k * gpu::group_size;
+      if (!Full && i >= count) return;
+      const int64_t shift = shared.shifts[pass.digit(shared.elements[i])];
+      (to.elements + rank + shift)[k * gpu::group_size] = shared.elements[i];
+      if constexpr (WithPositions) (to.positions + rank + shift)[k * gpu::group_size] = shared.positions[i];
+    });
+  }
+
+  USMARRAY_INLINE void operator()(const Group& group, Local& shared) const {
+    if (!pass.is_needed()) return;
+    const auto span = pass.span(group);
+    int64_t next_place = pass.start(span, group.rank());
+    int64_t first = span.begin;
+    for (; first + tile_length<Bits> <= span.end; first += tile_length<Bits>)
+      move_tile<true>(group, shared, span, first, next_place);
+    if (first < span.end) move_tile<false>(group, shared, span, first, next_place);
+  }
+};
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,74 @@
+// One pass of the radix sort, as its CPU and GPU kernels see it.
+#pragma once
+
+#include "kernels/sort/keys.hpp"
+
+namespace usmarray::kernels {
+
+inline constexpr int digit_bits = 8;
+inline constexpr int radix = 1 << digit_bits;
+
+template <class Bits>
+struct Pass {
+  /// Elements, and where each was in its line. The input has no positions, nor has anything if none are wanted.
+  struct Arrays {
+    Bits* elements;
+    int64_t* positions;
+  };
+
+  /// The part of a line that one group takes.
+  struct Span {
+    int64_t line_start;
+    int64_t begin;
+    int64_t end;
+    int64_t counts;  ///< the index of its first
+  };
+
+  Keys<Bits> keys;
+  int number;
+  int64_t length;
+  int64_t span_length;
+  int64_t spans;    ///< in a line
+  int64_t* counts;  ///< by line, digit and span
+  /// A bit for each pass whose digit differs within some line; the first count finds out. The other passes
+  /// would move nothing, so their kernels return at once, and the host need not wait to know.
+  std::uint32_t* needed;
+  Arrays input;
+  Arrays result;
+  Arrays spare;
+
+  USMARRAY_INLINE std::uint32_t passes() const { return std::max(*needed, 1U); }
+  USMARRAY_INLINE bool is_needed() const { return passes() >> number & 1; }
+  USMARRAY_INLINE bool ends_in_result() const { return sycl::popcount(passes() >> number) % 2 == 1; }
+  USMARRAY_INLINE Arrays target() const { return ends_in_result() ? result : spare; }
+  USMARRAY_INLINE Arrays source() const {
+    const bool is_first = number == 0 || passes() % (1U << number) == 0;
+    return is_first ? input : ends_in_result() ? spare : result;
+  }
+
+  /// Records that keys of a line differ in these bits.
+  USMARRAY_INLINE void note(Bits differences) const {
+    std::uint32_t digits = 0;
+    unroll<sizeof(Bits)>([&](int i) USMARRAY_INLINE { digits |= (digit_of(differences, i) != 0) << i; });
+    sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>{*needed} |= digits;
+  }
+
+  USMARRAY_INLINE static int digit_of(Bits key, int which) { return key >> which * digit_bits & (radix - 1); }
+  USMARRAY_INLINE int digit(Bits element) const { return digit_of(keys(element), number); }
+
+  USMARRAY_INLINE Span span(const Group& group) const {
+    const int64_t line = group.id() / spans;
+    const int64_t index = group.id() % spans;
+    const int64_t start = line * length;
+    return {start, start + index * span_length, start + std::min((index + 1) * span_length, length),
+            line * radix * spans + index};
+  }
+
+  /// Where the span's first element with `digit` goes, once the counts have been scanned.
+  USMARRAY_INLINE int64_t start(const Span& span, int digit) const {
+    const bool is_first = digit == 0 && span.begin == span.line_start;
+    return span.line_start + (is_first ? 0 : counts[span.counts + digit * spans - 1]);
+  }
+};
+
+}  // namespace usmarray::kernels
