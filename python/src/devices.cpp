@@ -55,6 +55,7 @@ The string is ``backend:kind:index`` with any part left out, as in "gpu", "gpu:1
           "__reduce__",
           [](const Device& self) { return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.str())); },
           nb::sig("def __reduce__(self) -> tuple[Any, ...]"))
+      .def("__copy__", [](const Device& self) { return self; })
       .def("__deepcopy__", [](const Device& self, nb::handle) { return self; })
       .def_prop_ro("str", &Device::str, R"(The portable name: "cpu", "gpu:0".)");
   compare_by_queue(device);

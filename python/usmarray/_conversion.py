@@ -16,6 +16,7 @@ from ._types import DeviceLike, DTypeLike, Order, QueueLike, UsmType
 
 __all__ = ["asarray", "from_dlpack", "to_numpy"]
 
+_HOST = (1, 0)  # in DLPack
 _MAX_NDIM = 64
 _NUMBERS = (int, float, complex, np.generic)
 
@@ -40,7 +41,12 @@ def asarray(
     if isinstance(obj, Array):
         return _core._asarray(obj, options, copy)
     if is_foreign_array(obj):
-        return import_array(obj, options, copy)
+        try:
+            return import_array(obj, options, copy)
+        except TypeError:
+            if copy is False or not hasattr(obj, "__dlpack_device__") or obj.__dlpack_device__() != _HOST:
+                raise
+            obj = np.from_dlpack(obj)  # the host casts a dtype that the device lacks
     if isinstance(obj, np.ndarray) or (isinstance(obj, Buffer) and not isinstance(obj, np.generic)):
         return _from_host(obj if isinstance(obj, np.ndarray) else np.asarray(memoryview(obj)), options, copy)
     if copy is False:
@@ -73,7 +79,7 @@ def from_dlpack(
         with blamed_on("from_dlpack"):
             return _core._asarray(x, options, copy)
     if not hasattr(x, "__dlpack__"):
-        raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; use asarray")
+        raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; pass the tensor itself, or use asarray")
     return import_dlpack(x, options, copy)
 
 
@@ -131,8 +137,7 @@ def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
     options = new_options(*given)
     if copy is False:
         options = options._replace(usm_type=given.usm_type)
-    if isinstance(data, np.ma.MaskedArray):
-        raise TypeError("asarray: a masked array would lose its mask; pass its filled() values")
+    _refuse_mask(data)
     dtype = data.dtype if data.dtype.isnative else data.dtype.newbyteorder("=")
     if dtype.char in "dD":
         widest = _core._default_dtype(
@@ -151,6 +156,11 @@ def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
     return _core._asarray_from_numpy(data, options, copy)
 
 
+def _refuse_mask(obj: object) -> None:
+    if type(obj) is not np.ndarray and isinstance(obj, np.ma.MaskedArray):
+        raise TypeError("asarray: a masked array would lose its mask; pass its filled() values")
+
+
 def _is_nested(obj: object) -> bool:
     return isinstance(obj, Sequence) and not isinstance(obj, str | Buffer)
 
@@ -160,7 +170,9 @@ def _first_array(obj: object, depth: int = 0) -> object | None:
     if isinstance(obj, Array) or is_foreign_array(obj):
         return obj
     if not (isinstance(obj, Sequence) and _is_nested(obj)):
-        if isinstance(obj, _NUMBERS) or hasattr(obj, "__array__") or isinstance(obj, memoryview):
+        _refuse_mask(obj)
+        # NumPy would read bytes as a string.
+        if isinstance(obj, (*_NUMBERS, Buffer)) and not isinstance(obj, bytes) or hasattr(obj, "__array__"):
             return None
         raise TypeError(f"asarray: cannot make numbers of a {type(obj).__name__}; convert it first")
     if depth == _MAX_NDIM:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _core
-from ._core import Array, Device
+from ._core import Array, Device, ExchangeError
 from ._devices import Options
 
 _CUDA = "__cuda_array_interface__"
@@ -34,6 +34,8 @@ def import_array(obj: Any, options: Options, copy: bool | None) -> Array:
 
 
 def import_dlpack(producer: Any, options: Options, copy: bool | None) -> Array:
+    if hasattr(producer, "is_neg") and producer.is_neg():
+        raise ExchangeError("from_dlpack: PyTorch would export this tensor without its sign; pass its resolve_neg()")
     # A subclass may have a __dlpack__ of its own, and PyTorch's refuses a tensor that autograd follows.
     table = vars(type(producer)).get("__dlpack_c_exchange_api__")
     if table is not None and not getattr(producer, "requires_grad", False):
@@ -56,6 +58,8 @@ def foreign_device(obj: Any, address: int | None = None) -> Device | None:
     dpctl = sys.modules.get("dpctl")
     if dpctl and isinstance(obj, dpctl.SyclDevice):
         obj = dpctl.get_device_cached_queue(obj)
+    if dpctl and isinstance(obj, dpctl.SyclContext) and address is None:
+        return None
     if hasattr(obj, "sycl_queue") and not hasattr(obj, "shape"):  # dpctl.tensor.Device
         obj = obj.sycl_queue
     if hasattr(obj, "_get_capsule"):

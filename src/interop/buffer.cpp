@@ -110,6 +110,18 @@ Claims& claims() {
   return instance;
 }
 
+/// The last reference to an adopted queue waits for it, which an accessor's destructor must not. So one more
+/// is kept here, until a later call finds the queue idle.
+Device adopt_until_idle(const sycl::queue& queue) {
+  static std::mutex mutex;
+  static auto& kept = *new std::vector<Device>;
+  Device device = from_sycl(queue);
+  const std::lock_guard lock{mutex};
+  std::erase_if(kept, [&](const Device& old) { return old == device || to_sycl(old).ext_oneapi_empty(); });
+  kept.push_back(device);
+  return device;
+}
+
 bool has_usm(const sycl::device& device, UsmType usm_type) {
   return device.has(usm_type == UsmType::device   ? sycl::aspect::usm_device_allocations
                     : usm_type == UsmType::shared ? sycl::aspect::usm_shared_allocations
@@ -190,7 +202,7 @@ void* Staging::pointer(UsmType usm_type) {
 }
 
 Array Staging::array() {
-  const Array x = stage(staged_ ? staged_->usm_type() : UsmType::device).to_device(from_sycl(queue_));
+  const Array x = stage(staged_ ? staged_->usm_type() : UsmType::device).to_device(adopt_until_idle(queue_));
   return mode_ == Mode::read ? x.read_only() : x;
 }
 

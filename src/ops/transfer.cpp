@@ -68,6 +68,18 @@ Array transfer(const Operation& op, const Array& x, DType dtype) {
   const DType travelling = op.supported(x.dtype()) == x.dtype() ? x.dtype() : dtype;
   const AxisList order = core::memory_order(Order::K, x.ndim(), std::array{&layout(x)});
   const Array dense = layout(x).is_dense(order) ? cast(there, x, travelling) : copy_as(there, x, travelling);
+  const auto wait = [](runtime::Queue& queue) { queue.wait(); };
+  // Any memory of a CPU is the host's.
+  if (hardware(x.device()).is_cpu()) {
+    run(there, {&dense}, wait);
+    return upload(op, describe(dense, dense.data_ptr(), nullptr));
+  }
+  if (hardware(op.device()).is_cpu()) {
+    Array out = op.allocate_like(dense, travelling, Order::K);
+    run(op, {&out}, wait);
+    download(there, dense, out.data_ptr());
+    return out;
+  }
   const auto staging = std::make_unique_for_overwrite<std::byte[]>(dense.size() * itemsize(travelling));
   download(there, dense, staging.get());
   return upload(op, describe(dense, staging.get(), nullptr));
@@ -138,7 +150,7 @@ Array import_host(const Operation& op, const Memory& memory, const Options& opti
   const bool reachable = target.is_cpu() || known;
   if (reachable && is_aligned(memory)) {
     const Array shared = adopt(op, memory, known.value_or(UsmType::host), true);
-    if (copy == true) return convert(op, shared, options, true);
+    if (copy == true && !known) return convert(op, shared, options, true);
     return convert(Operation::placed(op.name(), options, &shared), shared, options, copy);
   }
   if (copy == false) {

@@ -73,6 +73,7 @@ bool Hardware::shares_memory_with(const Hardware& other) const {
 std::vector<const Hardware*> split(const Hardware& hardware, int count) try {
   constexpr auto equally = sycl::info::partition_property::partition_equally;
   refuse_if_forked();
+  if (count == 1) return {&hardware};
   const sycl::device& whole = hardware.native->device;
   if (std::ranges::count(whole.get_info<sycl::info::device::partition_properties>(), equally) == 0) {
     core::fail<ValueError>("split", "{} cannot be partitioned; use several queues on it instead",
@@ -107,7 +108,7 @@ std::shared_ptr<Queue> queue_for(const sycl::queue& foreign) {
   if (foreign.is_in_order()) return Queue::adopt(hardware, NativeQueue{foreign});
   try {
     std::shared_ptr<Queue> queue = Queue::default_for(hardware);
-    follow(*queue, mark(foreign));
+    follow(queue->native().queue, mark(foreign));
     return queue;
   } catch (...) {
     rethrow_translated(hardware);
@@ -119,11 +120,14 @@ std::shared_ptr<Queue> queue_for(const void* handle) {
   return queue_for(*static_cast<const sycl::queue*>(handle));
 }
 
-sycl::event mark(sycl::queue queue) { return queue.ext_oneapi_submit_barrier(); }
+sycl::event mark(sycl::queue queue) {
+  // The queue's own shortcut for this records nothing if SYCL knows of no work.
+  return queue.submit([](sycl::handler& handler) { handler.ext_oneapi_barrier(); });
+}
 
-void follow(Queue& queue, const sycl::event& event) {
+void follow(sycl::queue queue, const sycl::event& event) {
   // Unlike a barrier's own list, a dependency may be a host task or belong to another context.
-  queue.native().queue.submit([&](sycl::handler& handler) {
+  queue.submit([&](sycl::handler& handler) {
     handler.depends_on(event);
     handler.ext_oneapi_barrier();
   });

@@ -148,14 +148,14 @@ constexpr sycl::aspect image_digit(int bit) {
   Kernel kernel;                                                                                 \
   LocalMemory<Kernel> local;                                                                     \
   [[sycl::device_has(USMARRAY_DIGIT(0), USMARRAY_DIGIT(1), USMARRAY_DIGIT(2), USMARRAY_DIGIT(3)), \
-    sycl::reqd_work_group_size(items_per_group<Kernel>(target_schedule)), __VA_ARGS__]] void      \
+    __VA_ARGS__]] void      \
   operator()(sycl::nd_item<1> item) const {                                                      \
     run_here(kernel, local, item);                                                               \
   }
 
 template <class Kernel>
 struct Entry {
-  USMARRAY_ENTRY()
+  USMARRAY_ENTRY(sycl::reqd_work_group_size(items_per_group<Kernel>(target_schedule)))
 };
 
 #ifdef __NVPTX__
@@ -171,7 +171,7 @@ concept NeedsLanes = Kernel::runs(target_schedule) && (requires { requires Kerne
 
 template <NeedsLanes Kernel>
 struct Entry<Kernel> {
-  USMARRAY_ENTRY(sycl::reqd_sub_group_size(lanes))
+  USMARRAY_ENTRY(sycl::reqd_work_group_size(group_size(target_schedule)), sycl::reqd_sub_group_size(lanes))
 };
 #endif
 #undef USMARRAY_ENTRY

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "runtime/native.hpp"
+#include "runtime/foreign_sycl.hpp"
 #include "runtime/process.hpp"
 
 namespace usmarray::runtime {
@@ -41,11 +41,7 @@ sycl::queue wrap(const Hardware& hardware, Stream stream) {
                                   sycl::backend::ext_oneapi_cuda);
 }
 
-void order(sycl::queue first, sycl::queue second) {
-  // The queue's own shortcut records nothing if SYCL knows of no work, and it knows none of other libraries.
-  const sycl::event done = first.submit([](sycl::handler& handler) { handler.ext_oneapi_barrier(); });
-  second.ext_oneapi_submit_barrier({done});
-}
+void order(const sycl::queue& first, const sycl::queue& second) { follow(second, mark(first)); }
 
 }  // namespace
 

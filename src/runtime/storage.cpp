@@ -75,9 +75,14 @@ void submit(Queue& queue, std::span<Storage* const> touched, core::FunctionRef<v
   }
   queue.collect();
   for (Storage* storage : touched) storage->move_to(queue);
-  enqueue();
-  if (std::ranges::any_of(touched, [](const Storage* storage) { return storage->host_views_ > 0; }))
-    queue.wait();
+  const auto host_can_see = [&] { return std::ranges::any_of(touched, [](const Storage* storage) { return storage->host_views_ > 0; }); };
+  try {
+    enqueue();
+  } catch (...) {
+    if (host_can_see()) queue.drain();  // some of the work may have been queued
+    throw;
+  }
+  if (host_can_see()) queue.wait();
 } catch (...) {
   rethrow_translated(queue.hardware());
 }

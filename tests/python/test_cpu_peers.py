@@ -154,3 +154,10 @@ def test_a_tensor_that_pytorch_will_not_export_is_refused():
     for tensor in refused:
         with pytest.raises(BufferError, match="Can't export tensors"):
             xp.from_dlpack(tensor)
+    with pytest.raises(BufferError, match="resolve_neg"):
+        xp.asarray(torch.tensor([1j]).conj().imag)
+
+
+def test_a_context_is_no_device():
+    with pytest.raises(TypeError, match=r"zeros: .*SyclContext"):
+        xp.zeros(1, device=peer("dpctl").SyclContext("cpu"))

@@ -1,8 +1,11 @@
 """Making arrays."""
 
+import array
+import ctypes
 import itertools
 
 import numpy as np
+import pytest
 import reference
 from helpers import COMPLEXES, DTYPES, REALS, USM_TYPES, assert_matches, each, new, sample, values_of
 from reference import Near
@@ -142,3 +145,11 @@ def test_asarray_changes_the_usm_kind_by_copying():
         y = xp.asarray(x, usm_type=target)
         assert_matches(y, xp.to_numpy(x))
         assert y.usm_type == target and (y.data_ptr == x.data_ptr) == (source == target)
+
+
+def test_nested_sequences_may_hold_buffers_but_no_masked_arrays():
+    rows = [array.array("f", [1, 2]), bytearray([3, 4]), (ctypes.c_int16 * 2)(5, 6)]
+    assert xp.to_numpy(xp.asarray(rows)).tolist() == [[1, 2], [3, 4], [5, 6]]
+    assert xp.to_numpy(xp.asarray([*rows, xp.zeros(2)])).tolist() == [[1, 2], [3, 4], [5, 6], [0, 0]]
+    with pytest.raises(TypeError, match="lose its mask"):
+        xp.asarray([np.ma.array([1], mask=True)])

@@ -1,5 +1,6 @@
 """Devices, queues, placement, the memory pool and the order of work."""
 
+import copy
 import asyncio
 import ctypes
 import gc
@@ -293,3 +294,10 @@ def test_a_timer_waits_for_the_work_of_its_block(device):
             x += 1
     assert ctypes.c_double.from_address(x.data_ptr + x.nbytes - 8).value == 50
     assert timer.seconds >= timer.host_seconds > 0
+
+
+def test_one_part_or_a_copy_of_a_device_is_that_device():
+    default = xp.empty(0).device
+    assert default.split(1) == (default,)
+    other = xp.Queue(default).device
+    assert copy.copy(other) == other != default

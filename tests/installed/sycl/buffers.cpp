@@ -406,6 +406,23 @@ TEST_CASE("the array of an accessor has the buffer's shape, and its operations r
   CHECK_FALSE(ua::usm_accessor{cube, queue, sycl::read_only}.array().flags().writeable);
 }
 
+TEST_CASE("the host does not wait for a queue that only an accessor's array was on") {
+  const sycl::queue queue = own_queue();
+  Ints values{1};
+  sycl::buffer buffer{values};
+  for (const bool is_warm : {false, true}) {
+    sycl::event work;
+    {
+      ua::usm_accessor access{buffer, queue};
+      int* data = pointer(access.array());
+      work = slowly_increment(queue, data, data);
+      access.set_synchronization_event(work);
+    }
+    if (is_warm) CHECK(is_pending(work));
+    CHECK(contents(buffer) == Ints{is_warm ? 3 : 2});
+  }
+}
+
 // scoped_buffer
 
 TEST_CASE("a buffer over an array follows its work and leaves its results there, whatever the layout") {

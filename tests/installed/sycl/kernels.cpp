@@ -208,3 +208,14 @@ TEST_CASE("memory is not reused while another queue works on it") {
   queue.wait();
   CHECK(next.item<int>() == 7);
 }
+
+TEST_CASE("work that was queued before a throw has ended if the host can see its memory") {
+  const ua::Array x = one(1, {.usm_type = ua::UsmType::shared});
+  const ua::Memory view = ua::host_view(x);
+  const auto fail_halfway = [&](sycl::queue& queue) {
+    slowly_increment(queue, pointer(x), pointer(x));
+    throw std::logic_error{"halfway"};
+  };
+  CHECK_THROWS_AS(ua::enqueue(ua::Operation{"fails", x}, {x}, fail_halfway), std::logic_error);
+  CHECK(*static_cast<const int*>(view.data) == 2);
+}
