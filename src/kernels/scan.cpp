@@ -1,5 +1,6 @@
 #include "kernels/scan.hpp"
 
+#include "kernels/cpu_tiles.hpp"
 #include "kernels/functors/reducers.hpp"
 #include "kernels/indexer.hpp"
 
@@ -147,9 +148,15 @@ template <class R>
 struct CpuScan : ScalarCpuKernel {
   using Value = typename R::Value;
   using State = typename R::State;
-  using Local = State[cpu::max_columns];
 
   static constexpr int image = image_for<typename R::Number>;
+  static constexpr int capacity = std::bit_floor(cpu::tile_bytes / sizeof(Value));
+
+  struct Local {
+    State carries[cpu::max_columns];
+    alignas(64) std::byte staged[cpu::tile_bytes];
+    CastBuffer scratch;
+  };
 
   ScanJob<R> job;
   Indexer tasks;
@@ -158,55 +165,69 @@ struct CpuScan : ScalarCpuKernel {
   int64_t width;
   bool along;
 
-  template <class S, bool OnlyTotals>
-  USMARRAY_INLINE void run(int64_t task, State* carries) const {
+  /// Calls `f(done, count, state)` for pieces of `length` elements, with `state(i)` for each of a piece.
+  template <class F>
+  USMARRAY_INLINE void in_pieces(Local& local, int64_t offset, int64_t stride, int64_t length, F f) const {
+    for (int64_t done = 0; done < length; done += capacity) {
+      const int count = static_cast<int>(std::min<int64_t>(capacity, length - done));
+      Patch piece{job.from.data + offset + done * stride, stride, 0};
+      if (!holds<Value>(job.from.dtype)) {
+        load_patch<Value>(local.staged, count, piece, job.from.dtype, count, 1, local.scratch);
+        piece = {local.staged, sizeof(Value), 0};
+      }
+      f(done, count, [&](int64_t i) USMARRAY_INLINE { return R::lift(read<Value>(piece.at(i, 0)), 0); });
+    }
+  }
+
+  template <bool OnlyTotals>
+  USMARRAY_INLINE void run(int64_t task, Local& local) const {
     const int64_t chunk = task / tasks_per_chunk;
     const int64_t begin = chunk * job.chunk_length;
-    const int64_t end = std::min(begin + job.chunk_length, job.axis.extent);
-    const int64_t count = std::min(width, columns.extent - task % ceil_div(columns.extent, width) * width);
+    const int64_t length = std::min(job.chunk_length, job.axis.extent - begin);
+    const int64_t lines = std::min(width, columns.extent - task % ceil_div(columns.extent, width) * width);
     const Offsets first = tasks(task % tasks_per_chunk);
 
     const auto offset = [&](int operand, int64_t column, int64_t row) USMARRAY_INLINE {
-      return first[operand] + column * columns.strides[operand] + row * job.axis.strides[operand];
+      return first[operand] + column * columns.strides[operand] + (begin + row) * job.axis.strides[operand];
     };
-    const auto element = [&](int64_t column, int64_t row) USMARRAY_INLINE {
-      return R::lift(convert<Value>(read<S>(job.from.data + offset(input, column, row))), 0);
+    const auto total = [&](int64_t column, int64_t of_chunk) USMARRAY_INLINE -> State& {
+      return job.total(offset(totals, column, 0), of_chunk);
     };
     const auto emit = [&](int64_t column, int64_t row, State state) USMARRAY_INLINE {
-      if constexpr (!OnlyTotals) {
-        job.put(offset(output, column, row),
-                chunk == 0 ? state : R::combine(job.total(offset(totals, column, 0), chunk - 1), state));
-      }
+      if constexpr (!OnlyTotals) job.put(offset(output, column, row), chunk == 0 ? state : R::combine(total(column, chunk - 1), state));
       return state;
     };
-    for (int64_t column = 0; column < count; ++column) {
-      State carry = emit(column, begin, element(column, begin));
-      // In blocks, which keeps rounding errors small and lets the processor overlap their chains.
-      for (int64_t row = begin + 1; along && row < end;) {
-        const State base = carry;
-        State block = R::identity();
-        for (const int64_t stop = std::min(row + cpu::scan_block, end); row < stop; ++row) {
-          block = R::combine(block, element(column, row));
-          carry = emit(column, row, R::combine(base, block));
+
+    for (int64_t column = 0; along && column < lines; ++column) {
+      State carry{};
+      in_pieces(local, offset(input, column, 0), job.axis.strides[input], length, [&](int64_t done, int count, auto state) USMARRAY_INLINE {
+        if (done == 0) carry = emit(column, 0, state(0));
+        // In blocks, which keeps rounding errors small and lets the processor overlap their chains.
+        for (int64_t i = done == 0; i < count;) {
+          const State base = carry;
+          State block = R::identity();
+          for (const int64_t stop = std::min<int64_t>(i + cpu::scan_block, count); i < stop; ++i) {
+            block = R::combine(block, state(i));
+            carry = emit(column, done + i, R::combine(base, block));
+          }
         }
-      }
-      carries[along ? 0 : column] = carry;
-      if (OnlyTotals && along) job.total(offset(totals, column, 0), chunk) = carry;
+      });
+      if (OnlyTotals) total(column, chunk) = carry;
     }
     if (along) return;
-    for (int64_t row = begin + 1; row < end; ++row) {
-      for (int64_t column = 0; column < count; ++column) {
-        carries[column] = emit(column, row, R::combine(carries[column], element(column, row)));
-      }
+    for (int64_t row = 0; row < length; ++row) {
+      in_pieces(local, offset(input, 0, row), columns.strides[input], lines, [&](int64_t done, int count, auto state) USMARRAY_INLINE {
+        for (int64_t i = 0; i < count; ++i) {
+          State& carry = local.carries[done + i];
+          carry = emit(done + i, row, row == 0 ? state(i) : R::combine(carry, state(i)));
+        }
+      });
     }
-    for (int64_t column = 0; OnlyTotals && column < count; ++column)
-      job.total(offset(totals, column, 0), chunk) = carries[column];
+    for (int64_t column = 0; OnlyTotals && column < lines; ++column) total(column, chunk) = local.carries[column];
   }
 
-  void operator()(const Group& group, Local& carries) const {
-    with_source_type<Value>(job.from.dtype, [&]<class S>(std::type_identity<S>) USMARRAY_INLINE {
-      job.only_totals ? run<S, true>(group.id(), carries) : run<S, false>(group.id(), carries);
-    });
+  void operator()(const Group& group, Local& local) const {
+    job.only_totals ? run<true>(group.id(), local) : run<false>(group.id(), local);
   }
 };
 

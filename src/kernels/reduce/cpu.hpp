@@ -136,14 +136,19 @@ struct CpuReduce : CpuKernel {
     int64_t row = 0;
     const auto add_batch = [&](State total, int64_t column) USMARRAY_INLINE {
       const auto in_batch = [&](int k) USMARRAY_INLINE { return value(row + k, column); };
+      if constexpr (reducers::Search<R>) {  // few batches have a chance
+        int hopeful = 0;
+        unroll<cpu::reduce_batch>([&](int k) USMARRAY_INLINE { hopeful |= R::may_replace(total, in_batch(k)) ? -1 : 0; });
+        if (!sycl::any_of_group(group.sub_group(), hopeful != 0)) return total;
+      }
       return R::combine(total, reduce_batch<R, cpu::reduce_batch>(in_batch, position(row, column), rows.position_per_row));
     };
     // Rows as wide as the lanes are read in the order of memory, with their running total in registers.
     while (width == cpu::lanes && row + cpu::reduce_batch <= full_rows) {
-      State total = R::identity();
+      State total = reducers::Search<R> ? totals[lane] : R::identity();
       const int64_t stop = std::min(row + cpu::reduce_max_rows, full_rows);
       for (; row + cpu::reduce_batch <= stop; row += cpu::reduce_batch) total = add_batch(total, lane);
-      totals[lane] = R::combine(totals[lane], total);
+      totals[lane] = reducers::Search<R> ? total : R::combine(totals[lane], total);
     }
     for (; row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
       for (int64_t first = 0; first < width; first += cpu::lanes)

@@ -37,7 +37,7 @@ USMARRAY_INLINE inline typename R::State combine_pairwise(F state) {
 /// The state of `value(0)` to `value(Count - 1)`, whose positions rise from `position` by `step`.
 template <class R, int Count, class F>
 USMARRAY_INLINE inline typename R::State reduce_batch(F value, int64_t position, int64_t step) {
-  if constexpr (requires { R::beats(value(0), value(0)); }) {
+  if constexpr (reducers::Search<R>) {
     // In order, a search needs no positions to settle a tie.
     auto best = value(0);
     int index = 0;

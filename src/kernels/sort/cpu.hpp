@@ -57,7 +57,7 @@ struct CpuCount : ScalarCpuKernel {
       for (; i < count; ++i) ++tables[0][digits[i]];
     }
     for (int d = 0; d < radix; ++d) {
-      pass.counts[span.counts + d * pass.spans] = tables[0][d] + tables[1][d] + tables[2][d] + tables[3][d];
+      span.counts[d] = tables[0][d] + tables[1][d] + tables[2][d] + tables[3][d];
     }
     if (pass.number == 0) pass.note(differences);
   }
@@ -72,13 +72,14 @@ struct CpuMove : ScalarCpuKernel {
     int64_t next[radix];
   };
 
-  /// The processor does not follow this many streams by itself.
+  /// The processor does not follow this many streams by itself. A prefetch is a call, so there is one for each
+  /// digit and block, of what comes after the digit's average share.
   template <class T>
-  USMARRAY_INLINE static void append(T* place, T value) {
-    *place = value;
-    sycl::address_space_cast<sycl::access::address_space::global_space, sycl::access::decorated::no>(
-        place + 64 / sizeof(T))
-        .prefetch(1);
+  USMARRAY_INLINE static void look_ahead(T* array, const int64_t (&next)[radix]) {
+    using enum sycl::access::address_space;
+    constexpr int share = digit_block / radix;
+    for (const int64_t place : next)
+      sycl::address_space_cast<global_space, sycl::access::decorated::no>(array + place + 3 * share).prefetch(share);
   }
 
   void operator()(const Group& group, Local& local) const {
@@ -87,16 +88,19 @@ struct CpuMove : ScalarCpuKernel {
     const auto span = pass.span(group);
     const auto from = pass.source();
     const auto to = pass.target();
-    for (int d = 0; d < radix; ++d) next[d] = pass.start(span, d);
+    int64_t start = span.line_start;
+    for (int d = 0; d < radix; start += span.totals[d++]) next[d] = start + span.earlier(d);
     for (int64_t first = span.begin; first < span.end; first += digit_block) {
       const int count = static_cast<int>(std::min<int64_t>(digit_block, span.end - first));
       find_digits(digits, from.elements + first, count, pass.keys, pass.number, Bits{0});
+      look_ahead(to.elements, next);
+      if constexpr (WithPositions) look_ahead(to.positions, next);
 #pragma unroll 4
       for (int64_t i = 0; i < count; ++i) {
         const int64_t place = next[digits[i]]++;
-        append(to.elements + place, from.elements[first + i]);
+        to.elements[place] = from.elements[first + i];
         if constexpr (WithPositions)
-          append(to.positions + place, from.positions ? from.positions[first + i] : first + i - span.line_start);
+          to.positions[place] = from.positions ? from.positions[first + i] : first + i - span.line_start;
       }
     }
   }

@@ -1,4 +1,4 @@
-// The radix sort's kernels for GPUs.
+// The radix sort's kernels for GPUs. A span is one tile.
 #pragma once
 
 #include "kernels/sort/pass.hpp"
@@ -19,45 +19,48 @@ struct GpuCount : GpuKernel {
 
   Pass<Bits> pass;
 
-  using Local = std::uint32_t[sub_groups][radix];
+  /// Several counters for a digit, because the work-items that add to one take turns.
+  using Counters = std::array<std::uint32_t, 8>;
+  struct alignas(gpu::pack_bytes) Local {
+    Counters by_digit[radix];
+  };
 
-  USMARRAY_INLINE void operator()(const Group& group, Local& tables) const {
+  USMARRAY_INLINE void operator()(const Group& group, Local& local) const {
     using Counter =
         sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
                          sycl::access::address_space::local_space>;
     if (pass.number > 0 && !pass.is_needed()) return;
     const int rank = group.rank();
-    for (auto& table : tables) table[rank] = 0;
-    group.barrier();
-
     const auto span = pass.span(group);
     const Bits* from = pass.source().elements;
-    const Bits reference = pass.keys(from[span.line_start]);
-    Bits differences = 0;
-    const auto add = [&](Bits element) USMARRAY_INLINE {
-      const Bits key = pass.keys(element);
-      differences |= key ^ reference;
-      ++Counter{tables[rank / gpu::lanes][pass.digit_of(key, pass.number)]};
-    };
-    int64_t first = span.begin;
-    for (; first + tile_length<Bits> <= span.end; first += tile_length<Bits>) {
-      std::array<Bits, batch> elements;
-      unroll<batch>([&](auto k) USMARRAY_INLINE { elements[k] = (from + first + rank)[k * gpu::group_size]; });
-      unroll<batch>([&](auto k) USMARRAY_INLINE { add(elements[k]); });
-    }
-    for (first += rank; first < span.end; first += gpu::group_size) add(from[first]);
+    const int left = static_cast<int>(span.end - span.begin) - rank;
+    const Bits reference = from[span.line_start];
+    std::array<Bits, batch> elements;
+    unroll<batch>([&](auto k) USMARRAY_INLINE {
+      elements[k] = k * gpu::group_size < left ? (from + span.begin + rank)[k * gpu::group_size] : reference;
+    });
+    local.by_digit[rank] = {};
     group.barrier();
 
-    int64_t total = 0;
-    for (const auto& table : tables) total += table[rank];
-    pass.counts[span.counts + rank * pass.spans] = total;
+    Bits differences = 0;
+    unroll<batch>([&](auto k) USMARRAY_INLINE {
+      const Bits key = pass.keys(elements[k]);
+      differences |= key ^ pass.keys(reference);
+      Counter{local.by_digit[pass.digit_of(key, pass.number)][rank % Counters{}.size()]} += k * gpu::group_size < left;
+    });
+    group.barrier();
+
+    std::uint32_t total = 0;
+    for (const std::uint32_t count : local.by_digit[rank]) total += count;
+    span.counts[rank] = total;
     if (pass.number > 0) return;
-    const auto all = sycl::reduce_over_group(group.work_group(), std::uint64_t{differences}, sycl::bit_or<>{});
+    using Word = std::common_type_t<Bits, std::uint32_t>;
+    const Word all = sycl::reduce_over_group(group.work_group(), Word{differences}, sycl::bit_or<>{});
     if (group.is_leader()) pass.note(static_cast<Bits>(all));
   }
 };
 
-/// Sorts each tile of the span by digit in local memory, so that it leaves in runs that coalesce.
+/// Sorts the tile by digit in local memory, so that it leaves in runs that coalesce.
 template <class Bits, bool WithPositions>
 struct GpuMove : GpuKernel {
   static constexpr bool uses_sub_groups = true;
@@ -90,18 +93,18 @@ struct GpuMove : GpuKernel {
 
   /// The padding of a tile that is not `Full` takes the largest digit, and so the last slots.
   template <bool Full>
-  USMARRAY_INLINE void move_tile(const Group& group, Local& shared, const typename Pass<Bits>::Span& span,
-                                 int64_t first, int64_t& next_place) const {
+  USMARRAY_INLINE void move_tile(const Group& group, Local& shared, const typename Pass<Bits>::Span& span) const {
     const int rank = group.rank();
-    const int count = Full ? tile_length<Bits> : static_cast<int>(span.end - first);
+    const int count = Full ? tile_length<Bits> : static_cast<int>(span.end - span.begin);
     const int origin = rank / gpu::lanes * batch * gpu::lanes + rank % gpu::lanes;
     const auto exists = [&](int k) USMARRAY_INLINE { return Full || origin + k * gpu::lanes < count; };
     std::uint16_t* own_slots = shared.slots[rank / gpu::lanes];
     const auto from = pass.source();
-    first += origin;
+    const int64_t first = span.begin + origin;
 
     std::array<Bits, batch> elements;
     unroll<batch>([&](auto k) USMARRAY_INLINE { elements[k] = exists(k) ? (from.elements + first)[k * gpu::lanes] : 0; });
+    shared.shifts[rank] = span.line_start + span.earlier(rank) + sycl::exclusive_scan_over_group(group.work_group(), span.totals[rank], sycl::plus<>{});
     for (auto& slots : shared.slots) slots[rank] = 0;
     group.barrier();
 
@@ -115,8 +118,7 @@ struct GpuMove : GpuKernel {
     int total = 0;
     for (const auto& slots : shared.slots) total += slots[rank];
     int slot = sycl::exclusive_scan_over_group(group.work_group(), total, sycl::plus<>{});
-    shared.shifts[rank] = next_place - slot;
-    next_place += total;
+    shared.shifts[rank] -= slot;
     for (auto& slots : shared.slots) slot += std::exchange(slots[rank], slot);
     group.barrier();
 
@@ -124,13 +126,12 @@ struct GpuMove : GpuKernel {
       tickets[k] = own_slots[tickets[k] & (radix - 1)] + (tickets[k] >> digit_bits);
       shared.elements[tickets[k]] = elements[k];
     });
-    if constexpr (WithPositions) {
+    if (WithPositions && from.positions) {
       std::array<int64_t, batch> positions;
-      unroll<batch>([&](auto k) USMARRAY_INLINE {
-        positions[k] = from.positions && exists(k) ? (from.positions + first)[k * gpu::lanes]
-                                                   : first - span.line_start + k * gpu::lanes;
-      });
+      unroll<batch>([&](auto k) USMARRAY_INLINE { positions[k] = exists(k) ? (from.positions + first)[k * gpu::lanes] : 0; });
       unroll<batch>([&](auto k) USMARRAY_INLINE { shared.positions[tickets[k]] = positions[k]; });
+    } else if (WithPositions) {
+      unroll<batch>([&](auto k) USMARRAY_INLINE { shared.positions[tickets[k]] = first - span.line_start + k * gpu::lanes; });
     }
     group.barrier();
 
@@ -147,11 +148,7 @@ struct GpuMove : GpuKernel {
   USMARRAY_INLINE void operator()(const Group& group, Local& shared) const {
     if (!pass.is_needed()) return;
     const auto span = pass.span(group);
-    int64_t next_place = pass.start(span, group.rank());
-    int64_t first = span.begin;
-    for (; first + tile_length<Bits> <= span.end; first += tile_length<Bits>)
-      move_tile<true>(group, shared, span, first, next_place);
-    if (first < span.end) move_tile<false>(group, shared, span, first, next_place);
+    span.end - span.begin == tile_length<Bits> ? move_tile<true>(group, shared, span) : move_tile<false>(group, shared, span);
   }
 };
 

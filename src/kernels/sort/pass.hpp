@@ -1,6 +1,7 @@
 // One pass of the radix sort, as its CPU and GPU kernels see it.
 #pragma once
 
+#include "kernels/indexer.hpp"
 #include "kernels/sort/keys.hpp"
 
 namespace usmarray::kernels {
@@ -21,15 +22,19 @@ struct Pass {
     int64_t line_start;
     int64_t begin;
     int64_t end;
-    int64_t counts;  ///< the index of its first
+    int64_t* counts;        ///< its own, by digit; after the scan, with those of the line's earlier spans
+    const int64_t* totals;  ///< the last span's
+
+    /// How many elements with `digit` the line has before this span, once the counts have been scanned.
+    USMARRAY_INLINE int64_t earlier(int digit) const { return begin == line_start ? 0 : counts[digit - radix]; }
   };
 
   Keys<Bits> keys;
   int number;
   int64_t length;
   int64_t span_length;
-  int64_t spans;    ///< in a line
-  int64_t* counts;  ///< by line, digit and span
+  plan::Divider spans;  ///< in a line
+  int64_t* counts;  ///< by line, span and digit
   /// A bit for each pass whose digit differs within some line; the first count finds out. The other passes
   /// would move nothing, so their kernels return at once, and the host need not wait to know.
   std::uint32_t* needed;
@@ -50,24 +55,18 @@ struct Pass {
   USMARRAY_INLINE void note(Bits differences) const {
     std::uint32_t digits = 0;
     unroll<sizeof(Bits)>([&](int i) USMARRAY_INLINE { digits |= (digit_of(differences, i) != 0) << i; });
-    sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device>{*needed} |= digits;
+    const sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device> all{*needed};
+    if (digits & ~all.load()) all |= digits;
   }
 
   USMARRAY_INLINE static int digit_of(Bits key, int which) { return key >> which * digit_bits & (radix - 1); }
   USMARRAY_INLINE int digit(Bits element) const { return digit_of(keys(element), number); }
 
   USMARRAY_INLINE Span span(const Group& group) const {
-    const int64_t line = group.id() / spans;
-    const int64_t index = group.id() % spans;
+    const auto [line, index] = divide(group.id(), spans);
     const int64_t start = line * length;
     return {start, start + index * span_length, start + std::min((index + 1) * span_length, length),
-            line * radix * spans + index};
-  }
-
-  /// Where the span's first element with `digit` goes, once the counts have been scanned.
-  USMARRAY_INLINE int64_t start(const Span& span, int digit) const {
-    const bool is_first = digit == 0 && span.begin == span.line_start;
-    return span.line_start + (is_first ? 0 : counts[span.counts + digit * spans - 1]);
+            counts + group.id() * radix, counts + ((line + 1) * spans.divisor - 1) * radix};
   }
 };
 

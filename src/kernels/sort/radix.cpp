@@ -17,10 +17,12 @@ template <class Bits, bool WithPositions>
 void radix_sort(runtime::Queue& queue, const Sort& sort) {
   constexpr int64_t word = sizeof(int64_t);
   constexpr int passes = 8 * sizeof(Bits) / digit_bits;
-  const int per_unit = on_cpu(queue) ? cpu::groups_per_unit : getenv("PU") ? atoi(getenv("PU")) : 24;
-  const int64_t wanted_spans = ceil_div(int64_t{queue.hardware().compute_units} * per_unit, sort.lines);
-  const int64_t span_length = plan::round_up(std::min<int64_t>(ceil_div(sort.length, wanted_spans), 1 << 30),
-                                             on_cpu(queue) ? cpu::group_elements : tile_length<Bits>);
+  // On a GPU, groups that run together then write side by side, and their partial sectors meet in the cache.
+  int64_t span_length = tile_length<Bits>;
+  if (on_cpu(queue)) {
+    const int64_t wanted_spans = ceil_div(int64_t{queue.hardware().compute_units} * cpu::groups_per_unit, sort.lines);
+    span_length = plan::round_up(std::min<int64_t>(ceil_div(sort.length, wanted_spans), 1 << 30), cpu::group_elements);
+  }
   const int64_t spans = ceil_div(sort.length, span_length);
   const int64_t groups = sort.lines * spans;
 
@@ -31,13 +33,12 @@ void radix_sort(runtime::Queue& queue, const Sort& sort) {
   const runtime::Block needed = queue.allocate(sizeof(std::uint32_t));
   const View table{counts.data(), int64};
   const int64_t line_bytes = radix * spans * word;
+  const plan::Loop digits = plan::simplify({{radix, {word, word}}, {sort.lines, {line_bytes, line_bytes}}});
 
   Pass<Bits> pass{{sort.input.dtype, sort.descending},
                   0,
                   sort.length,
-                  span_length,
-                  spans,
-                  counts.as<int64_t>(),
+                  span_length, plan::Divider::by(spans), counts.as<int64_t>(),
                   needed.as<std::uint32_t>(),
                   {reinterpret_cast<Bits*>(sort.input.data), nullptr},
                   {reinterpret_cast<Bits*>(sort.sorted), sort.positions},
@@ -46,11 +47,7 @@ void radix_sort(runtime::Queue& queue, const Sort& sort) {
   for (; pass.number < passes; ++pass.number) {
     on_cpu(queue) ? launch(queue, groups, CpuCount<Bits>{{}, pass})
                   : launch(queue, groups, GpuCount<Bits>{{}, pass});
-    scan(queue, {Reducer::sum,
-                 table,
-                 table,
-                 plan::simplify({{sort.lines, {line_bytes, line_bytes}}}),
-                 {radix * spans, {word, word}}});
+    if (spans > 1) scan(queue, {Reducer::sum, table, table, digits, {spans, {radix * word, radix * word}}});
     on_cpu(queue) ? launch(queue, groups, CpuMove<Bits, WithPositions>{{}, pass})
                   : launch(queue, groups, GpuMove<Bits, WithPositions>{{}, pass});
   }

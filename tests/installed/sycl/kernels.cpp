@@ -92,6 +92,7 @@ TEST_CASE("a wrapped pointer is freed after the last array and the last work") {
     freed = true;
   });
   CHECK(x->data_ptr() == data);
+  ua::sum(*x);  // loads the kernel and fills the pool, for which a driver may wait
   const sycl::event slow = slowly_increment(*x);
   const ua::Array total = ua::sum(*x);
   x.reset();
