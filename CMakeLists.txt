@@ -45,6 +45,7 @@ install(FILES cmake/Sycl.cmake ${PROJECT_BINARY_DIR}/usmarrayConfig.cmake ${PROJ
 
 if(USMARRAY_PYTHON)
   add_subdirectory(python)
+  include(cmake/Wheel.cmake)
 endif()
 
 if(USMARRAY_TESTS)

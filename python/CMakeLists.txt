@@ -11,6 +11,12 @@ set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 nanobind_add_stub(stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core
                   PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub.patterns INCLUDE_PRIVATE)
 
+set(for_intel False)
+if("intel" IN_LIST USMARRAY_TARGETS)
+  set(for_intel True)
+endif()
+configure_file(_build.py.in _build.py @ONLY)
+
 install(TARGETS _core LIBRARY DESTINATION usmarray)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION usmarray)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi ${CMAKE_CURRENT_BINARY_DIR}/_build.py DESTINATION usmarray)
 install(DIRECTORY usmarray DESTINATION . PATTERN __pycache__ EXCLUDE)

@@ -121,7 +121,11 @@ nb::class_<Array> bind_array(nb::module_& module) {
       });
 
   nb::class_<Array> array{
-      module, "Array", nb::type_slots(array_slots), nb::is_weak_referenceable(),
+      module,
+      "Array",
+      nb::type_slots(array_slots),
+      nb::is_weak_referenceable(),
+      nb::sig("class Array(Methods)"),  // for the stub; the package copies those methods in
       "A strided array in unified shared memory. Make one with asarray or a creation function."};
   bind_properties(array);
   bind_conversions(array);
@@ -160,8 +164,6 @@ nb::class_<Array> bind_array(nb::module_& module) {
            nb::sig("def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType"))
       .def("__array__", implemented_in("_conversion", "as_ndarray"),
            nb::sig("def __array__(self, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]"))
-      .def("__array_function__", implemented_in("_conversion", "refuse_numpy_function"),
-           nb::sig("def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any, /) -> Any"))
       .def("__reduce__", implemented_in("_pickling", "reduce"),
            nb::sig("def __reduce__(self, /) -> tuple[Any, ...]"))
       .def("__repr__", implemented_in("_printing", "array_repr"), nb::sig("def __repr__(self, /) -> str"))
@@ -169,7 +171,6 @@ nb::class_<Array> bind_array(nb::module_& module) {
       .def("__format__", implemented_in("_printing", "array_format"),
            nb::sig("def __format__(self, spec: str, /) -> str"));
   array.attr("__hash__") = nb::none();
-  array.attr("__array_ufunc__") = nb::none();  // NumPy then leaves operators to us, and its ufuncs raise
   return array;
 }
 

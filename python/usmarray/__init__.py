@@ -2,7 +2,10 @@
 
 import typing as _typing
 
-from . import _signatures
+from . import _loading  # first, since it explains why the library does not load
+
+# isort: split
+from . import _hooks, _signatures
 from ._constants import *
 from ._conversion import *
 from ._core import *
@@ -14,6 +17,8 @@ from ._indexing import *
 from ._inspection import *
 from ._linear_algebra import *
 from ._manipulation import *
+from ._npy import *
+from ._padding import *
 from ._searching import *
 from ._sets import *
 from ._sorting import *
@@ -25,3 +30,8 @@ __version__ = "0.1.0"
 if not _typing.TYPE_CHECKING:
     __all__ = sorted(name for name in globals() if not name.startswith("_"))
     _signatures.publish(globals())
+
+    from ._numpy import methods as _methods  # last, since they are written in terms of the namespace
+
+    _methods.install()
+    _hooks.import_after("dask.array", "usmarray._dask")

@@ -2,7 +2,7 @@
 
 from collections.abc import Buffer, Sequence
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,12 +100,6 @@ def as_ndarray(x: Array, /, dtype: DTypeLike | None = None, copy: bool | None = 
             '__array__: the host cannot see device memory; copy it with to_numpy, or use usm_type="shared"'
         )
     return np.asarray(to_numpy(x), dtype=dtype, copy=copy)
-
-
-def refuse_numpy_function(_x: Array, func: Any, *_call: object) -> NoReturn:
-    raise TypeError(
-        f"{func.__name__}: NumPy's function does not take these arrays; use usmarray's, or to_numpy first"
-    )
 
 
 def index_array(entry: Any, x: Array, function: str) -> Array:

@@ -2,25 +2,48 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._conversion import asarray, to_numpy
 from ._core import Array, Device, DeviceNotFoundError
 from ._types import UsmType
 
-_VERSION = 1
+# 1: the elements, the device's name and the USM kind.
+# 2: the default device has no name, so that workers with a device each can trade arrays. bfloat16 is stored
+#    as its bits, since NumPy cannot send it out of band.
+_VERSION = 2
 
 
 def reduce(x: Array) -> tuple[Any, ...]:
-    return rebuild, (_VERSION, to_numpy(x, copy=True), x.device.str, x.usm_type)
+    data = to_numpy(x, copy=True)
+    device = None if x.device.str == _core._default_device().str else x.device.str
+    return rebuild, (
+        _VERSION,
+        data.view(np.uint16) if x.dtype.kind == "V" else data,
+        device,
+        x.usm_type,
+        x.dtype.name,
+    )
 
 
-def rebuild(version: int, data: NDArray[Any], device: str, usm_type: UsmType) -> Array:
-    """The array on the device that it was stored from, or on the default one if this machine lacks that."""
+def rebuild(version: int, *fields: Any) -> Array:
     if version > _VERSION:
         raise ValueError(f"pickle: the array was stored in format {version}; upgrade usmarray to read it")
+    return _rebuild(*fields)
+
+
+def _rebuild(data: NDArray[Any], device: str | None, usm_type: UsmType, dtype: str | None = None) -> Array:
+    if dtype == "bfloat16":
+        data = data.view(_core._dtype(dtype, "pickle"))
+    return asarray(data, device=_named_or_default(device), usm_type=usm_type)
+
+
+def _named_or_default(name: str | None) -> Device:
     try:
-        usable = Device(device).has_kernels
+        if name and Device(name).has_kernels:
+            return Device(name)
     except DeviceNotFoundError:
-        usable = False
-    return asarray(data, device=device if usable else None, usm_type=usm_type)
+        pass
+    return _core._default_device()

@@ -36,9 +36,9 @@ def _as_method(compiled: Any) -> object:
 def publish(namespace: dict[str, Any]) -> None:
     """Let inspect.signature and pickle work on the package's public names."""
     for name in namespace["__all__"]:
-        if hasattr(namespace[name], "__nb_signature__"):
-            namespace[name] = _as_builtin(namespace[name])
-        elif isinstance(namespace[name], type):
+        if isinstance(namespace[name], type):
             namespace[name].__module__ = "usmarray"
+        elif hasattr(namespace[name], "__nb_signature__"):
+            namespace[name] = _as_builtin(namespace[name])
     for name in _METHODS:
         setattr(_core.Array, name, _as_method(getattr(_core.Array, name)))

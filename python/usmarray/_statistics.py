@@ -2,10 +2,14 @@
 
 from . import _core
 from ._core import Array
+from ._errors import blamed_on
+from ._manipulation import reshape
 from ._types import DTypeLike, Ints
 
 __all__ = [
     "bincount",
+    "cumprod",
+    "cumsum",
     "cumulative_prod",
     "cumulative_sum",
     "logsumexp",
@@ -23,6 +27,18 @@ __all__ = [
 def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> Array:
     """For each integer from 0 on, how often it occurs in `x`, or the sum of its weights."""
     return _core._bincount(x, weights, minlength)
+
+
+def cumprod(x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
+    """NumPy's form of `cumulative_prod`: without an axis it runs over the flattened `x`."""
+    with blamed_on("cumprod"):
+        return cumulative_prod(reshape(x, -1) if axis is None else x, axis=axis, dtype=dtype)
+
+
+def cumsum(x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None) -> Array:
+    """NumPy's form of `cumulative_sum`: without an axis it runs over the flattened `x`."""
+    with blamed_on("cumsum"):
+        return cumulative_sum(reshape(x, -1) if axis is None else x, axis=axis, dtype=dtype)
 
 
 def cumulative_prod(
@@ -101,11 +117,12 @@ def std(
     *,
     axis: Ints | None = None,
     correction: float = 0.0,
+    ddof: float = 0.0,
     keepdims: bool = False,
     out: Array | None = None,
 ) -> Array:
     """The standard deviation: the square root of `var`."""
-    return _core._std(x, axis, correction, (None, keepdims, out))
+    return _core._std(x, axis, _either("std", correction, ddof), (None, keepdims, out))
 
 
 def sum(
@@ -127,8 +144,15 @@ def var(
     *,
     axis: Ints | None = None,
     correction: float = 0.0,
+    ddof: float = 0.0,
     keepdims: bool = False,
     out: Array | None = None,
 ) -> Array:
-    """The variance, with the number of elements less `correction` as the divisor."""
-    return _core._var(x, axis, correction, (None, keepdims, out))
+    """The variance. Its divisor is the number of elements less `correction`, which NumPy calls `ddof`."""
+    return _core._var(x, axis, _either("var", correction, ddof), (None, keepdims, out))
+
+
+def _either(function: str, correction: float, ddof: float) -> float:
+    if correction and ddof:
+        raise ValueError(f"{function}: correction ({correction}) and ddof ({ddof}) mean the same; give one")
+    return ddof or correction

@@ -1,0 +1,116 @@
+"""NumPy's .npy files. The elements pass through the host a block at a time."""
+
+import io
+import math
+from collections.abc import Iterator
+from tokenize import TokenError
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from . import _files
+from ._conversion import asarray, to_numpy
+from ._core import Array
+from ._creation import empty
+from ._errors import blamed_on
+from ._files import File
+from ._types import DeviceLike, DType, QueueLike, UsmType
+
+__all__ = ["load", "save"]
+
+_BLOCK = 16 << 20  # bytes
+_LONGEST_HEADER = 10_000  # NumPy's own limit
+_LENGTH_FIELD = {(1, 0): 2, (2, 0): 4, (3, 0): 4}  # its bytes, by version of the format
+
+
+def save(file: File, x: Array, /) -> None:
+    """Write `x` in NumPy's .npy format, to a binary file or to exactly the path that is given.
+
+    A file at that path stays as it was until the new one is complete.
+    """
+    if not isinstance(x, Array):
+        raise TypeError(f"save: expected a file and then an array, but got a {type(x).__name__}; use asarray")
+    is_fortran = x.flags.f_contiguous and not x.flags.c_contiguous
+    descr = x.dtype.name if x.dtype.kind == "V" else x.dtype.str
+    header = io.BytesIO()
+    npy.write_array_header_1_0(header, {"descr": descr, "fortran_order": is_fortran, "shape": x.shape})
+    with blamed_on("save"), _files.writing(file) as stream:
+        _files.write(stream, header.getvalue())
+        for block in _blocks(x.T if is_fortran else x):
+            _files.write(stream, to_numpy(block, copy=True).reshape(-1).view(np.uint8).data)
+
+
+def load(
+    file: File,
+    /,
+    device: DeviceLike | None = None,
+    usm_type: UsmType | None = None,
+    sycl_queue: QueueLike | None = None,
+) -> Array:
+    """The array in a .npy file, given by its path or as a binary file, which is left at the array's end."""
+    with blamed_on("load"), _files.reading(file) as stream:
+        name = repr(stream.name) if hasattr(stream, "name") else "the file"
+        shape, is_fortran, dtype = _read_header(stream, name)
+        needed, left = math.prod(shape) * dtype.itemsize, _files.bytes_left(stream)
+        if left is not None and left < needed:
+            raise _truncated(name, f"has {left} of its {needed} bytes of data")
+
+        like = asarray(np.empty(0, dtype), device=device, usm_type=usm_type, sycl_queue=sycl_queue)
+        x = empty(
+            shape, like.dtype, order="F" if is_fortran else "C", device=like.device, usm_type=like.usm_type
+        )
+        for block in _blocks(x.T if is_fortran else x):
+            data = _read(stream, block.size * dtype.itemsize, name, f"ends within its {needed} bytes of data")
+            block[...] = np.frombuffer(data, dtype).reshape(block.shape)
+        return x
+
+
+def _blocks(x: Array) -> Iterator[Array]:
+    """Views of at most _BLOCK bytes that cover `x` in C order."""
+    if x.nbytes <= _BLOCK:
+        yield x
+    elif rows := _BLOCK // (x.nbytes // len(x)):
+        yield from (x[start : start + rows] for start in range(0, len(x), rows))
+    else:
+        for row in x:
+            yield from _blocks(row)
+
+
+def _truncated(name: str, how: str) -> ValueError:
+    return ValueError(f"{name} is truncated: it {how}; copy or write it again")
+
+
+def _read(stream: IO[bytes], size: int, name: str, how: str = "ends within its header") -> bytes:
+    data = _files.read(stream, size)
+    if len(data) < size:
+        raise _truncated(name, how)
+    return data
+
+
+def _read_header(stream: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, DType]:
+    magic = _files.read(stream, len(npy.MAGIC_PREFIX))
+    if magic.startswith(b"PK"):
+        raise ValueError(f"{name} is an archive such as .npz; open it with zipfile, and load a member")
+    if not npy.MAGIC_PREFIX.startswith(magic):
+        raise ValueError(f"{name} is not in the .npy format: it starts with {magic!r}; write it with save")
+    major, minor = _read(stream, 2, name)
+    if (major, minor) not in _LENGTH_FIELD:
+        raise ValueError(f"{name} is in format {major}.{minor}; write it in one from 1.0 to 3.0")
+    length = int.from_bytes(_read(stream, _LENGTH_FIELD[major, minor], name), "little")
+    if length > _LONGEST_HEADER:
+        raise ValueError(f"{name} has a header of {length} bytes, too long for numbers; try numpy.load")
+
+    # NumPy describes bfloat16 as "<V2", and two bytes of no type as "|V2".
+    text = _read(stream, length, name).replace(b"'<V2'", b"'bfloat16'")
+    try:  # The versions differ only in the length field and in how the names of fields are encoded.
+        shape, is_fortran, dtype = npy.read_array_header_2_0(
+            io.BytesIO(len(text).to_bytes(4, "little") + text)
+        )
+    except (RecursionError, SyntaxError, TokenError, TypeError, ValueError) as error:
+        raise ValueError(f"{name} has a header that cannot be read ({error}); write it again") from None
+    if dtype.hasobject:
+        raise ValueError(f"{name} holds pickled Python objects; if you trust it, convert it with numpy.load")
+    if any(extent < 0 for extent in shape):
+        raise ValueError(f"{name} has the impossible shape {shape}; write it again")
+    return shape, is_fortran, dtype

@@ -1,0 +1,113 @@
+"""Elementwise functions that are not ufuncs in NumPy, and products."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import usmarray as xp
+
+from .._core import Array
+from .._types import DType, Ints, Operand
+from .results import cast, into
+
+
+def clip(
+    a: Array,
+    a_min: Operand | None = None,
+    a_max: Operand | None = None,
+    out: Array | None = None,
+    *,
+    min: Operand | None = None,
+    max: Operand | None = None,
+) -> Array:
+    """The elements limited to the bounds that are given."""
+    return xp.clip(a, min if a_min is None else a_min, max if a_max is None else a_max, out=out)
+
+
+def round(a: Array, decimals: int = 0, out: Array | None = None) -> Array:
+    """The elements rounded to so many decimals, ties to even."""
+    is_whole = xp.isdtype(a.dtype, ("bool", "integral"))
+    if decimals == 0 or (decimals > 0 and is_whole):
+        return xp.round(a, out=out)
+    scale = 10.0 ** abs(decimals)
+    rounded = xp.round(a * scale) / scale if decimals > 0 else xp.round(a / scale) * scale
+    return into(out, cast(rounded, a.dtype))
+
+
+def nan_to_num(
+    x: Array, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+) -> Array:
+    result = xp.copy(x)
+    if xp.isdtype(x.dtype, ("bool", "integral")):
+        return result
+    limits = xp.finfo(x)
+    for part in (result.real, result.imag) if x.dtype.kind == "c" else (result,):
+        infinities = xp.where(part > 0, limits.max if posinf is None else posinf, part)
+        infinities = xp.where(part < 0, limits.min if neginf is None else neginf, infinities)
+        xp.where(xp.isnan(part), nan, xp.where(xp.isinf(part), infinities, part), out=part)
+    return result
+
+
+def isclose(a: Operand, b: Operand, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Array:
+    like = next(x for x in (a, b) if isinstance(x, Array))
+    dtype = xp.result_type(a, b, 1.0)  # integers would wrap around
+    a, b = (
+        cast(x, dtype)
+        if isinstance(x, Array)
+        else xp.full((), x, dtype, device=like.device, usm_type=like.usm_type)
+        for x in (a, b)
+    )
+    close = ((xp.abs(a - b) <= atol + rtol * xp.abs(b)) & xp.isfinite(b)) | (a == b)
+    return close | (xp.isnan(a) & xp.isnan(b)) if equal_nan else close
+
+
+def allclose(a: Operand, b: Operand, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> bool:
+    return xp.allclose(a, b, rtol=rtol, atol=atol, equal_nan=equal_nan)
+
+
+def array_equal(a1: Array, a2: Array, equal_nan: bool = False) -> bool:
+    if np.shape(a1) != np.shape(a2):
+        return False
+    same = xp.equal(a1, a2)
+    return bool(xp.all(same | ((a1 != a1) & (a2 != a2)) if equal_nan else same))
+
+
+def diff(
+    a: Array, n: int = 1, axis: int = -1, prepend: Operand | None = None, append: Operand | None = None
+) -> Array:
+    return xp.diff(a, n, axis=axis, prepend=prepend, append=append)
+
+
+def angle(z: Array, deg: bool = False) -> Array:
+    return xp.angle(z) * (180 / xp.pi) if deg else xp.angle(z)
+
+
+def dot(a: Array, b: Array, out: Array | None = None) -> Array:
+    """Sums of products over the last axis of the first array and the last but one of the second."""
+    if np.ndim(a) == 0 or np.ndim(b) == 0:
+        return xp.multiply(a, b, out=out)
+    return into(out, xp.tensordot(a, b, axes=(-1, max(np.ndim(b) - 2, 0))))
+
+
+def outer(a: Array, b: Array, out: Array | None = None) -> Array:
+    return xp.multiply(xp.reshape(a, (-1, 1)), xp.reshape(b, -1), out=out)
+
+
+def tensordot(a: Array, b: Array, axes: int | Sequence[Ints] = 2) -> Array:
+    return xp.tensordot(a, b, axes=axes)
+
+
+def iscomplexobj(x: Array) -> bool:
+    return x.dtype.kind == "c"
+
+
+def isrealobj(x: Array) -> bool:
+    return x.dtype.kind != "c"
+
+
+def result_type(*operands: Any) -> DType:
+    return np.result_type(*(x.dtype if isinstance(x, Array) else x for x in operands))
+
+
+around, imag, real = round, xp.imag, xp.real

@@ -1,0 +1,30 @@
+"""__array_function__: a NumPy function runs our kernels or is refused. It never converts an array."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+import usmarray as xp
+
+from .._core import Array
+from .._errors import blamed_on
+from . import arithmetic, creation, indexing, nans, reductions, shapes
+
+FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    getattr(np, name): ours
+    for chapter in (arithmetic, creation, indexing, nans, reductions, shapes)
+    for name, ours in vars(chapter).items()
+    if callable(ours) and name in np.__all__
+}
+
+
+def array_function(x: Array, func: Any, types: Collection[type], args: Any, kwargs: Any, /) -> Any:
+    if not all(issubclass(kind, Array | np.ndarray) for kind in types):
+        return NotImplemented  # a library that wraps ours, such as Dask, goes first
+    if func not in FUNCTIONS:
+        raise TypeError(
+            f"{func.__name__}: usmarray has no kernel for this NumPy function; call it on to_numpy(x)"
+        )
+    with blamed_on(func.__name__), xp.defaults(device=x.device, usm_type=x.usm_type):
+        return FUNCTIONS[func](*args, **kwargs)

@@ -1,0 +1,126 @@
+"""Selecting, searching and sorting. As in a subscript, indices may be given as host data."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import usmarray as xp
+
+from .._conversion import assigned_array, index_array
+from .._core import Array
+from .._types import IndexMode, Operand
+from .results import into
+
+
+def _indices(given: Any, a: Array, function: str) -> Array:
+    return given if isinstance(given, Array) else index_array(given, a, function)
+
+
+def take(
+    a: Array, indices: Any, axis: int | None = None, out: Array | None = None, mode: IndexMode = "raise"
+) -> Array:
+    """The elements at `indices` along an axis, or of the flattened array."""
+    return into(out, xp.take(a, _indices(indices, a, "take"), axis=axis, mode=mode))
+
+
+def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
+    indices = _indices(indices, arr, "take_along_axis")
+    return xp.take(arr, indices) if axis is None else xp.take_along_axis(arr, indices, axis=axis)
+
+
+def put(a: Array, ind: Any, v: Any, mode: IndexMode = "raise") -> None:
+    """Write `v`, which is broadcast, at positions of the flattened array."""
+    values = v if isinstance(v, Array) else assigned_array(v, a)
+    xp.put(a, _indices(ind, a, "put"), values, mode=mode)
+
+
+def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
+    """Each element repeated, along an axis or in the flattened array."""
+    return xp.repeat(a, repeats if isinstance(repeats, int) else _indices(repeats, a, "repeat"), axis=axis)
+
+
+def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """A copy of a diagonal, as the last axis."""
+    matrices = xp.moveaxis(a, (axis1, axis2), (-2, -1))[..., max(-offset, 0) :, max(offset, 0) :]
+    steps = xp.arange(min(matrices.shape[-2:]), device=a.device, usm_type=a.usm_type)
+    return matrices[..., steps, steps]
+
+
+def where(condition: Array, /, *choices: Operand) -> Array | tuple[Array, ...]:
+    if len(choices) not in (0, 2):
+        raise ValueError("there is one choice; give two, or none for the positions")
+    return xp.where(condition, *choices) if choices else xp.nonzero(condition)
+
+
+def flatnonzero(a: Array) -> Array:
+    return xp.nonzero(xp.reshape(a, -1))[0]
+
+
+def argwhere(a: Array) -> Array:
+    return xp.stack(xp.nonzero(a), axis=1)
+
+
+def _check_range(indices: Any, length: int) -> None:
+    if xp.any((indices < 0) | (indices >= length)):
+        raise ValueError(f"an index is out of range; keep them from 0 to {length - 1}")
+
+
+def unravel_index(indices: Array, shape: Sequence[int]) -> tuple[Array, ...]:
+    _check_range(indices, math.prod(shape))
+    indices = xp.astype(indices, xp.result_type(indices, xp.int64), copy=False)
+    return tuple(indices // math.prod(shape[axis + 1 :]) % length for axis, length in enumerate(shape))
+
+
+def ravel_multi_index(multi_index: Sequence[Array], dims: Sequence[int]) -> Array:
+    flat = xp.zeros_like(multi_index[0], xp.int64)
+    for indices, length in zip(multi_index, dims, strict=True):
+        _check_range(indices, length)
+        flat = flat * length + indices
+    return flat
+
+
+def searchsorted(
+    a: Array, v: Operand, side: Literal["left", "right"] = "left", sorter: Array | None = None
+) -> Array:
+    """Where each of `v` would go in the sorted array."""
+    return xp.searchsorted(a, v, side=side, sorter=sorter)
+
+
+def sort(a: Array, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Array:
+    return xp.sort(xp.reshape(a, -1)) if axis is None else xp.sort(a, axis=axis)
+
+
+def argsort(a: Array, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Array:
+    """The indices that sort the array. Every `kind` is stable."""
+    return xp.argsort(xp.reshape(a, -1)) if axis is None else xp.argsort(a, axis=axis)
+
+
+def isin(
+    element: Operand, test_elements: Operand, assume_unique: bool = False, invert: bool = False
+) -> Array:
+    return xp.isin(element, test_elements, invert=invert)
+
+
+def unique(
+    ar: Array,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+) -> Array | tuple[Array, ...]:
+    wanted = (True, return_index, return_inverse, return_counts)
+    parts = list(xp.unique_all(ar)) if any(wanted[1:]) else [xp.unique_values(ar)]
+    if equal_nan and (nans := int(xp.count_nonzero(xp.isnan(parts[0])))) > 1:
+        last = len(parts[0]) - nans  # the first NaN stands for them all
+        parts[0] = parts[0][: last + 1]
+        if any(wanted[1:]):
+            parts[3][last] = nans
+            parts[1:] = parts[1][: last + 1], xp.minimum(parts[2], last), parts[3][: last + 1]
+    return tuple(itertools.compress(parts, wanted)) if any(wanted[1:]) else parts[0]
+
+
+extract, nonzero, place = xp.extract, xp.nonzero, xp.place
+unique_all, unique_counts = xp.unique_all, xp.unique_counts
+unique_inverse, unique_values = xp.unique_inverse, xp.unique_values

@@ -1,0 +1,159 @@
+"""Reductions that pass over NaNs. A line of nothing else gives NaN, or the identity, without a warning."""
+
+import math
+from collections.abc import Callable
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+import usmarray as xp
+
+from .._core import Array
+from .._types import DTypeLike, Ints
+from .results import cast, into
+
+
+def _is_inexact(a: Array) -> bool:
+    return xp.isdtype(a.dtype, ("real floating", "complex floating"))
+
+
+def _filled(a: Array, value: complex) -> Array:
+    return xp.where(xp.isnan(a), value, a) if _is_inexact(a) else a
+
+
+def _with_losers(a: Array, infinity: float) -> Array:
+    return _filled(a, complex(infinity, infinity) if a.dtype.kind == "c" else infinity)
+
+
+def _widened(a: Array, dtype: DTypeLike | None) -> Array:
+    """In at least single precision, which can count the elements."""
+    a = cast(a, dtype)
+    return cast(a, xp.result_type(a, xp.float32))
+
+
+def _average(terms: Array, missing: Array, axis: Ints | None, keepdims: bool, ddof: float = 0) -> Array:
+    total = xp.sum(xp.where(missing, 0, terms), axis=axis, keepdims=keepdims)
+    divisor = cast(xp.count_nonzero(~missing, axis=axis, keepdims=keepdims), total.real.dtype) - ddof
+    return xp.where(divisor > 0, total / divisor, xp.nan)
+
+
+def _extreme(
+    reduce: Callable[..., Array], loser: float, a: Array, axis: Ints | None, keepdims: bool
+) -> Array:
+    best = reduce(_with_losers(a, loser), axis=axis, keepdims=keepdims)
+    return (
+        xp.where(xp.all(xp.isnan(a), axis=axis, keepdims=keepdims), xp.nan, best) if _is_inexact(a) else best
+    )
+
+
+def _position(find: Callable[..., Array], loser: float, a: Array, axis: int | None, keepdims: bool) -> Array:
+    if _is_inexact(a) and a.size and xp.any(xp.all(xp.isnan(a), axis=axis)):
+        raise ValueError("a line holds only NaNs, so it has no such position; fill or drop it first")
+    return find(_with_losers(a, loser), axis=axis, keepdims=keepdims)
+
+
+def nansum(
+    a: Array,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    return xp.sum(_filled(a, 0), axis=axis, dtype=dtype, keepdims=keepdims, out=out)
+
+
+def nanprod(
+    a: Array,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    return xp.prod(_filled(a, 1), axis=axis, dtype=dtype, keepdims=keepdims, out=out)
+
+
+def nancumsum(
+    a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
+) -> Array:
+    return into(out, xp.cumsum(_filled(a, 0), axis, dtype))
+
+
+def nancumprod(
+    a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
+) -> Array:
+    return into(out, xp.cumprod(_filled(a, 1), axis, dtype))
+
+
+def nanmax(a: Array, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    return into(out, _extreme(xp.max, -xp.inf, a, axis, keepdims))
+
+
+def nanmin(a: Array, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    return into(out, _extreme(xp.min, xp.inf, a, axis, keepdims))
+
+
+def nanargmax(
+    a: Array, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
+    return into(out, _position(xp.argmax, -xp.inf, a, axis, keepdims))
+
+
+def nanargmin(
+    a: Array, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
+    return into(out, _position(xp.argmin, xp.inf, a, axis, keepdims))
+
+
+def nanmean(
+    a: Array,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    if not _is_inexact(a):
+        return xp.mean(a, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
+    mean = _average(_widened(a, dtype), xp.isnan(a), axis, keepdims)
+    return into(out, cast(mean, a.dtype if dtype is None else dtype))
+
+
+def nanvar(
+    a: Array,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+) -> Array:
+    if not _is_inexact(a):
+        return xp.var(cast(a, dtype), axis=axis, ddof=ddof, keepdims=keepdims, out=out)
+    wide, missing = _widened(a, dtype), xp.isnan(a)
+    squares = xp.square(xp.abs(wide - _average(wide, missing, axis, keepdims=True)))
+    variance = _average(squares, missing, axis, keepdims, ddof)
+    return into(out, cast(variance, a.real.dtype if dtype is None else dtype))
+
+
+def nanstd(
+    a: Array,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+) -> Array:
+    return xp.sqrt(nanvar(a, axis, dtype, None, ddof, keepdims), out=out)
+
+
+def nanmedian(
+    a: Array, axis: Ints | None = None, out: Array | None = None, *, keepdims: bool = False
+) -> Array:
+    if not _is_inexact(a) or a.size == 0:
+        return xp.median(a, axis=axis, keepdims=keepdims, out=out)
+    axes = normalize_axis_tuple(range(a.ndim) if axis is None else axis, a.ndim)
+    kept = [i for i in range(a.ndim) if i not in axes]
+    shape = [*(a.shape[i] for i in kept), math.prod(a.shape[i] for i in axes)]
+    lines = xp.sort(xp.reshape(xp.permute_dims(a, [*kept, *axes]), shape))  # NaNs come last
+    count = xp.count_nonzero(~xp.isnan(lines), axis=-1, keepdims=True)
+    middle = xp.take_along_axis(lines, xp.concat([(count - 1) // 2, count // 2], axis=-1), mode="clip")
+    low, high = xp.unstack(middle, axis=-1)
+    median = xp.where(low == high, low, xp.mean(middle, axis=-1))  # adding one to itself may overflow
+    return into(out, xp.expand_dims(median, axes) if keepdims else median)

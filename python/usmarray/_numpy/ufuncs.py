@@ -1,0 +1,120 @@
+"""__array_ufunc__: a NumPy ufunc runs our kernel or is refused."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import usmarray as xp
+
+from .._core import Array
+from .._errors import blamed_on
+from .._types import DType, DTypeLike, Ints, Operand
+from .results import cast, into
+
+
+def _passing_over_nans(choose: Callable[..., Array]) -> Callable[..., Array]:
+    def ufunc(a: Operand, b: Operand, /, **output: Any) -> Array:
+        chosen = choose(a, b)  # NaN if either is
+        chosen = xp.where(xp.isnan(chosen), a, chosen)
+        return xp.where(xp.isnan(chosen), b, chosen, **output)
+
+    return ufunc
+
+
+def _floating(x: Array) -> Array:
+    return cast(x, xp.result_type(x, xp.float16)) if x.dtype.kind in "biu" else x
+
+
+# NumPy 2 knows its ufuncs by the standard's names too.
+UFUNCS: dict[np.ufunc, Callable[..., Array]] = {
+    getattr(np, name): ours for name, ours in vars(xp).items() if isinstance(vars(np).get(name), np.ufunc)
+} | {
+    np.rint: lambda x, **output: xp.round(_floating(x), **output),
+    np.fabs: lambda x, **output: xp.copysign(x, 1, **output),
+    np.fmax: _passing_over_nans(xp.maximum),
+    np.fmin: _passing_over_nans(xp.minimum),
+    **dict.fromkeys(
+        [np.deg2rad, np.radians], lambda x, **output: xp.multiply(_floating(x), xp.pi / 180, **output)
+    ),
+    **dict.fromkeys(
+        [np.rad2deg, np.degrees], lambda x, **output: xp.multiply(_floating(x), 180 / xp.pi, **output)
+    ),
+}
+_REDUCTIONS: dict[np.ufunc, Callable[..., Array]] = {
+    np.add: xp.sum,
+    np.multiply: xp.prod,
+    np.maximum: xp.max,
+    np.minimum: xp.min,
+    np.logical_and: xp.all,
+    np.logical_or: xp.any,
+}
+_SCANS: dict[np.ufunc, Callable[..., Array]] = {np.add: xp.cumsum, np.multiply: xp.cumprod}
+
+
+def _operand(x: Any, dtype: DType) -> Any:
+    if not isinstance(x, Array | np.generic):
+        return x
+    if not np.can_cast(x.dtype, dtype, "same_kind"):
+        raise TypeError(f"going from {x.dtype} to {dtype} changes the kind of number; use astype first")
+    return x.astype(dtype, copy=False)
+
+
+def _call(ours: Callable[..., Array], *inputs: Any, dtype: DTypeLike | None = None, **options: Any) -> Array:
+    """As in NumPy, `dtype` is that of the computation, unless the function's result is always bool."""
+    if dtype is None:
+        return ours(*inputs, **options)
+    if np.dtype(dtype) != np.bool_:
+        inputs = tuple(_operand(x, np.dtype(dtype)) for x in inputs)
+    result = ours(*inputs, **options)
+    if "out" not in options and result.dtype != dtype:
+        raise TypeError(f"the result is {result.dtype}, and cannot be {np.dtype(dtype)}; use astype after")
+    return result
+
+
+def _outer(ours: Callable[..., Array], a: Array, b: Array, **options: Any) -> Array:
+    return _call(ours, xp.expand_dims(a, range(-np.ndim(b), 0)), b, **options)
+
+
+def _reduce(
+    ours: Callable[..., Array],
+    a: Array,
+    axis: Ints | None = 0,
+    dtype: DTypeLike | None = None,
+    **options: Any,
+) -> Array:
+    return ours(a, axis=axis, **options, **({} if dtype is None else {"dtype": dtype}))
+
+
+def _accumulate(
+    ours: Callable[..., Array],
+    a: Array,
+    axis: int = 0,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+) -> Array:
+    return into(out, ours(a, axis, dtype))
+
+
+_METHODS: dict[str, tuple[Callable[..., Array], dict[np.ufunc, Callable[..., Array]]]] = {
+    "__call__": (_call, UFUNCS),
+    "outer": (_outer, UFUNCS),
+    "reduce": (_reduce, _REDUCTIONS),
+    "accumulate": (_accumulate, _SCANS),
+}
+
+
+def array_ufunc(_x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+    outputs = options.pop("out", ())
+    if any(hasattr(x, "__array_ufunc__") and not isinstance(x, Array | np.ndarray) for x in inputs + outputs):
+        return NotImplemented  # a library that wraps ours, such as xarray, goes first
+    name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+    apply, table = _METHODS.get(method, (_call, {}))
+    if ufunc not in table:
+        raise TypeError(f"{name}: usmarray has no kernel for this ufunc; call it on to_numpy(x)")
+    if outputs:
+        [options["out"]] = outputs
+    # NumPy hands over some of its scalars as arrays.
+    operands = [x[()] if type(x) is np.ndarray and x.ndim == 0 else x for x in inputs]
+    with blamed_on(name):
+        return apply(table[ufunc], *operands, **options)

@@ -1,0 +1,79 @@
+"""Padding."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._core import Array, minimum
+from ._creation import arange, empty
+from ._elementwise import clip
+from ._errors import blamed_on
+from ._indexing import take
+
+__all__ = ["pad"]
+
+# Which element of a line of n stands at position i, which may lie outside it.
+_SOURCES: dict[str, Callable[[Array, int], Array]] = {
+    "edge": lambda i, n: clip(i, 0, n - 1),
+    "wrap": lambda i, n: i % n,
+    "reflect": lambda i, n: minimum(i % (2 * n - 2), -i % (2 * n - 2)),
+    "symmetric": lambda i, n: minimum(i % (2 * n), (-1 - i) % (2 * n)),
+}
+
+
+def pad(
+    x: Array,
+    /,
+    pad_width: Any,
+    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
+    *,
+    constant_values: Any = 0,
+) -> Array:
+    """A copy of `x` with elements added before and after it along each axis, as in NumPy.
+
+    `pad_width` and `constant_values` are each a number, a pair, or a pair for each axis.
+    """
+    if not isinstance(x, Array):
+        raise TypeError(f"pad: expected an array, but got a {type(x).__name__}; convert it with asarray")
+    if mode != "constant" and mode not in _SOURCES:
+        raise ValueError(f"pad: mode is {mode!r}; use one of {('constant', *_SOURCES)}")
+    widths = _pairs("pad_width", np.asarray(pad_width), x.ndim)
+    if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
+        raise ValueError(f"pad: pad_width is {pad_width!r}; use integers that are not negative")
+    with blamed_on("pad"):
+        if mode == "constant" or x.ndim == 0:
+            return _with_constants(x, widths, constant_values)
+        for axis, (n, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
+            if n == 0 and before + after > 0:
+                raise ValueError(
+                    f"axis {axis} is empty, so mode {mode!r} has nothing to repeat; use 'constant'"
+                )
+            positions = arange(-before, n + after, device=x.device, usm_type=x.usm_type)
+            x = take(x, _SOURCES[mode](positions, n), axis=axis, mode="clip")
+        return x
+
+
+def _pairs(name: str, given: NDArray[Any], ndim: int) -> list[Any]:
+    try:
+        return list(np.broadcast_to(given, (ndim, 2)).tolist())
+    except ValueError:
+        raise ValueError(f"pad: {name} is {given.tolist()}; give a number, a pair, or {ndim} pairs") from None
+
+
+def _with_constants(x: Array, widths: list[Any], values: Any) -> Array:
+    fills = (
+        [(values, values)] * x.ndim
+        if isinstance(values, Array)
+        else _pairs("constant_values", np.asarray(values, object), x.ndim)
+    )
+    inner = tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True))
+    shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
+    result = empty(shape, x.dtype, device=x.device, usm_type=x.usm_type)
+    result[inner] = x
+    for axis, (span, (first, last)) in enumerate(zip(inner, fills, strict=True)):
+        whole = (slice(None),) * axis
+        result[*whole, : span.start] = first
+        result[*whole, span.stop :] = last
+    return result
