@@ -94,8 +94,6 @@ def _set(variable: str, remedy: str) -> str:
 
 
 def _without_cpu() -> str:
-    if "libintelocl" not in os.environ.get("OCL_ICD_FILENAMES", "libintelocl"):
-        return _set("OCL_ICD_FILENAMES", "add libintelocl.so to it, or unset it")
     if "OCL_ICD_VENDORS" in os.environ:
         return _set("OCL_ICD_VENDORS", "unset it, or name the CPU's driver in that folder")
     return f"no driver was found; pip install 'intel-opencl-rt=={_loading.RELEASE}.*' in this environment"

@@ -1,12 +1,34 @@
-// Intel's package on PyPI puts the CPU's OpenCL driver beside the OpenCL loader, and tells it nothing.
+// Intel's packages on PyPI put the CPU's OpenCL driver beside the SYCL runtime, and register it nowhere.
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
 #include <cstdlib>
+#include <string>
 
 namespace usmarray::runtime {
 namespace {
 
-/// The loader reads the variable once, and a program may call SYCL before it calls us. The name has no
-/// folder, so a child process that inherits it gets the driver of its own installation, or none.
-[[gnu::constructor]] void announce_cpu_driver() { setenv("OCL_ICD_FILENAMES", "libintelocl.so", 0); }
+/// Empty if there is none.
+std::string driver_beside_the_runtime() {
+  void* runtime = dlopen("libsycl.so.8", RTLD_LAZY | RTLD_NOLOAD);
+  std::array<char, PATH_MAX> folder{};
+  if (!runtime || dlinfo(runtime, RTLD_DI_ORIGIN, folder.data()) != 0) return {};
+  const std::string driver = std::string{folder.data()} + "/libintelocl.so";
+  return access(driver.c_str(), R_OK) == 0 ? driver : "";
+}
+
+/// The OpenCL loader reads its list once, and a program may call SYCL before it calls us. Ours goes first,
+/// since the first driver of a piece of hardware is the one that is used.
+[[gnu::constructor]] void register_cpu_driver() {
+  constexpr const char* variable = "OCL_ICD_FILENAMES";
+  const char* setting = std::getenv(variable);
+  const std::string listed = setting ? setting : "";
+  const std::string driver = driver_beside_the_runtime();
+  if (listed.starts_with(driver)) return;
+  setenv(variable, (listed.empty() ? driver : driver + ":" + listed).c_str(), 1);
+}
 
 }  // namespace
 }  // namespace usmarray::runtime
