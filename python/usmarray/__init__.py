@@ -5,7 +5,7 @@ import typing as _typing
 from . import _loading  # first, since it explains why the library does not load
 
 # isort: split
-from . import _hooks, _signatures
+from . import _consumers, _signatures
 from ._constants import *
 from ._conversion import *
 from ._core import *
@@ -34,4 +34,5 @@ if not _typing.TYPE_CHECKING:
     from ._numpy import methods as _methods  # last, since they are written in terms of the namespace
 
     _methods.install()
-    _hooks.import_after("dask.array", "usmarray._dask")
+    _consumers.install()
+    __name__ = _consumers.Name(__name__)

@@ -50,7 +50,7 @@ def load(
 ) -> Array:
     """The array in a .npy file, given by its path or as a binary file, which is left at the array's end."""
     with blamed_on("load"), _files.reading(file) as stream:
-        name = repr(stream.name) if hasattr(stream, "name") else "the file"
+        name = repr(stream.name) if getattr(stream, "name", "") else "the file"
         shape, is_fortran, dtype = _read_header(stream, name)
         needed, left = math.prod(shape) * dtype.itemsize, _files.bytes_left(stream)
         if left is not None and left < needed:

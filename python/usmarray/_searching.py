@@ -1,6 +1,6 @@
 """Searching functions."""
 
-from typing import Literal
+from typing import Literal, overload
 
 from . import _core
 from ._core import Array
@@ -42,8 +42,22 @@ def searchsorted(
     return _core._searchsorted(x1, x2, side, sorter)
 
 
+@overload
+def where(condition: Array, /) -> tuple[Array, ...]: ...
+@overload
 def where(
     condition: Array, x1: Operand, x2: Operand, /, *, out: Array | None = None, order: Order = "K"
-) -> Array:
-    """`x1` where `condition` is true, and `x2` elsewhere."""
+) -> Array: ...
+def where(
+    condition: Array,
+    x1: Operand | None = None,
+    x2: Operand | None = None,
+    /,
+    *,
+    out: Array | None = None,
+    order: Order = "K",
+) -> Array | tuple[Array, ...]:
+    """`x1` where `condition` is true, and `x2` elsewhere. Without the two it is `nonzero`, as in NumPy."""
+    if x1 is None and x2 is None and out is None:
+        return nonzero(condition)
     return _core._where(condition, x1, x2, (out, order))

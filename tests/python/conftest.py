@@ -1,9 +1,13 @@
 """The tests run on the default device; USMARRAY_DEVICE selects another."""
 
+import os
+
 import helpers
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+
+os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads it when it is first imported
 
 settings.register_profile(
     "usmarray",

@@ -4,9 +4,11 @@ import functools
 import math
 import os
 import random
+import re
 import subprocess
 import sys
 import textwrap
+import warnings
 from pathlib import Path
 
 import ml_dtypes
@@ -197,11 +199,51 @@ def check(name, *args, **kwargs):
     return result
 
 
+def expressions(text):
+    """Parametrizes a test over `code`: pieces of Python, separated by semicolons and line ends."""
+    return pytest.mark.parametrize(
+        "code", [code.strip() for code in re.split(r"[;\n]", text) if code.strip()]
+    )
+
+
+def assert_same_outcome(code, names, finish=lambda result: result, rtol=1e-10):
+    """`code` gives on our arrays what it gives on NumPy's, and leaves it on the device.
+
+    `names(place)` is the scope, in which `place` has turned NumPy data into arrays of the one or the other.
+    """
+    __tracebackhide__ = True
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        want = finish(eval(code, names(np.copy)))
+    got, home = finish(eval(code, names(xp.asarray))), xp.empty(0)
+    for ours, theirs in zip(got, want, strict=True) if isinstance(want, tuple | list) else [(got, want)]:
+        if isinstance(theirs, np.ndarray | np.generic):
+            assert isinstance(ours, xp.Array), f"got a {type(ours)}"
+            assert (ours.device, ours.usm_type) == (home.device, home.usm_type)
+        if isinstance(theirs, np.ndarray | np.generic | float):
+            np.testing.assert_allclose(host(ours), theirs, rtol=rtol, atol=rtol / 100, strict=True)
+        else:
+            assert type(ours) is type(theirs) and ours == theirs
+
+
+def tables(place):
+    """Data of shape (6, 8) by name: `a` has reals, `n` the same with NaNs, and `i` small integers."""
+    rng = np.random.default_rng(0)
+    a, i = rng.normal(size=(6, 8)), rng.integers(0, 6, (6, 8))
+    n = np.where(i == 0, np.nan, a)
+    return {"a": place(a), "n": place(n), "i": place(i)}
+
+
+def run(command, timeout=60, status=0, cwd=None, **environment):
+    """Runs a command, which must end with `status`. Returns all that it printed."""
+    done = subprocess.run(
+        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=timeout
+    )
+    assert done.returncode == status, f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
+    return done.stdout + done.stderr
+
+
 def run_python(script, timeout=60, **environment):
     """Runs a script in a new interpreter, which must succeed. Returns all that it printed."""
-    command = [sys.executable, "-c", "import usmarray as xp\n" + textwrap.dedent(script)]
-    done = subprocess.run(
-        command, env=os.environ | environment, capture_output=True, text=True, timeout=timeout
+    return run(
+        [sys.executable, "-c", "import usmarray as xp\n" + textwrap.dedent(script)], timeout, **environment
     )
-    assert done.returncode == 0, f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
-    return done.stdout + done.stderr

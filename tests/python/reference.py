@@ -227,12 +227,12 @@ def line_length(a, axis):
     return a.size if axis is None else math.prod(a.shape[i] for i in np.atleast_1d(axis))
 
 
-@defines("sum", "cumulative_sum")
+@defines("sum", "cumsum", "cumulative_sum")
 def total(name, a, dtype=None, **kwargs):
     return summed(partial(getattr(np, name), **kwargs), np.dtype(dtype or accumulator(a.dtype)), a)
 
 
-@defines("prod", "cumulative_prod")
+@defines("prod", "cumprod", "cumulative_prod")
 def product(name, a, dtype=None, **kwargs):
     a = cast(a, dtype or accumulator(a.dtype))
     if kind(a.dtype) < REAL:

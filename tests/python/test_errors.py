@@ -28,14 +28,15 @@ CALLS = {
         top_k(v, 5); top_k(v, -1); top_k(v, 1, mode="middle"); take(v, i, mode="fold"); take_along_axis(x, i)
         put(v, i, v); place(v, v > -1, v[:0]); place(v, i > 0, v); matmul(x, x); matmul(x, x[0, 0])
         matmul(xp.ones((2, 3, 3)), xp.ones((4, 3, 3))); vecdot(x, i); tensordot(x, x, axes=1); allclose(x, i)
-        isdtype(xp.int8, "whole"); finfo(xp.int8); iinfo(xp.float32)
+        isdtype(xp.int8, "whole"); finfo(xp.int8); iinfo(xp.float32); var(x, correction=1, ddof=1)
+        pad(x, -1); pad(x, 1.5); pad(x, [1, 2, 3]); pad(x, 1, "mean"); pad(x[:0], 1, "edge")
     """,
     TypeError: """
         add(1, 2); add(x, np.ones(4)); add(x, [1]); add(x, None); exp("1"); add(x, x, out=np.ones((3, 4)))
         add(i, 0.5, out=i); sum(x, axis=1.5); sum(np.ones(3)); floor(z); bitwise_and(x, x); negative(x > 0)
         astype(z, xp.float64); astype(z, xp.int8); zeros(2.5); zeros(2, dtype="U3"); zeros(2, dtype=object)
         asarray(np.array(["a"])); asarray(object()); full(2, 1j, dtype=xp.float32); take(x, v); bincount(v)
-        repeat(v, v); concat([x, 1.0])
+        repeat(v, v); concat([x, 1.0]); where(x > 0, x); pad([1], 1); cumsum([1])
     """,
     IndexError: "take(v, i + 3); take(v[:0], i); take_along_axis(v, i - 5); put(v, i + 3, v[:2])",
     OverflowError: """
@@ -60,7 +61,7 @@ STATEMENTS = {
     """,
     TypeError: """
         i += 0.5; i /= 2; x + np.ones(4); np.ones(4) + x; len(x[0, 0]); list(x[0, 0]); hash(x); float(x)
-        float(z[0]); range(x[0, 0]); x[1.5:]; v[0] = 1j; np.add(x, x); np.sum(x); np.concatenate([x, x])
+        float(z[0]); range(x[0, 0]); x[1.5:]; v[0] = 1j; np.ones(4) == x
     """,
     OverflowError: "i[0] = 2**63; int(xp.asarray(np.inf))",
 }

@@ -1,21 +1,20 @@
 """The examples do what they say."""
 
+import re
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import run_python
+from helpers import run
+
+import usmarray as xp
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def run_example(name, *arguments):
-    script = f"""
-        import runpy, sys
-        sys.argv[1:] = {list(map(str, arguments))}
-        runpy.run_path({str(EXAMPLES / name)!r}, run_name="__main__")
-    """
-    return run_python(script, timeout=600)
+    return run([sys.executable, EXAMPLES / name, *map(str, arguments)], timeout=600)
 
 
 def test_the_demo_reduces_a_picture_to_its_colours(tmp_path):
@@ -30,3 +29,12 @@ def test_a_tensor_is_standardised_in_place():
     pytest.importorskip("torch")
     output = run_example("torch_in_place.py")
     assert ": True" in output and "mean 0.000 and deviation 1.000" in output
+
+
+def test_dask_workers_reduce_more_than_they_may_hold():
+    pytest.importorskip("distributed")
+    device = xp.empty(0).device
+    output = run_example("dask_workers.py", device, device, "--size", "2GiB", "--limit", "1.5GiB")
+    assert "reduced 2.00 GiB" in output and f"on {device}, are right" in output
+    peaks = [float(peak) for peak in re.findall(rf"^{device} held at most ([\d.]+) MiB", output, re.M)]
+    assert len(peaks) == 2 and all(16 <= peak <= 256 for peak in peaks), output

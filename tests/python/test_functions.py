@@ -164,6 +164,14 @@ def meshgrid(x, like):
     return [call(*vectors), call(*vectors, indexing="ij"), call(vectors[0])]
 
 
+def pad(x, like):
+    yield call(x, 2)
+    yield call(x, [(i, 2) for i in range(x.ndim)], constant_values=[(i, 3) for i in range(x.ndim)])
+    for mode in ["edge", "reflect", "symmetric", "wrap"] * (x.size > 0):
+        yield call(x, (1, 12), mode)
+        yield call(x[:1], (2, 0), mode)
+
+
 def reshape(x, like):
     return [call(x, (-1,)), call(x, (1, *x.shape[::-1])), call(x, x.shape[::-1], order="F")]
 
@@ -179,6 +187,9 @@ TABLE = {
     **dict.fromkeys(["sum", "prod", "mean"], Row(with_dtype)),
     **dict.fromkeys(["var", "std"], Row(with_correction)),
     **dict.fromkeys(["cumulative_sum", "cumulative_prod"], Row(cumulative, ndim=1)),
+    **dict.fromkeys(
+        ["cumsum", "cumprod"], Row(lambda x, like: [call(x, axis=i) for i in (None, *range(x.ndim))])
+    ),
     **dict.fromkeys(["sort", "argsort"], Row(sorting, ndim=1)),
     **dict.fromkeys(["tril", "triu"], Row(diagonals, ndim=2)),
     "allclose": Row(lambda x, like: [call(x, x), call(x, like(whole=True))], REALS + COMPLEXES),
@@ -205,6 +216,7 @@ TABLE = {
     "meshgrid": Row(meshgrid),
     "moveaxis": Row(lambda x, like: [call(x, 0, -1), call(x, (0, 1), (-1, 0))], ndim=2),
     "nonzero": Row(alone, ndim=1),
+    "pad": Row(pad, ndim=1),
     "permute_dims": Row(lambda x, like: [call(x, axes) for axes in itertools.permutations(range(x.ndim))]),
     "repeat": Row(repeat),
     "reshape": Row(reshape),
@@ -226,6 +238,7 @@ TABLE = {
     **dict.fromkeys(["can_cast", "result_type"], "test_dtypes.test_promotion_of_every_pair"),
     **dict.fromkeys(["memory_stats", "release_memory"], "test_runtime.test_memory_is_accounted_for"),
     "__array_namespace_info__": "test_namespace.test_inspection",
+    **dict.fromkeys(["save", "load"], "test_npy.test_numpy_reads_what_we_write_and_we_read_it_back"),
     "arange": "test_creation.test_arange",
     "broadcast_shapes": "test_views.test_broadcast_shapes",
     "defaults": "test_runtime.test_defaults_nest_and_yield_to_keywords_and_inputs",

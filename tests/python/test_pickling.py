@@ -4,6 +4,7 @@ import copy
 import pickle
 from pathlib import Path
 
+import pytest
 from helpers import DTYPES, USM_TYPES, assert_matches, each, host, new, values_of
 
 import usmarray as xp
@@ -23,8 +24,23 @@ def test_every_dtype_survives(dtype):
     assert_matches(pickle.loads(pickle.dumps(x)), host(x))
 
 
-def test_format_1_loads_also_without_its_device():
-    x = pickle.loads((Path(__file__).parent / "samples/format_1_on_gpu_7.pickle").read_bytes())
+@each("dtype", DTYPES)
+def test_protocol_5_sends_the_elements_out_of_band(dtype):
+    x, buffers = new(dtype, (30, 40), "stepped"), []
+    stored = pickle.dumps(x, protocol=5, buffer_callback=buffers.append)
+    assert len(stored) < 300 and [buffer.raw().nbytes for buffer in buffers] == [x.nbytes]
+    assert_matches(pickle.loads(stored, buffers=[bytes(buffer) for buffer in buffers]), host(x))
+
+
+def test_a_later_format_is_refused():
+    rebuild, (version, *fields) = xp.ones(1).__reduce__()
+    with pytest.raises(ValueError, match=f"format {version + 1}; upgrade"):
+        rebuild(version + 1, *fields)
+
+
+@each("version", [1, 2])
+def test_a_stored_sample_loads_also_without_its_device(version):
+    x = pickle.loads((Path(__file__).parent / f"samples/format_{version}_on_gpu_7.pickle").read_bytes())
     assert (values_of(x), x.dtype, x.usm_type) == ([5, 3, 1], xp.int16, "shared")
 
 

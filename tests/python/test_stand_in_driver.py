@@ -7,7 +7,9 @@ pytestmark = pytest.mark.skipif(not (BUILD / "stand-in").is_dir(), reason="no st
 
 
 def with_stand_in(script, **environment):
-    return run_python(script, LD_LIBRARY_PATH=str(BUILD / "stand-in"), USMARRAY_DEVICE="", **environment)
+    return run_python(
+        script, **{"LD_LIBRARY_PATH": str(BUILD / "stand-in"), "USMARRAY_DEVICE": ""} | environment
+    )
 
 
 def test_every_gpu_is_listed_first_under_cudas_number():
@@ -60,3 +62,14 @@ def test_large_transfers_go_through_pinned_memory_in_chunks(tmp_path):
             pytest.raises(xp.DeviceError, xp.asarray, data, device="gpu:0")
     """
     assert with_stand_in(script, STAND_IN_CUDA_LOG=str(tmp_path / "calls")) == ""
+
+
+def test_a_pickle_from_one_default_device_arrives_on_the_other(tmp_path):
+    """So workers with a device each can trade arrays. One that was placed by name keeps its place."""
+    prelude = f"import pathlib, pickle; file = pathlib.Path({str(tmp_path / 'arrays')!r})\n"
+    send = "file.write_bytes(pickle.dumps([xp.asarray([7]), xp.asarray([8], device='cpu')]))"
+    receive = "print([(x.device.str, x.item()) for x in pickle.loads(file.read_bytes())])"
+    if with_stand_in("print(xp.Device('gpu:0').has_kernels)") != "True\n":
+        pytest.skip("no NVIDIA kernels")
+    with_stand_in(prelude + send, USMARRAY_DEVICE="gpu:0")
+    assert with_stand_in(prelude + receive, USMARRAY_DEVICE="gpu:1") == "[('gpu:1', 7), ('cpu', 8)]\n"

@@ -47,12 +47,6 @@ def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array
     return matrices[..., steps, steps]
 
 
-def where(condition: Array, /, *choices: Operand) -> Array | tuple[Array, ...]:
-    if len(choices) not in (0, 2):
-        raise ValueError("there is one choice; give two, or none for the positions")
-    return xp.where(condition, *choices) if choices else xp.nonzero(condition)
-
-
 def flatnonzero(a: Array) -> Array:
     return xp.nonzero(xp.reshape(a, -1))[0]
 
@@ -121,6 +115,6 @@ def unique(
     return tuple(itertools.compress(parts, wanted)) if any(wanted[1:]) else parts[0]
 
 
-extract, nonzero, place = xp.extract, xp.nonzero, xp.place
+extract, nonzero, place, where = xp.extract, xp.nonzero, xp.place, xp.where
 unique_all, unique_counts = xp.unique_all, xp.unique_counts
 unique_inverse, unique_values = xp.unique_inverse, xp.unique_values

@@ -26,22 +26,25 @@ def _floating(x: Array) -> Array:
     return cast(x, xp.result_type(x, xp.float16)) if x.dtype.kind in "biu" else x
 
 
-# NumPy 2 knows its ufuncs by the standard's names too.
-UFUNCS: dict[np.ufunc, Callable[..., Array]] = {
-    getattr(np, name): ours for name, ours in vars(xp).items() if isinstance(vars(np).get(name), np.ufunc)
-} | {
+def _scaling(factor: float) -> Callable[..., Array]:
+    return lambda x, **output: xp.multiply(_floating(x), factor, **output)
+
+
+type _Table = dict[np.ufunc, Callable[..., Array]]
+
+UFUNCS: _Table = {
+    # NumPy knows its ufuncs by the standard's names too.
+    **{vars(np)[name]: ours for name, ours in vars(xp).items() if isinstance(vars(np).get(name), np.ufunc)},
     np.rint: lambda x, **output: xp.round(_floating(x), **output),
     np.fabs: lambda x, **output: xp.copysign(x, 1, **output),
     np.fmax: _passing_over_nans(xp.maximum),
     np.fmin: _passing_over_nans(xp.minimum),
-    **dict.fromkeys(
-        [np.deg2rad, np.radians], lambda x, **output: xp.multiply(_floating(x), xp.pi / 180, **output)
-    ),
-    **dict.fromkeys(
-        [np.rad2deg, np.degrees], lambda x, **output: xp.multiply(_floating(x), 180 / xp.pi, **output)
-    ),
+    np.deg2rad: _scaling(xp.pi / 180),
+    np.radians: _scaling(xp.pi / 180),
+    np.rad2deg: _scaling(180 / xp.pi),
+    np.degrees: _scaling(180 / xp.pi),
 }
-_REDUCTIONS: dict[np.ufunc, Callable[..., Array]] = {
+_REDUCTIONS: _Table = {
     np.add: xp.sum,
     np.multiply: xp.prod,
     np.maximum: xp.max,
@@ -49,7 +52,7 @@ _REDUCTIONS: dict[np.ufunc, Callable[..., Array]] = {
     np.logical_and: xp.all,
     np.logical_or: xp.any,
 }
-_SCANS: dict[np.ufunc, Callable[..., Array]] = {np.add: xp.cumsum, np.multiply: xp.cumprod}
+_SCANS: _Table = {np.add: xp.cumsum, np.multiply: xp.cumprod}
 
 
 def _operand(x: Any, dtype: DType) -> Any:
@@ -96,7 +99,7 @@ def _accumulate(
     return into(out, ours(a, axis, dtype))
 
 
-_METHODS: dict[str, tuple[Callable[..., Array], dict[np.ufunc, Callable[..., Array]]]] = {
+_METHODS: dict[str, tuple[Callable[..., Array], _Table]] = {
     "__call__": (_call, UFUNCS),
     "outer": (_outer, UFUNCS),
     "reduce": (_reduce, _REDUCTIONS),

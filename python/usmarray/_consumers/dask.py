@@ -1,4 +1,4 @@
-"""What Dask has to be told about a type of chunk. It is imported as soon as dask.array is."""
+"""What Dask has to be told about a type of chunk."""
 
 import math
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 import usmarray as xp
 
-from ._types import DTypeLike, Ints
+from .._types import DTypeLike, Ints
 
 
 def _count(

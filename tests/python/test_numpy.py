@@ -1,0 +1,164 @@
+"""NumPy's methods, ufuncs and functions run our kernels, or are refused."""
+
+import re
+
+import numpy as np
+import pytest
+from helpers import COMPLEXES, REALS, assert_same_outcome, each, expressions, host, tables, values_of
+
+import usmarray as xp
+from usmarray._numpy.functions import FUNCTIONS
+from usmarray._numpy.ufuncs import UFUNCS
+
+METHODS = """
+    i.all(); i.any(1); a.argmax(); a.argmin(0, keepdims=True); a.argsort(0); a.astype("f4"); a.clip(0, 1)
+    a.clip(max=0); z.conj(); z.conjugate(); a.T.copy(); a.cumprod(1); i.cumsum(); a.diagonal(1); a.dot(a.T)
+    a.T.flatten(); a.flatten("F"); a.max((0, 1)); a.mean(0, "f8"); a.min(1); i.nonzero(); i.prod(1)
+    a.T.ravel(); a.repeat(2); v.repeat([1, 0, 2, 0, 0, 0, 1, 1]); a.reshape(4, -1)
+    a.reshape((3, 16), order="F"); a.reshape(48); a[:1, :1].reshape(()); a.round(); a.round(2)
+    (i * 37).round(-1); s.searchsorted(v, "right"); a[None].squeeze(); a.std(ddof=1); i.sum(0, keepdims=True)
+    a.swapaxes(0, 1); a.take([0, 7], 1); a.take(3); a.T.tobytes(); a.trace(-1); a.transpose()
+    a[None].transpose(2, 0, 1); a.transpose((1, 0)); a.var(1); a.transpose(None); (a.tolist(),)
+    a[0, 0].tolist(); a[:1, :1].item(); len(a); list(a); (a.fill(2), a); (a.sort(0), a)
+    (a.put([0, 9], [1, 2]), a)
+"""
+UFUNC_FORMS = """
+    np.add(a, 1, out=a); np.add(i, i, dtype="f4"); np.less(a, 0, dtype=bool)
+    np.divide(i, np.int8(2), dtype="f8"); np.float32(2) * a; np.float64(0) < a; np.add.reduce(a)
+    np.multiply.reduce(i, 1, keepdims=True); np.maximum.reduce(a, None); np.minimum.reduce(a, (0, 1))
+    np.logical_and.reduce(i); np.logical_or.reduce(i); np.add.accumulate(a); np.multiply.accumulate(a, 1)
+    np.subtract.outer(v, a); np.fmax(n, n[::-1]); np.fmin(0, n); np.fmin(n, np.nan); np.rint(i); np.fabs(-i)
+    np.deg2rad(i); np.matmul(a, a.T); np.vecdot(a, v)
+"""
+CALLS = """
+    np.sum(a, 0, None, v); np.prod(a); np.mean(i); np.std(i, 0, "f8", None, 1); np.var(a, correction=1)
+    np.max(a); np.amax(a, 0); np.min(a); np.amin(a, 1); np.all(i); np.any(i, 0); np.argmax(a, 1); np.argmin(a)
+    np.median(a, 0); np.ptp(a, 1); np.count_nonzero(i, 0); np.cumsum(a, 0, out=a); np.cumprod(v); np.trace(a)
+    np.bincount(i[0]); np.cumulative_sum(v, include_initial=True); np.cumulative_prod(a, axis=0)
+    np.clip(a, 0, 1); np.clip(a, min=0); np.round(z, 1); np.around(i, 1); np.nan_to_num(n / (i - 1))
+    np.nan_to_num(n + z, nan=7); np.nan_to_num(a / 0, posinf=1, neginf=-2); np.nan_to_num(i); np.real(z)
+    np.imag(z); np.angle(z, True); np.isclose(n, a + 1e-5); np.isclose(n, n, equal_nan=True); np.isclose(1, i)
+    np.isclose(a / 0, abs(a) / 0); np.allclose(a, a); np.array_equal(n, n); np.array_equal(n, n, True)
+    np.array_equal(a, v); np.diff(a, 2, 0); np.dot(v, v); np.dot(a, 2); np.dot(a[None], a.T[None])
+    np.outer(a, v); np.tensordot(a, a, (0, 0)); np.iscomplexobj(z); np.isrealobj(z); np.result_type(i, "f4")
+    np.shape(a); np.ndim(a); np.size(a, -1); np.reshape(a, (8, 6), "F"); np.ravel(a); np.transpose(a)
+    np.moveaxis(a[None], 0, 2); np.flip(a, 1); np.roll(a, 3, 1); np.tile(v, (2, 2)); np.tril(a, 1); np.triu(a)
+    np.atleast_1d(v[0]); np.atleast_2d(v); np.atleast_2d(a[None]); np.concatenate([a, i], 1)
+    np.stack([a, a], -1); np.concatenate([i, i], dtype="f4"); np.vstack([v, a]); np.hstack([v, v[0]])
+    np.hstack([a, a]); np.split(a, 3); np.split(a, [1, 5], -1); np.array_split(a, 3, 1)
+    np.broadcast_arrays(a, v); np.broadcast_to(v, (2, 8)); np.expand_dims(a, (0, 2)); np.matrix_transpose(a)
+    np.meshgrid(v, s); np.squeeze(a[:1]); np.swapaxes(a, 0, 1); np.unstack(a); np.pad(a, 1)
+    np.pad(a, (1, 2), "edge"); np.pad(v, 2, constant_values=np.nan); np.take(a, i, 1)
+    np.take(v, [9], mode="wrap"); np.take_along_axis(a, i, 0); np.take_along_axis(a, i[0], None)
+    (np.put(a, i[0, :1], 5), a); (np.place(a, i > 2, v), a); np.repeat(a, i[0], 1)
+    np.diagonal(a[None], -2, 2, 1); np.where(i > 2, a, 0); np.where(i); np.nonzero(i); np.flatnonzero(i)
+    np.argwhere(i); np.extract(i, a); np.unravel_index(i, (2, 3)); np.ravel_multi_index((i[0], i[1]), (6, 7))
+    np.searchsorted(s, a); np.sort(n, None); np.argsort(i, kind="stable"); np.isin(i, i[0, :2], invert=True)
+    np.unique(i); np.unique(n); np.unique(n, True, True, True)
+    np.unique(n, return_counts=True, equal_nan=False); np.unique_all(i); np.unique_counts(i)
+    np.unique_inverse(i); np.sort(np.unique_values(i)); np.empty_like(a, "i1", shape=(0, 3)); np.zeros_like(i)
+    np.ones_like(a, shape=3); np.full_like(a, 2, "f4"); np.copy(a); (np.copyto(a, v), a); np.astype(i, "u1")
+    np.array([1, 2], ndmin=2, like=a); np.asarray([1.5], like=a); np.asanyarray(3, like=a)
+    np.arange(3, like=a); np.empty(0, like=a); np.full(2, 1.5, like=a); np.ones(2, like=a)
+    np.zeros((2, 1), "i1", like=a); np.nancumsum(n); np.nancumprod(n, 0); np.nanargmax(n, 0)
+    np.nanargmin(n, keepdims=True); np.nanargmax(i); np.nanvar(n, 0, ddof=5); np.nanstd(n, 1, ddof=1)
+    np.nanmean(n, 0, out=v); np.nanmedian(v[:0])
+"""
+NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
+
+
+def names(place):
+    data = tables(np.asarray)
+    a = data["a"]
+    data |= {"v": a[0], "s": np.sort(a[1]), "z": a + 1j * a[::-1]}
+    return {"np": np} | {name: place(values) for name, values in data.items()}
+
+
+@expressions(METHODS + UFUNC_FORMS + CALLS)
+def test_the_outcome_is_numpys(code):
+    assert_same_outcome(code, names)
+
+
+def test_every_function_is_among_the_calls():
+    called = {getattr(np, name) for name in re.findall(r"np\.(\w+)\(", CALLS) + NAN_REDUCTIONS}
+    assert {function.__name__ for function in FUNCTIONS.keys() - called} == set()
+
+
+@each("name", sorted(ufunc.__name__ for ufunc in UFUNCS if ufunc.signature is None))
+def test_a_ufunc_runs_the_kernel_of_the_same_meaning(name):
+    ufunc = getattr(np, name)
+    operands = ["a", "v"] if any(types.startswith("d") for types in ufunc.types) else ["i", "i[0]"]
+    assert_same_outcome(f"np.{name}({', '.join(operands[: ufunc.nin])})", names)
+
+
+@each("name", NAN_REDUCTIONS)
+@each("dtype", ["bool", "int16", "float16", "float32", "float64", "complex128"])
+def test_reductions_pass_over_nans(name, dtype):
+    data = np.random.default_rng(1).integers(1, 4, (3, 4, 5)).astype(dtype)
+    if data.dtype in REALS + COMPLEXES:
+        data[1], data[0, 1:, 2] = np.nan, np.nan
+    if name == "nanprod" or dtype == "bool":
+        data = data[:, :2, 1:3]
+    rtol = 4 * np.finfo(dtype).eps if dtype.startswith("float") else 1e-14
+    for axis in None, 0, -1, (0, 2):
+        code = f"np.{name}(x, {axis}, keepdims={axis != 0})"
+        if not (dtype == "bool" and name == "nanmedian"):  # which NumPy cannot do
+            assert_same_outcome(code, lambda place: {"np": np, "x": place(data)}, rtol=rtol)
+
+
+def test_nan_reductions_at_the_limits_of_a_dtype():
+    halves = xp.full(70_000, 3, dtype=xp.float16)  # more than float16 can count
+    assert (float(np.nanmean(halves)), float(np.nanvar(halves))) == (3, 0)
+    assert float(np.nanmedian(xp.asarray([1e308, np.nan]))) == 1e308
+    assert float(np.nanmax(xp.asarray([-np.inf, np.nan]))) == -np.inf
+    with pytest.raises(ValueError, match=r"^nanargmax: .*only NaNs"):
+        np.nanargmax(xp.asarray([[1, np.nan], [2, np.nan]]), axis=0)
+
+
+@expressions("""
+    np.linalg.norm(a); np.fft.fft(a); np.percentile(a, 5); np.einsum("ij", a); np.frexp(a); np.add.at(a, 0, 1)
+    np.subtract.reduce(a); np.add(a, a, where=i > 0); np.sum(a, initial=1); np.add(a, a, dtype=int)
+    np.less(a, a, dtype=float); np.add(a, np.ones(8)); np.concatenate([a, np.ones((1, 8))])
+    np.dot(a, np.ones(8)); np.add(a, 1, out=np.ones((6, 8))); np.cumsum(v, out=np.ones(8))
+    np.copyto(np.ones(8), v); np.ones(8).__iadd__(v); np.concatenate([v, [1.0]], dtype=float)
+    np.array_equal(v, np.ones(8))
+""")
+@each("usm_type", ["device", "shared"])
+def test_the_rest_is_refused_by_name(code, usm_type):
+    with xp.defaults(usm_type=usm_type), pytest.raises(TypeError, match=r"^[\w.]+: "):
+        eval(code, names(xp.asarray))
+
+
+@expressions("""
+    np.split(a, 4); np.array_split(a, 0); np.cumsum(a, out=v); np.unravel_index(i, (2, 2))
+    np.ravel_multi_index((i, i), (2, 9)); np.hstack([a, v])
+""")
+def test_bad_values_are_refused_by_name(code):
+    with pytest.raises(ValueError, match=f"^{code[3:].partition('(')[0]}: "):
+        eval(code, names(xp.asarray))
+
+
+def test_results_stay_on_the_queue_and_in_the_kind_of_memory_of_the_input():
+    x = xp.ones((2, 2), device=xp.Queue(), usm_type="host")
+    results = np.nanmedian(x), np.pad(x, 1, "wrap"), np.isclose(x, 1), x.trace(), np.zeros(2, like=x)
+    assert {(result.device, result.usm_type) for result in results} == {(x.device, "host")}
+
+
+def test_a_library_that_wraps_ours_goes_first():
+    class Wrapper:
+        def __array_ufunc__(self, *_call, **_options):
+            return "theirs"
+
+        __array_function__ = __array_ufunc__
+
+    assert np.add(xp.ones(1), Wrapper()) == np.concatenate([xp.ones(1), Wrapper()]) == "theirs"
+
+
+def test_methods_copy_and_view_as_numpys_do():
+    x = xp.arange(6)
+    assert x.astype(x.dtype, copy=False) is x and x.reshape(2, 3).ravel().data_ptr == x.data_ptr
+    for twin in x.astype(x.dtype), x.copy(), x.flatten():
+        twin.fill(0)
+    assert values_of(x) == [0, 1, 2, 3, 4, 5] and np.array_equal(x.to_numpy(), host(x))
+    with pytest.raises(TypeError, match=r"^astype: int64 to int8 is not 'safe'"):
+        x.astype(xp.int8, casting="safe")
