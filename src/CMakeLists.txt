@@ -34,7 +34,3 @@ compile_kernels(usmarray)
 target_link_options(usmarray PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections LINKER:--no-undefined)
 set_target_properties(usmarray PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map INSTALL_RPATH $ORIGIN)
-
-execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-prog-name=ld OUTPUT_VARIABLE linker OUTPUT_STRIP_TRAILING_WHITESPACE)
-configure_file(${PROJECT_SOURCE_DIR}/cmake/link-once.in link-once @ONLY)
-target_link_options(usmarray PRIVATE --ld-path=${CMAKE_CURRENT_BINARY_DIR}/link-once)
