@@ -1,4 +1,4 @@
-# Turns USMARRAY_TARGETS and USMARRAY_CPU_KERNELS into compiler flags. It is installed with the package.
+# Turns USMARRAY_TARGETS into compiler flags. It is installed with the package.
 
 # The compute capability of the NVIDIA card in USMARRAY_TARGETS, as in 90, or 0.
 function(usmarray_nvidia_arch result)
@@ -37,19 +37,12 @@ function(usmarray_toolchain result)
   set(${result} ${toolchain} PARENT_SCOPE)
 endfunction()
 
-# Compiles and links `target` as SYCL, ahead of time and with correctly rounded arithmetic.
-function(usmarray_use_sycl target)
+# The target triples of the GPUs, as a list, and the flags that go with them.
+function(usmarray_gpu_flags triples_result flags_result)
   usmarray_toolchain(toolchain)
   usmarray_nvidia_arch(nvidia_arch)
   set(triples "")
   set(flags -fsycl --offload-compress -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
-
-  if(USMARRAY_CPU_KERNELS)
-    list(APPEND triples spir64_x86_64)
-    list(APPEND flags "SHELL:-Xsycl-target-backend=spir64_x86_64 -march=avx2")
-  elseif(NOT "intel" IN_LIST USMARRAY_TARGETS)
-    message(FATAL_ERROR "With USMARRAY_CPU_KERNELS off, USMARRAY_TARGETS must include intel.")
-  endif()
 
   if(nvidia_arch)
     list(APPEND triples nvptx64-nvidia-cuda)
@@ -72,6 +65,16 @@ function(usmarray_use_sycl target)
     list(APPEND triples spir64)
   endif()
 
+  set(${triples_result} "${triples}" PARENT_SCOPE)
+  set(${flags_result} "${flags}" PARENT_SCOPE)
+endfunction()
+
+# Compiles and links `target` as SYCL, ahead of time and with correctly rounded arithmetic.
+function(usmarray_use_sycl target)
+  usmarray_toolchain(toolchain)
+  usmarray_gpu_flags(triples flags)
+  list(PREPEND triples spir64_x86_64)
+  list(APPEND flags "SHELL:-Xsycl-target-backend=spir64_x86_64 -march=avx2")
   list(JOIN triples "," triples)
   list(APPEND flags -fsycl-targets=${triples})
   # icpx defaults to fast math, in host code too, and `precise` alone still contracts a * b + c.
