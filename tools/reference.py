@@ -15,8 +15,9 @@ from usmarray._numpy.ufuncs import UFUNCS
 
 PREFACE = """# Reference
 
-`./dev reference` writes this page from the docstrings. `help(xp.name)` shows the same, and the stubs have the types."""
-ELEMENTWISE = "usmarray", "usmarray._elementwise"
+`./dev reference` writes this page from the docstrings. The stubs have the types."""
+# A module's name is the title of its functions, but for these. The compiled ones have no module.
+TITLES = {"": "Elementwise", "npy": "Files", "padding": "Manipulation"}
 
 
 def parameters(function: Any) -> list[inspect.Parameter] | None:
@@ -28,18 +29,36 @@ def parameters(function: Any) -> list[inspect.Parameter] | None:
     return [parameter.replace(annotation=parameter.empty) for parameter in listed]
 
 
+def meaning(member: Any) -> str:
+    """The docstring on one line, without the signature that nanobind puts in it."""
+    lines = (inspect.getdoc(member) or "").replace("``", "`").splitlines()
+    return " ".join(line for line in lines if line and not re.match(r"\w*\(self", line))
+
+
 def row(name: str, member: Any, *, is_method: bool = False) -> str:
     if callable(member):
         listed = parameters(member)
         name += "(...)" if listed is None else str(inspect.Signature(listed[is_method:]))
-    lines = (inspect.getdoc(member) or "").splitlines()
-    text = " ".join(line for line in lines if line and not re.match(r"\w+\(self", line))
-    return f"| `{name}` | {text.replace('``', '`').replace('|', r'\|')} |"
+    return f"| `{name}` | {meaning(member).replace('|', r'\|')} |"
 
 
-def section(title: str, rows: Iterable[str], text: str = "") -> str:
-    table = "\n".join(["| Name | Meaning |", "|---|---|", *rows])
-    return "\n\n".join(filter(None, [f"## {title}", text.replace("``", "`"), table]))
+def table(rows: list[str]) -> str:
+    return "\n".join(["| Name | Meaning |", "|---|---|", *rows]) if rows else ""
+
+
+def listing(names: Iterable[str], start: str = "") -> str:
+    return textwrap.fill(", ".join(f"`{name}`" for name in sorted(names)), 120, initial_indent=start)
+
+
+def section(title: str, *paragraphs: str) -> str:
+    return "\n\n".join(filter(None, [f"## {title}", *paragraphs]))
+
+
+def class_section(kind: type) -> str:
+    members = {name: member for name, member in sorted(vars(kind).items()) if not name.startswith("_")}
+    rows = [row(name, member, is_method=True) for name, member in members.items() if meaning(member)]
+    plain = [name for name, member in members.items() if not meaning(member)]
+    return section(kind.__name__, textwrap.fill(meaning(kind), 120), listing(plain, "Attributes: "), table(rows))
 
 
 def sections() -> Iterator[str]:
@@ -49,23 +68,17 @@ def sections() -> Iterator[str]:
         if isinstance(member, type):
             (errors if issubclass(member, Exception) else classes).append(member)
         elif callable(member):
-            module = "_elementwise" if member.__module__ in ELEMENTWISE else member.__module__
-            chapters[module.split("_", 1)[1].replace("_", " ").capitalize()].append(row(name, member))
+            module = member.__module__.removeprefix("usmarray").lstrip("._")
+            chapters[TITLES.get(module, module.replace("_", " ").capitalize())].append(row(name, member))
         else:
             constants.append(name)
 
-    yield from (section(title, rows) for title, rows in sorted(chapters.items()))
-    for kind in classes:
-        members = sorted((name, member) for name, member in vars(kind).items() if name[0] != "_")
-        rows = (row(name, member, is_method=True) for name, member in members)
-        yield section(kind.__name__, rows, inspect.getdoc(kind) or "")
-    yield section("Errors", (f"| `{error.__name__}` | {error.__doc__} |" for error in errors))
-    for title, names in [
-        ("Constants and dtypes", constants),
-        ("NumPy functions that run our kernels", [function.__name__ for function in FUNCTIONS]),
-        ("NumPy ufuncs that run our kernels", [ufunc.__name__ for ufunc in UFUNCS]),
-    ]:
-        yield f"## {title}\n\n" + textwrap.fill(", ".join(f"`{name}`" for name in sorted(names)), 120)
+    yield from (section(title, table(rows)) for title, rows in sorted(chapters.items()))
+    yield from map(class_section, classes)
+    yield section("Errors", table([f"| `{error.__name__}` | {meaning(error)} |" for error in errors]))
+    yield section("Constants and dtypes", listing(constants))
+    yield section("NumPy functions that run our kernels", listing(each.__name__ for each in FUNCTIONS))
+    yield section("NumPy ufuncs that run our kernels", listing(each.__name__ for each in UFUNCS))
 
 
 if __name__ == "__main__":

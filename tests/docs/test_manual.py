@@ -35,7 +35,9 @@ def test_the_python_of_a_page_runs_as_one_program(page, tmp_path):
     program = "\n".join(["import usmarray as xp", *snippets(page, "python")])
     (tmp_path / "page.py").write_text(program)
     printed = run(sys.executable, "page.py", cwd=tmp_path).splitlines()
-    assert [line for line in re.findall(r"^ *print\(.*\)  # (.*)", program, re.M) if line not in printed] == []
+    assert [
+        line for line in re.findall(r"^ *print\(.*\)  # (.*)", program, re.M) if line not in printed
+    ] == []
 
 
 def test_the_cpp_compiles(tmp_path):
@@ -61,7 +63,8 @@ def test_the_cpp_compiles(tmp_path):
 
 @each_page(PAGES)
 def test_links_lead_to_files_and_headings(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.S)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:

@@ -58,7 +58,12 @@ needs_disguise = pytest.mark.skipif(not DISGUISE.exists(), reason="not in a buil
 
 def disguised(device):
     """An environment in which the CPU is the only device, and passes for another. See disguise.cpp."""
-    return {"LD_PRELOAD": str(DISGUISE), "DISGUISE": device, "ONEAPI_DEVICE_SELECTOR": "opencl:*", "USMARRAY_DEVICE": ""}
+    return {
+        "LD_PRELOAD": str(DISGUISE),
+        "DISGUISE": device,
+        "ONEAPI_DEVICE_SELECTOR": "opencl:*",
+        "USMARRAY_DEVICE": "",
+    }
 
 
 def generator():

@@ -63,6 +63,8 @@ CALLS = """
     np.zeros((2, 1), "i1", like=a); np.nancumsum(n); np.nancumprod(n, 0); np.nanargmax(n, 0)
     np.nanargmin(n, keepdims=True); np.nanargmax(i); np.nanvar(n, 0, ddof=5); np.nanstd(n, 1, ddof=1)
     np.nanmean(n, 0, out=v); np.nanmedian(v[:0])
+    np.quantile(i, 0.3); np.quantile(n, [0, 0.7, 1], 1); np.nanquantile(n, [[0.1], [0.5]], 0, keepdims=True)
+    np.percentile(a, i[0], (0, 1)); np.nanpercentile(n, 90, -1); np.nanquantile(n * np.nan, 0.5)
 """
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 
@@ -116,12 +118,13 @@ def test_nan_reductions_at_the_limits_of_a_dtype():
 
 
 @expressions("""
-    np.linalg.norm(a); np.fft.fft(a); np.percentile(a, 5); np.einsum("ij", a); np.frexp(a); np.add.at(a, 0, 1)
+    np.linalg.norm(a); np.fft.fft(a); np.gradient(a); np.einsum("ij", a); np.frexp(a); np.add.at(a, 0, 1)
     np.subtract.reduce(a); np.add(a, a, where=i > 0); np.sum(a, initial=1); np.add(a, a, dtype=int)
     np.less(a, a, dtype=float); np.add(a, np.ones(8)); np.concatenate([a, np.ones((1, 8))])
     np.dot(a, np.ones(8)); np.add(a, 1, out=np.ones((6, 8))); np.cumsum(v, out=np.ones(8))
     np.copyto(np.ones(8), v); np.ones(8).__iadd__(v); np.concatenate([v, [1.0]], dtype=float)
     np.array_equal(v, np.ones(8))
+    np.quantile(a, 0.5, method="nearest"); np.percentile(z, 5)
 """)
 @each("usm_type", ["device", "shared"])
 def test_the_rest_is_refused_by_name(code, usm_type):
@@ -131,7 +134,7 @@ def test_the_rest_is_refused_by_name(code, usm_type):
 
 @expressions("""
     np.split(a, 4); np.array_split(a, 0); np.cumsum(a, out=v); np.unravel_index(i, (2, 2))
-    np.ravel_multi_index((i, i), (2, 9)); np.hstack([a, v])
+    np.ravel_multi_index((i, i), (2, 9)); np.hstack([a, v]); np.quantile(a, 50)
 """)
 def test_bad_values_are_refused_by_name(code):
     with pytest.raises(ValueError, match=f"^{code[3:].partition('(')[0]}: "):

@@ -27,6 +27,7 @@ def names(place):
     a.expand_dims("k").squeeze(); xr.concat([a, n], "t"); xr.concat([a, i], "k"); n.groupby("g").mean()
     a.groupby("g") - a.groupby("g").mean(); a.coarsen(t=2).mean(); a.integrate("s")
     a.cumulative_integrate("s"); xr.Dataset({"a": a, "n": n}).mean("t").n
+    n.quantile(0.3, "t"); a.quantile([0.1, 0.9])
 """)
 def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names, lambda result: result.data)

@@ -53,7 +53,9 @@ def test_it_is_one_small_wheel_for_every_python():
 def test_no_binary_looks_for_libraries_where_it_was_built(tmp_path):
     with zipfile.ZipFile(WHEEL) as wheel:
         binaries = [wheel.extract(name, tmp_path) for name in wheel.namelist() if ".so" in name]
-    paths = re.findall(r"Library r(?:un)?path: \[(.*)\]", run("x86_64-conda-linux-gnu-readelf", "-d", *binaries))
+    paths = re.findall(
+        r"Library r(?:un)?path: \[(.*)\]", run("x86_64-conda-linux-gnu-readelf", "-d", *binaries)
+    )
     assert len(paths) == 3 and all(entry.startswith("$ORIGIN") for entry in ":".join(paths).split(":"))
 
 

@@ -1,5 +1,5 @@
 """NumPy's methods, functions and ufuncs, written in terms of our namespace.
 
-A public function of `arithmetic`, `creation`, `indexing`, `nans`, `reductions` or `shapes` stands for
-NumPy's function of the same name, and takes those of its arguments that we can honour.
+In the modules that `functions` lists, a function stands for NumPy's of the same name, and takes those of its
+arguments that we can honour.
 """

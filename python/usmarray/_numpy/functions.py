@@ -9,11 +9,11 @@ import usmarray as xp
 
 from .._core import Array
 from .._errors import blamed_on
-from . import arithmetic, creation, indexing, nans, reductions, shapes
+from . import arithmetic, creation, indexing, nans, quantiles, reductions, shapes
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     getattr(np, name): ours
-    for chapter in (arithmetic, creation, indexing, nans, reductions, shapes)
+    for chapter in (arithmetic, creation, indexing, nans, quantiles, reductions, shapes)
     for name, ours in vars(chapter).items()
     if callable(ours) and name in np.__all__
 }

@@ -1,9 +1,6 @@
 """Reductions that pass over NaNs. A line of nothing else gives NaN, or the identity, without a warning."""
 
-import math
 from collections.abc import Callable
-
-from numpy.lib.array_utils import normalize_axis_tuple
 
 import usmarray as xp
 
@@ -141,19 +138,3 @@ def nanstd(
     keepdims: bool = False,
 ) -> Array:
     return xp.sqrt(nanvar(a, axis, dtype, None, ddof, keepdims), out=out)
-
-
-def nanmedian(
-    a: Array, axis: Ints | None = None, out: Array | None = None, *, keepdims: bool = False
-) -> Array:
-    if not _is_inexact(a) or a.size == 0:
-        return xp.median(a, axis=axis, keepdims=keepdims, out=out)
-    axes = normalize_axis_tuple(range(a.ndim) if axis is None else axis, a.ndim)
-    kept = [i for i in range(a.ndim) if i not in axes]
-    shape = [*(a.shape[i] for i in kept), math.prod(a.shape[i] for i in axes)]
-    lines = xp.sort(xp.reshape(xp.permute_dims(a, [*kept, *axes]), shape))  # NaNs come last
-    count = xp.count_nonzero(~xp.isnan(lines), axis=-1, keepdims=True)
-    middle = xp.take_along_axis(lines, xp.concat([(count - 1) // 2, count // 2], axis=-1), mode="clip")
-    low, high = xp.unstack(middle, axis=-1)
-    median = xp.where(low == high, low, xp.mean(middle, axis=-1))  # adding one to itself may overflow
-    return into(out, xp.expand_dims(median, axes) if keepdims else median)
