@@ -1,7 +1,7 @@
 # Where the binaries of a wheel find the SYCL runtime.
 
-# From site-packages/usmarray/lib: to the environment's lib/, or to the one that `pip install --target` makes.
-set(wheel_rpath "$ORIGIN:$ORIGIN/../../../..:$ORIGIN/../../lib")
+# From site-packages/usmarray/lib to the environment's lib/, where pip puts the runtime.
+set(wheel_rpath "$ORIGIN:$ORIGIN/../../../..")
 set_target_properties(usmarray PROPERTIES INSTALL_RPATH ${wheel_rpath})
 
 # An ordinary installation also points into the toolchain. The component `wheel` takes that out.
