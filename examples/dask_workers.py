@@ -1,6 +1,7 @@
 """Reduce more data than the workers may hold, on a Dask cluster with a process for each device."""
 
 import argparse
+import logging
 import math
 import sys
 
@@ -18,12 +19,12 @@ CHUNK_BYTES = ROWS_IN_A_CHUNK * COLUMNS * 4
 def cluster(devices: list[str], memory_limit: int) -> SpecCluster:
     """A worker for each device. USMARRAY_DEVICE decides where it makes arrays, and where it receives them."""
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    options = {"nthreads": 1, "memory_limit": memory_limit, **local}
+    options = {"nthreads": 1, "memory_limit": memory_limit, "silence_logs": logging.WARNING, **local}
     workers = {
         number: {"cls": Nanny, "options": {"env": {"USMARRAY_DEVICE": device}, **options}}
         for number, device in enumerate(devices)
     }
-    return SpecCluster(workers, {"cls": Scheduler, "options": local})
+    return SpecCluster(workers, {"cls": Scheduler, "options": local}, silence_logs=logging.WARNING)
 
 
 def waves(block_id: tuple[int, int]) -> xp.Array:

@@ -58,7 +58,9 @@ def class_section(kind: type) -> str:
     members = {name: member for name, member in sorted(vars(kind).items()) if not name.startswith("_")}
     rows = [row(name, member, is_method=True) for name, member in members.items() if meaning(member)]
     plain = [name for name, member in members.items() if not meaning(member)]
-    return section(kind.__name__, textwrap.fill(meaning(kind), 120), listing(plain, "Attributes: "), table(rows))
+    return section(
+        kind.__name__, textwrap.fill(meaning(kind), 120), listing(plain, "Attributes: "), table(rows)
+    )
 
 
 def sections() -> Iterator[str]:

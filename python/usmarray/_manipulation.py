@@ -5,6 +5,7 @@ from typing import Literal
 
 from . import _core
 from ._core import Array
+from ._errors import blamed_on
 from ._types import Ints
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "stack",
     "swapaxes",
     "tile",
+    "transpose",
     "unstack",
 ]
 
@@ -100,6 +102,12 @@ def swapaxes(x: Array, /, axis1: int, axis2: int) -> Array:
 def tile(x: Array, repetitions: Ints, /) -> Array:
     """The whole of `x` repeated along each axis."""
     return _core._tile(x, repetitions)
+
+
+def transpose(x: Array, /, axes: Sequence[int] | None = None) -> Array:
+    """NumPy's form of `permute_dims`: without `axes` it reverses them."""
+    with blamed_on("transpose"):
+        return permute_dims(x, range(getattr(x, "ndim", 0))[::-1] if axes is None else axes)
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:

@@ -36,7 +36,7 @@ CALLS = {
         add(i, 0.5, out=i); sum(x, axis=1.5); sum(np.ones(3)); floor(z); bitwise_and(x, x); negative(x > 0)
         astype(z, xp.float64); astype(z, xp.int8); zeros(2.5); zeros(2, dtype="U3"); zeros(2, dtype=object)
         asarray(np.array(["a"])); asarray(object()); full(2, 1j, dtype=xp.float32); take(x, v); bincount(v)
-        repeat(v, v); concat([x, 1.0]); where(x > 0, x); pad([1], 1); cumsum([1])
+        repeat(v, v); concat([x, 1.0]); where(x > 0, x); pad([1], 1); cumsum([1]); transpose([1])
     """,
     IndexError: "take(v, i + 3); take(v[:0], i); take_along_axis(v, i - 5); put(v, i + 3, v[:2])",
     OverflowError: """

@@ -230,6 +230,7 @@ TABLE = {
     "tensordot": Row(tensordot),
     "tile": Row(lambda x, like: [call(x, counts) for counts in ((2,), (2, 1, 3), (0, 1))]),
     "top_k": Row(top_k, ndim=1),
+    "transpose": Row(lambda x, like: [call(x), call(x, np.roll(range(x.ndim), 1).tolist())]),
     "unstack": Row(lambda x, like: [call(x, axis=axis) for axis in (0, -1)], ndim=1),
     "vecdot": Row(lambda x, like: [call(x, like(x.shape[-1:])), call(x, like(), axis=-x.ndim)], ndim=1),
     "where": Row(lambda x, like: [call(like(dtype=xp.bool), x, like()), call(x, x, like(()))]),

@@ -74,7 +74,7 @@ def tolist(a: Array) -> Any:
 
 def transpose(a: Array, /, *axes: Ints | None) -> Array:
     """A view with the axes reversed, or in an order given as a sequence or one at a time."""
-    return shapes.transpose(a, _gathered(axes) if axes else None)
+    return xp.transpose(a, _gathered(axes) if axes else None)
 
 
 def _gathered(arguments: Sequence[Any]) -> Any:

@@ -34,10 +34,6 @@ def ravel(a: Array, order: Literal["C", "F"] = "C") -> Array:
     return xp.reshape(a, -1, order=order)
 
 
-def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
-    return a.T if axes is None else xp.permute_dims(a, axes)
-
-
 def moveaxis(a: Array, source: Ints, destination: Ints) -> Array:
     return xp.moveaxis(a, source, destination)
 
@@ -119,4 +115,4 @@ def split(ary: Array, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
 
 broadcast_arrays, broadcast_to, expand_dims = xp.broadcast_arrays, xp.broadcast_to, xp.expand_dims
 matrix_transpose, meshgrid, pad = xp.matrix_transpose, xp.meshgrid, xp.pad
-squeeze, swapaxes, unstack = xp.squeeze, xp.swapaxes, xp.unstack
+squeeze, swapaxes, transpose, unstack = xp.squeeze, xp.swapaxes, xp.transpose, xp.unstack
