@@ -1,0 +1,87 @@
+"""Write the reference page from the package's signatures and docstrings."""
+
+import inspect
+import re
+import sys
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import usmarray as xp
+from usmarray._numpy.functions import FUNCTIONS
+from usmarray._numpy.ufuncs import UFUNCS
+
+PREFACE = """# Reference
+
+`./dev reference` writes this page from the docstrings. The stubs have the types."""
+# A module's name is the title of its functions, but for these. The compiled ones have no module.
+TITLES = {"": "Elementwise", "npy": "Files", "padding": "Manipulation"}
+
+
+def parameters(function: Any) -> list[inspect.Parameter] | None:
+    """None for a compiled method, whose signature only the stub has."""
+    try:
+        listed = inspect.signature(function).parameters.values()
+    except ValueError:
+        return None
+    return [parameter.replace(annotation=parameter.empty) for parameter in listed]
+
+
+def meaning(member: Any) -> str:
+    """The docstring on one line, without the signature that nanobind puts in it."""
+    lines = (inspect.getdoc(member) or "").replace("``", "`").splitlines()
+    return " ".join(line for line in lines if line and not re.match(r"\w*\(self", line))
+
+
+def row(name: str, member: Any, *, is_method: bool = False) -> str:
+    if callable(member):
+        listed = parameters(member)
+        name += "(...)" if listed is None else str(inspect.Signature(listed[is_method:]))
+    return f"| `{name}` | {meaning(member).replace('|', r'\|')} |"
+
+
+def table(rows: list[str]) -> str:
+    return "\n".join(["| Name | Meaning |", "|---|---|", *rows]) if rows else ""
+
+
+def listing(names: Iterable[str], start: str = "") -> str:
+    return textwrap.fill(", ".join(f"`{name}`" for name in sorted(names)), 120, initial_indent=start)
+
+
+def section(title: str, *paragraphs: str) -> str:
+    return "\n\n".join(filter(None, [f"## {title}", *paragraphs]))
+
+
+def class_section(kind: type) -> str:
+    members = {name: member for name, member in sorted(vars(kind).items()) if not name.startswith("_")}
+    rows = [row(name, member, is_method=True) for name, member in members.items() if meaning(member)]
+    plain = [name for name, member in members.items() if not meaning(member)]
+    return section(
+        kind.__name__, textwrap.fill(meaning(kind), 120), listing(plain, "Attributes: "), table(rows)
+    )
+
+
+def sections() -> Iterator[str]:
+    chapters, classes, errors, constants = defaultdict(list), [], [], []
+    for name in xp.__all__:
+        member = getattr(xp, name)
+        if isinstance(member, type):
+            (errors if issubclass(member, Exception) else classes).append(member)
+        elif callable(member):
+            module = member.__module__.removeprefix("usmarray").lstrip("._")
+            chapters[TITLES.get(module, module.replace("_", " ").capitalize())].append(row(name, member))
+        else:
+            constants.append(name)
+
+    yield from (section(title, table(rows)) for title, rows in sorted(chapters.items()))
+    yield from map(class_section, classes)
+    yield section("Errors", table([f"| `{error.__name__}` | {meaning(error)} |" for error in errors]))
+    yield section("Constants and dtypes", listing(constants))
+    yield section("NumPy functions that run our kernels", listing(each.__name__ for each in FUNCTIONS))
+    yield section("NumPy ufuncs that run our kernels", listing(each.__name__ for each in UFUNCS))
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text("\n\n".join([PREFACE, *sections()]) + "\n")
