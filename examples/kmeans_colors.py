@@ -25,12 +25,16 @@ def nearest(xp: Any, pixels: Array, palette: Array) -> Array:
     return xp.argmin(xp.sum(gap * gap, axis=0), axis=0)
 
 
+fused_nearest = usmarray.fuse(nearest)  # never writes the (3, k, n) gaps to memory
+
+
 def quantise(image: Array, colors: int) -> Array:
     """A (height, width, 3) image of bytes, redrawn in at most `colors` colours.
 
     Colours stay whole numbers, so all the arithmetic is exact and every library gets the same picture.
     """
     xp = image.__array_namespace__()
+    label = fused_nearest if xp is usmarray else nearest
     channels = xp.permute_dims(xp.reshape(image, (-1, 3)), (1, 0))
     pixels = xp.asarray(channels, dtype=xp.float32, order="C")
     count = pixels.shape[1]
@@ -40,13 +44,13 @@ def quantise(image: Array, colors: int) -> Array:
     numbers = xp.arange(colors, device=image.device)
     palette = xp.take(sample, numbers * sample.shape[1] // colors, axis=1)
     for _ in range(ROUNDS):
-        members = nearest(xp, sample, palette) == numbers[:, None]
+        members = label(xp, sample, palette) == numbers[:, None]
         totals = xp.sum(xp.where(members, whole, 0), axis=2, dtype=xp.int64)
         sizes = xp.sum(members, axis=1)
         means = (totals + sizes // 2) // xp.maximum(sizes, 1)
         palette = xp.where(sizes > 0, xp.astype(means, xp.float32), palette)
 
-    labels = xp.concat([nearest(xp, pixels[:, i : i + BLOCK], palette) for i in range(0, count, BLOCK)])
+    labels = xp.concat([label(xp, pixels[:, i : i + BLOCK], palette) for i in range(0, count, BLOCK)])
     return xp.reshape(xp.take(xp.astype(palette.T, xp.uint8), labels, axis=0), image.shape)
 
 

@@ -25,6 +25,7 @@ add_layer(plan ON usmarray_core)
 add_layer(runtime SYCL ON usmarray_plan)
 add_layer(kernels SYCL ON usmarray_runtime)
 add_layer(ops ON usmarray_kernels)
+add_layer(fuse ON usmarray_ops)
 add_layer(interop SYCL ON usmarray_ops dlpack::dlpack)
 
 target_include_directories(usmarray PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -7,6 +7,7 @@
 #include "usmarray/device.hpp"
 #include "usmarray/dlpack.hpp"
 #include "usmarray/elementwise.hpp"
+#include "usmarray/fuse.hpp"
 #include "usmarray/host.hpp"
 #include "usmarray/indexing.hpp"
 #include "usmarray/linear_algebra.hpp"

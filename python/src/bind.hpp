@@ -12,6 +12,7 @@ void bind_elementwise(nb::module_& module, nb::class_<Array>& array);
 void bind_exchange(nb::module_& module, nb::class_<Array>& array);
 void bind_interfaces(nb::module_& module, nb::class_<Array>& array);
 void bind_functions(nb::module_& module);
+void bind_fuse(nb::module_& module);
 void bind_api(nb::module_& module);
 
 /// Sets the Python exception that stands for `error`.

@@ -119,6 +119,7 @@ bool Argument::is_sequence() const {
 std::optional<Scalar> Argument::try_scalar() const {
   PyObject* object = object_.ptr();
   const bool is_builtin = PyFloat_CheckExact(object) || PyLong_CheckExact(object);
+  if (const auto traced = is_builtin || PyBool_Check(object) ? std::nullopt : traced_number(object_)) return traced;
   if (!is_builtin && nb::isinstance(object_, numpy().generic)) {
     const DType dtype = Argument{object_.attr("dtype"), function_}.as<DType>();
     return Argument{object_.attr("item")(), function_}.as<Scalar>().typed(dtype);
@@ -197,7 +198,8 @@ bool Argument::to(To<bool>) const {
 double Argument::to(To<double>) const {
   const auto scalar = as<Scalar>();
   if (scalar.kind() == Kind::complex) expected("a real number");
-  return scalar.to_complex().real();
+  // A traced float tells its value only this way, which ties the trace to it.
+  return traced_number(object_) ? nb::cast<double>(nb::float_{object_}) : scalar.to_complex().real();
 }
 
 std::int64_t Argument::to(To<std::int64_t>) const {

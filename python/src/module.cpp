@@ -37,6 +37,7 @@ NB_MODULE(_core, module) {
   bind_exchange(module, array);
   bind_interfaces(module, array);
   bind_functions(module);
+  bind_fuse(module);
   bind_api(module);
   module.def("_as_builtin", as_builtin);
 }

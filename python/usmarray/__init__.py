@@ -10,6 +10,7 @@ from ._creation import *
 from ._data_types import *
 from ._devices import *
 from ._elementwise import *
+from ._fusion import *
 from ._indexing import *
 from ._inspection import *
 from ._linear_algebra import *

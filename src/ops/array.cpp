@@ -1,27 +1,50 @@
 // The properties of an Array.
 #include <algorithm>
 
-#include "ops/operation.hpp"
+#include "ops/record.hpp"
 
 namespace usmarray {
+namespace {
+
+/// For what a placeholder cannot tell.
+const ops::ArrayState& in_memory(const ops::ArrayState& state) {
+  if (!state.placeholder) return state;
+  if (!ops::tracer) {
+    core::fail<TypeError>("fuse", "a traced array is used outside its function; return it instead of keeping it");
+  }
+  core::fail<TypeError>("fuse",
+                        "the function needs the value or the memory of a traced array, as a branch, item or a "
+                        "conversion does; choose with where, or do that outside the function");
+}
+
+const Shape& read_shape(const ops::ArrayState& state) {
+  if (state.placeholder && ops::tracer) ops::tracer->note_shape_read();
+  return state.layout.shape;
+}
+
+}  // namespace
 
 DType Array::dtype() const { return state_->dtype; }
-const Shape& Array::shape() const { return state_->layout.shape; }
-const Strides& Array::strides() const { return state_->layout.strides; }
+const Shape& Array::shape() const { return read_shape(*state_); }
+const Strides& Array::strides() const { return in_memory(*state_).layout.strides; }
 int Array::ndim() const { return state_->layout.ndim(); }
-std::int64_t Array::size() const { return state_->layout.size(); }
+std::int64_t Array::size() const {
+  read_shape(*state_);
+  return state_->layout.size();
+}
 void* Array::data_ptr() const { return state_->storage->data() + offset() * itemsize(dtype()); }
-std::int64_t Array::offset() const { return state_->layout.offset; }
+std::int64_t Array::offset() const { return in_memory(*state_).layout.offset; }
 const Device& Array::device() const { return state_->device; }
 Queue Array::sycl_queue() const { return device().queue(); }
 UsmType Array::usm_type() const { return state_->storage->usm_type(); }
 
 Flags Array::flags() const {
-  return {state_->writeable, state_->layout.is_c_contiguous(), state_->layout.is_f_contiguous()};
+  return {in_memory(*state_).writeable, state_->layout.is_c_contiguous(), state_->layout.is_f_contiguous()};
 }
 
 Array Array::read_only() const {
-  ops::ArrayState state = *state_;
+  if (ops::tracer) return ops::record("read_only", +[](const Array& x) { return x.read_only(); }, *this);
+  ops::ArrayState state = in_memory(*state_);
   state.writeable = false;
   return ops::make_array(std::move(state));
 }
@@ -29,7 +52,7 @@ Array Array::read_only() const {
 namespace ops {
 
 Array with_layout(const Array& x, Layout layout, std::optional<DType> dtype) {
-  const ArrayState& state = x.state();
+  const ArrayState& state = in_memory(x.state());
   return make_array(
       {state.storage, state.device, dtype.value_or(state.dtype), std::move(layout), state.writeable});
 }

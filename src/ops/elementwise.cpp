@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "ops/map.hpp"
+#include "ops/record.hpp"
 #include "usmarray/searching.hpp"
 
 namespace usmarray {
@@ -10,6 +11,7 @@ namespace usmarray {
 using namespace ops;
 using core::Function;
 using core::Rule;
+using Form = Formula::Form;
 
 namespace {
 
@@ -26,9 +28,7 @@ Array compare(const Operation& op, Function function, std::span<Operand> operand
   const DType first = own_dtype(operands[0]).value_or(dtype);
   const DType second = own_dtype(operands[1]).value_or(dtype);
   if (kind(first) == Kind::integer && kind(second) == Kind::integer && kind(dtype) != Kind::integer) {
-    const auto& kernel =
-        kernels::function_kernel(function, core::accumulator_dtype(first), core::accumulator_dtype(second));
-    return map(op, kernel, operands, dtype, bool_, output);
+    return evaluate(op, {Form::mixed_comparison, dtype, bool_, function}, operands, output);
   }
   for (Operand& operand : operands) {
     if (const auto infinity = beyond_range(operand, dtype)) {
@@ -36,7 +36,7 @@ Array compare(const Operation& op, Function function, std::span<Operand> operand
       dtype = float32;
     }
   }
-  return map(op, kernels::function_kernel(function, dtype, dtype), operands, dtype, bool_, output);
+  return evaluate(op, {Form::function, dtype, bool_, function}, operands, output);
 }
 
 /// The dtype in which `function` computes on operands that promote to `dtype`.
@@ -82,13 +82,8 @@ Array apply(Function function, std::span<Operand> operands, const Output& output
       fail<ValueError>(op, "integers have no negative powers such as {}; cast to a floating dtype first",
                        *exponent);
     }
-    if (exponent->to_complex() == 2.0) {  // correctly rounded, and several times as fast
-      function = Function::square;
-      operands = operands.first(1);
-    }
   }
-  return map(op, kernels::function_kernel(function, dtype, dtype), operands, dtype, info.result_dtype(dtype),
-             output);
+  return evaluate(op, {Form::function, dtype, info.result_dtype(dtype), function}, operands, output);
 }
 
 Array part(const Array& x, int index) {
@@ -113,7 +108,7 @@ Array where(const Array& condition, const Operand& x1, const Operand& x2, const 
   const Operation op{"where", condition, x1, x2, output.out};
   const DType dtype = op.promote({x1, x2});
   const std::array<Operand, 3> operands{cast(op, condition, bool_), x1, x2};
-  return map(op, kernels::where_kernel(dtype), operands, dtype, dtype, output);
+  return evaluate(op, {Form::where, dtype, dtype}, operands, output);
 }
 
 Array clip(const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max,
@@ -128,15 +123,13 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
   const bool above = binds(max, 1);
   const std::array<Operand, 3> operands{x, below ? *min : x, above ? *max : x};
   const DType dtype = op.promote(operands);
-  const auto& kernel =
-      below && above ? kernels::clip_kernel(dtype)
-                     : kernels::function_kernel(below ? Function::maximum : Function::minimum, dtype, dtype);
+  const Formula formula{below && above ? Form::clip : Form::function, dtype, dtype, below ? Function::maximum : Function::minimum};
   const std::array<Operand, 2> one_bound{x, operands[below ? 1 : 2]};
   const auto inputs = below && above ? std::span<const Operand>{operands} : one_bound;
 
   if (dtype == x.dtype() || kind(dtype) != kind(x.dtype()))
-    return map(op, kernel, inputs, dtype, dtype, output);
-  Array clipped = map(op, kernel, inputs, dtype, dtype, {.order = output.order});
+    return evaluate(op, formula, inputs, output);
+  Array clipped = evaluate(op, formula, inputs, {.order = output.order});
   if (kind(dtype) == Kind::integer) {  // a wider bound may have pushed values out of x's range
     const std::int64_t span = std::int64_t{1} << 8 * itemsize(x.dtype());
     const std::int64_t least = is_signed_integer(x.dtype()) ? -span / 2 : 0;
@@ -147,9 +140,12 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
   return deliver(op, clipped, output.out);
 }
 
-Array real(const Array& x) { return kind(x.dtype()) == Kind::complex ? part(x, 0) : x; }
+Array real(const Array& x) {
+  if (tracer && kind(x.dtype()) == Kind::complex) return record("real", real, x);
+ return kind(x.dtype()) == Kind::complex ? part(x, 0) : x; }
 
 Array imag(const Array& x) {
+  if (tracer) return record("imag", imag, x);
   return kind(x.dtype()) == Kind::complex ? part(x, 1)
                                           : filled(Operation{"imag", x}, x.shape(), x.dtype(), 0);
 }

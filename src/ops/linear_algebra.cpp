@@ -4,6 +4,7 @@
 
 #include "kernels/matmul.hpp"
 #include "ops/map.hpp"
+#include "ops/record.hpp"
 #include "plan/tuning.hpp"
 #include "usmarray/usmarray.hpp"
 
@@ -64,6 +65,7 @@ Array as_matrix(const Array& x, AxisList rows, const AxisList& columns) {
 
 Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) {
   const Operation op{"matmul", x1, x2, out};
+  if (tracer) return check_and_deliver(op, record("matmul", matmul, x1, x2, std::nullopt), out);
   if (x1.ndim() == 0 || x2.ndim() == 0)
     fail<ValueError>(op, "an operand is 0-dimensional; use * to multiply by a number");
   const Array a = x1.ndim() == 1 ? insert_axis(x1, 0) : x1;
@@ -86,6 +88,7 @@ Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) 
 }
 
 Array tensordot(const Array& x1, const Array& x2, int64_t axes) {
+  if (tracer) return record<Array, const Array&, const Array&, int64_t>("tensordot", tensordot, x1, x2, axes);
   if (axes < 0 || axes > std::min(x1.ndim(), x2.ndim())) {
     core::fail<ValueError>("tensordot", "cannot contract {} axes of shapes {} and {}", axes,
                            core::tuple(x1.shape()), core::tuple(x2.shape()));
@@ -97,6 +100,7 @@ Array tensordot(const Array& x1, const Array& x2, int64_t axes) {
 }
 
 Array tensordot(const Array& x1, const Array& x2, const Axes& axes1, const Axes& axes2) {
+  if (tracer) return record<Array, const Array&, const Array&, const Axes&, const Axes&>("tensordot", tensordot, x1, x2, axes1, axes2);
   const Operation op{"tensordot", x1, x2};
   const AxisList inner1 = op.axes(axes1, x1.ndim());
   const AxisList inner2 = op.axes(axes2, x2.ndim());
@@ -114,6 +118,7 @@ Array tensordot(const Array& x1, const Array& x2, const Axes& axes1, const Axes&
 }
 
 Array vecdot(const Array& x1, const Array& x2, int64_t axis) {
+  if (tracer) return record("vecdot", vecdot, x1, x2, axis);
   const Operation op{"vecdot", x1, x2};
   if (x1.ndim() == 0 || x2.ndim() == 0)
     fail<ValueError>(op, "an operand is 0-dimensional; use * to multiply by a number");

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/tracer.hpp"
+
 namespace usmarray::ops {
 namespace {
 
@@ -70,6 +72,7 @@ Array map(const Operation& op, const kernels::MapKernel& kernel, std::span<const
 }
 
 void assign(const Operation& op, const Array& out, const Operand& value) {
+  if (tracer && (is_placeholder(out) || (value.array() && is_placeholder(*value.array())))) return tracer->assign(op, out, value);
   const DType to = out.dtype();
   const DType carrier = core::carrier_dtype(to);
   if (const Scalar* scalar = value.scalar()) {
@@ -105,6 +108,7 @@ Array fit_to(const Operation& op, const Array& value, const Shape& shape) {
 }
 
 Array copy_as(const Operation& op, const Array& x, DType dtype, Order order) {
+  if (tracer && is_placeholder(x)) return evaluate(op, {Formula::Form::cast, dtype, dtype}, std::array<Operand, 1>{x}, {.order = order});
   Array out = op.allocate_like(x, dtype, order);
   assign(op, out, x);
   return out;
@@ -149,6 +153,11 @@ Array deliver(const Operation& op, const Array& result, const std::optional<Arra
   if (!out) return result;
   assign(op, *out, result);
   return *out;
+}
+
+Array check_and_deliver(const Operation& op, const Array& result, const std::optional<Array>& out) {
+  if (out) op.check_output(*out, result.shape(), result.dtype());
+  return deliver(op, result, out);
 }
 
 }  // namespace usmarray::ops

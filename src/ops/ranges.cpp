@@ -4,6 +4,7 @@
 
 #include "kernels/ramp.hpp"
 #include "ops/map.hpp"
+#include "ops/record.hpp"
 #include "usmarray/creation.hpp"
 #include "usmarray/operators.hpp"
 
@@ -82,6 +83,7 @@ void fill_interval(const Operation& op, const Array& out, double start, double s
 Array arange(const Scalar& stop, const Options& options) { return arange(0, stop, 1, options); }
 
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const Options& options) {
+  if (tracer) return record<Array, const Scalar&, const Scalar&, const Scalar&, const Options&>("arange", arange, start, stop, step, options);
   const auto op = Operation::placed("arange", options);
   const Kind given = std::max({start.kind(), stop.kind(), step.kind(), Kind::integer});
   const DType dtype = options.dtype.value_or(op.default_dtype(given));
@@ -110,6 +112,7 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const 
 }
 
 Array linspace(const Scalar& start, const Scalar& stop, int64_t num, bool endpoint, const Options& options) {
+  if (tracer) return record("linspace", linspace, start, stop, num, endpoint, options);
   const auto op = Operation::placed("linspace", options);
   if (num < 0) fail<ValueError>(op, "num is {}; it must not be negative", num);
   const DType natural = op.default_dtype(std::max({start.kind(), stop.kind(), Kind::real}));

@@ -4,6 +4,7 @@
 
 #include "kernels/reduce.hpp"
 #include "ops/map.hpp"
+#include "ops/tracer.hpp"
 #include "usmarray/operators.hpp"
 #include "usmarray/searching.hpp"
 #include "usmarray/statistics.hpp"
@@ -26,7 +27,7 @@ class Reduction : public Operation {
     std::ranges::sort(reduced_);
     kept_ = core::without(core::all_axes(x.ndim()), reduced_);
     length_ = layout(x).select(reduced_).size();
-    shape_ = x.shape();
+    shape_ = layout(x).shape;
     for (const int each : reduced_) shape_[each] = 1;
     if (!options.keepdims) shape_ = core::pick(shape_, kept_);
   }
@@ -39,20 +40,16 @@ class Reduction : public Operation {
     return options_.out && can_cast(natural, options_.out->dtype()) ? options_.out->dtype() : natural;
   }
 
-  struct Request {
-    Reducer reducer;
-    DType compute;
-    DType result;                    ///< as the kernel writes it
-    std::optional<Scalar> if_empty;  ///< the result for a line of no elements, if there is one
-    double divisor = 1;
-  };
+  /// For an `x` of partial results: the elements that each line stands for.
+  void set_length(int64_t length) { length_ = length; }
 
   /// The reduction of `x`. If it is `final`, it may be written straight to `out=`.
-  Array compute(const Array& x, const Request& request, bool final = false) const {
+  Array compute(const Array& x, const Aggregate& request, bool final = false) const {
     if (length_ == 0 && !request.if_empty) {
       ops::fail<ValueError>(*this, "shape {} has no elements along the reduced axes, so there is no answer",
                             core::tuple(x.shape()));
     }
+    if (tracer) return tracer->reduce(*this, {request, reduced_, options_.keepdims}, x);
     const Layout lines = layout(x).select(kept_);
     const Array out =
         final && can_write_directly(x, request.result) ? *options_.out : allocate_result(x, request.result);
@@ -73,7 +70,7 @@ class Reduction : public Operation {
     run(*this, {&out, &x}, [&](runtime::Queue& queue) {
       kernels::reduce(queue,
                       {request.reducer, request.compute, view(x), view(out), plan::simplify(std::move(kept)),
-                       plan::simplify(std::move(reduced)), request.divisor});
+                       plan::simplify(std::move(reduced)), divisor(request)});
     });
     return out;
   }
@@ -84,11 +81,17 @@ class Reduction : public Operation {
     return deliver(*this, cast(*this, result, dtype), options_.out);
   }
 
-  Array finish(const Array& x, const Request& request) const {
+  Array finish(const Array& x, const Aggregate& request) const {
     return finish(compute(x, request, true), request.result);
   }
 
  private:
+  double divisor(const Aggregate& request) const {
+    if (!request.correction) return 1;
+    const double corrected = static_cast<double>(length_) - *request.correction;
+    return corrected > 0 ? corrected : not_a_number;
+  }
+
   bool can_write_directly(const Array& x, DType dtype) const {
     if (options_.out) check_output(*options_.out, shape_, dtype);
     return options_.out && options_.out->dtype() == dtype && !may_overlap(*options_.out, x);
@@ -125,8 +128,7 @@ Array variance(const Reduction& op, const Array& x, double correction) {
   if (kind(x.dtype()) == Kind::complex)
     return variance(op, real(x), correction) + variance(op, imag(x), correction);
   const DType dtype = core::compute_dtype(floating(op, x.dtype()));
-  const double divisor = static_cast<double>(op.length()) - correction;
-  return op.compute(x, {Reducer::variance, dtype, dtype, not_a_number, divisor > 0 ? divisor : not_a_number});
+  return op.compute(x, {Reducer::variance, dtype, dtype, not_a_number, correction});
 }
 
 Array count(const Reduction& op, const Array& x) {
@@ -134,6 +136,13 @@ Array count(const Reduction& op, const Array& x) {
 }
 
 }  // namespace
+
+Array ops::evaluate(const Operation& op, const AxesAggregate& aggregate, const Array& x, int64_t length) {
+  const ReduceOptions options{.keepdims = aggregate.keepdims};
+  Reduction reduction{op.name(), x, std::vector<int64_t>(aggregate.axes.begin(), aggregate.axes.end()), options};
+  reduction.set_length(length);
+  return reduction.compute(x, aggregate);
+}
 
 Array sum(const Array& x, const Axes& axis, const ReduceOptions& options) {
   return accumulate("sum", Reducer::sum, x, axis, options);
@@ -166,7 +175,7 @@ Array mean(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Scalar none =
       kind(dtype) == Kind::complex ? Scalar{std::complex{not_a_number, not_a_number}} : not_a_number;
   return op.finish(readable_as(op, x, dtype),
-                   {Reducer::sum, dtype, dtype, none, static_cast<double>(op.length())});
+                   {Reducer::sum, dtype, dtype, none, 0});
 }
 
 Array logsumexp(const Array& x, const Axes& axis, const ReduceOptions& options) {
@@ -195,7 +204,8 @@ Array count_nonzero(const Array& x, const Axes& axis, const ReduceOptions& optio
 
 Array all(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Reduction op{"all", x, axis, options};
-  return op.finish(count(op, x) == op.length(), bool_);
+  // A trace serves lines of any length.
+  return op.finish(tracer ? count(op, logical_not(x)) == 0 : count(op, x) == op.length(), bool_);
 }
 
 Array any(const Array& x, const Axes& axis, const ReduceOptions& options) {

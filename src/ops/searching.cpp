@@ -4,18 +4,21 @@
 #include "kernels/sort.hpp"
 #include "ops/lookup.hpp"
 #include "ops/map.hpp"
+#include "ops/record.hpp"
 
 namespace usmarray {
 
 using namespace ops;
 
 std::vector<Array> nonzero(const Array& x) {
+  if (tracer) return record("nonzero", nonzero, x);
   const Operation op{"nonzero", x};
   if (x.ndim() == 0) fail<ValueError>(op, "a 0-dimensional array has no indices; reshape it to (1,)");
   return unravel(select(op, x), x.shape());
 }
 
 Array searchsorted(const Array& x1, const Operand& x2, Side side, const std::optional<Array>& sorter) {
+  if (tracer) return record("searchsorted", searchsorted, x1, x2, side, sorter);
   const Operation op{"searchsorted", x1, x2, sorter};
   op.check_ndim(x1, 1);
   if (sorter) check_index_dtype(op, *sorter);

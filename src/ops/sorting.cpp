@@ -2,6 +2,7 @@
 
 #include "kernels/sort.hpp"
 #include "ops/map.hpp"
+#include "ops/record.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {
@@ -42,16 +43,19 @@ Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool desce
 }
 
 Array sort(const Array& x, int64_t axis, bool descending) {
+  if (tracer) return record("sort", sort, x, axis, descending);
   const Operation op{"sort", x};
   return sort_along(op, x, op.axis(axis, x.ndim()), descending, false).values;
 }
 
 Array argsort(const Array& x, int64_t axis, bool descending) {
+  if (tracer) return record("argsort", argsort, x, axis, descending);
   const Operation op{"argsort", x};
   return *sort_along(op, x, op.axis(axis, x.ndim()), descending, true).positions;
 }
 
 std::pair<Array, Array> top_k(const Array& x, int64_t k, int64_t axis, bool largest) {
+  if (tracer) return record("top_k", top_k, x, k, axis, largest);
   const Operation op{"top_k", x};
   const int along = op.axis(axis, x.ndim());
   if (k < 0 || k > x.shape()[along])

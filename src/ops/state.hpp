@@ -20,6 +20,7 @@ struct ArrayState {
   DType dtype;
   Layout layout;
   bool writeable = true;
+  bool placeholder = false;  ///< it has no memory, and stands for a value in a trace
 };
 
 inline Array make_array(ArrayState state) {
@@ -27,6 +28,7 @@ inline Array make_array(ArrayState state) {
 }
 
 inline const Layout& layout(const Array& x) { return x.state().layout; }
+inline bool is_placeholder(const Array& x) { return x.state().placeholder; }
 inline const runtime::Hardware& hardware(const Device& device) { return device.impl()->hardware(); }
 inline bool share_memory(const Device& a, const Device& b) {
   return hardware(a).shares_memory_with(hardware(b));

@@ -6,6 +6,7 @@
 #include "kernels/bins.hpp"
 #include "kernels/scan.hpp"
 #include "ops/map.hpp"
+#include "ops/record.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {
@@ -70,16 +71,19 @@ Array weigh_bins(const Operation& op, const Array& x, const Array& weights, int6
 
 Array cumulative_sum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
                      bool include_initial) {
+  if (tracer) return record("cumulative_sum", cumulative_sum, x, axis, dtype, include_initial);
   return cumulate("cumulative_sum", Reducer::sum, x, axis, dtype, include_initial);
 }
 
 Array cumulative_prod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
                       bool include_initial) {
+  if (tracer) return record("cumulative_prod", cumulative_prod, x, axis, dtype, include_initial);
   return cumulate("cumulative_prod", Reducer::prod, x, axis, dtype, include_initial);
 }
 
 Array median(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Operation op{"median", x, options.out};
+  if (tracer) return check_and_deliver(op, record("median", median, x, axis, {options.dtype, options.keepdims}), options.out);
   const AxisList reduced = op.axes(axis, x.ndim());
   if (x.size() == 0) return mean(x, axis, options);
   AxisList order = core::without(core::all_axes(x.ndim()), reduced);
@@ -95,11 +99,11 @@ Array median(const Array& x, const Axes& axis, const ReduceOptions& options) {
   }
   middle = reshape(middle, shape);
   if (options.keepdims) middle = expand_dims(middle, std::vector<int64_t>(reduced.begin(), reduced.end()));
-  if (options.out) op.check_output(*options.out, middle.shape(), middle.dtype());
-  return deliver(op, middle, options.out);
+  return check_and_deliver(op, middle, options.out);
 }
 
 Array bincount(const Array& x, const std::optional<Array>& weights, int64_t minlength) {
+  if (tracer) return record("bincount", bincount, x, weights, minlength);
   const Operation op{"bincount", x, weights};
   op.check_ndim(x, 1);
   if (kind(x.dtype()) > Kind::integer)

@@ -4,6 +4,7 @@
 #include "core/overloaded.hpp"
 #include "ops/lookup.hpp"
 #include "ops/map.hpp"
+#include "ops/record.hpp"
 #include "usmarray/operators.hpp"
 #include "usmarray/searching.hpp"
 
@@ -199,6 +200,7 @@ class Subscript {
 }  // namespace
 
 Array Array::operator[](const std::vector<Index>& subscript) const {
+  if (tracer) return record("__getitem__", +[](const Array& x, const std::vector<Index>& entries) { return x[entries]; }, *this, subscript);
   const std::vector<Array> arrays = arrays_in(subscript);
   const Operation op{"__getitem__", *this, arrays};
   const Subscript parsed{op, *this, subscript};
@@ -215,6 +217,7 @@ Array Array::operator[](std::initializer_list<Index> subscript) const {
 Array Array::operator[](const Index& index) const { return (*this)[std::vector{index}]; }
 
 void Array::set(const std::vector<Index>& subscript, const Operand& value) const {
+  if (tracer) return record("__setitem__", +[](const Array& x, const std::vector<Index>& entries, const Operand& values) { x.set(entries, values); }, *this, subscript, value);
   const Operation op{"__setitem__", *this, arrays_in(subscript), value};
   const Subscript parsed{op, *this, subscript};
   const Array view = parsed.view();

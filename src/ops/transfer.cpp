@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ops/map.hpp"
+#include "ops/record.hpp"
 #include "runtime/transfer.hpp"
 #include "usmarray/creation.hpp"
 #include "usmarray/data_types.hpp"
@@ -86,6 +87,16 @@ std::string difference(const Operation& op, const Array& x, DType dtype, Order o
   return in_order ? "" : "to that order";
 }
 
+/// `convert` in a trace, where a change of dtype alone fuses.
+Array trace_conversion(const Operation& op, const Array& x, const Options& options, std::optional<bool> copy) {
+  const DType dtype = options.dtype.value_or(x.dtype());
+  if (op.device() == x.device() && op.usm_type() == x.usm_type() && options.order == Order::K) {
+    if (dtype == x.dtype() && copy != true) return x;
+    if (copy != false) return evaluate(op, {Formula::Form::cast, dtype, dtype}, std::array<Operand, 1>{x});
+  }
+  return record(op.name(), convert, op, x, options, copy);
+}
+
 /// Whether every element lies at a multiple of its size, as kernels need.
 bool is_aligned(const Memory& memory) {
   auto bits = reinterpret_cast<std::intptr_t>(memory.data);
@@ -145,7 +156,8 @@ Array import_host(const Operation& op, const Memory& memory, const Options& opti
     fail<ExchangeError>(op, "{} cannot use this memory in place, because it is {}; leave out copy=False",
                         target.str(), reachable ? "not aligned to its elements" : "ordinary host memory");
   }
-  return convert(op, upload(op, memory), options, std::nullopt);
+  // In a trace, the copy makes the array the function's own.
+  return convert(op, upload(op, memory), options, tracer ? std::optional{true} : std::nullopt);
 }
 
 Array share_usm(const Operation& op, const Memory& memory, Owner owner) {
@@ -188,6 +200,7 @@ void check_stream(const Operation& op, runtime::Stream stream) {
 }
 
 Array convert(const Operation& op, const Array& x, const Options& options, std::optional<bool> copy) {
+  if (tracer) return trace_conversion(op, x, options, copy);
   const DType dtype = options.dtype.value_or(x.dtype());
   const std::string change = difference(op, x, dtype, options.order);
   if (copy == false && !change.empty())
@@ -232,6 +245,7 @@ Array Array::to_device(const Device& device) const {
 }
 
 Array Array::to_device(const Device& device, const Queue& stream) const {
+  if (tracer) return to_device(device);
   if (!share_memory(stream, device) && !share_memory(stream, this->device())) {
     core::fail<PlacementError>("to_device", "the stream is on {}; use one on {} or {}", to_string(stream),
                                to_string(this->device()), to_string(device));
@@ -243,7 +257,7 @@ Array Array::to_device(const Device& device, const Queue& stream) const {
 }
 
 Array Array::to_device(const Device& device, std::intptr_t stream) const {
-  if (stream == runtime::no_stream) return to_device(device);
+  if (stream == runtime::no_stream || tracer) return to_device(device);
   const Operation op{"to_device"};
   const Device& gpu = hardware(device).is_cuda() ? device : this->device();
   if (!hardware(gpu).is_cuda())

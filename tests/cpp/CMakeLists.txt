@@ -1,5 +1,5 @@
 # The public API, through the shared library and without a SYCL flag.
-add_executable(usmarray_tests array.cpp runtime.cpp)
+add_executable(usmarray_tests array.cpp fuse.cpp runtime.cpp)
 target_link_libraries(usmarray_tests PRIVATE usmarray::usmarray dlpack::dlpack Threads::Threads Catch2::Catch2WithMain)
 add_test(NAME api COMMAND usmarray_tests)
 

@@ -233,6 +233,7 @@ TABLE = {
     "empty_like": "test_creation.test_like_functions_follow_their_model",
     "eye": "test_creation.test_eye",
     "from_dlpack": "test_exchange.test_dlpack_between_our_own_arrays_shares_memory",
+    "fuse": "test_fuse.test_a_chain_with_a_reduction_is_one_kernel",
     "isdtype": "test_dtypes.test_isdtype",
     "linspace": "test_creation.test_linspace",
     "place": "test_indexing.test_place_cycles_through_its_values",

@@ -1,0 +1,44 @@
+"""Takes nested containers apart into their leaves, and puts them together again."""
+
+import dataclasses
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
+
+
+class Branch(NamedTuple):
+    kind: Any
+    keys: tuple[Hashable, ...] | None  # of a dict or a dataclass
+    children: tuple["Structure", ...]
+
+
+type Structure = Branch | None  # None is a leaf
+
+
+def flatten(tree: Any, leaves: list[Any]) -> Structure:
+    """Appends what is within tuples, lists, dicts and dataclasses to `leaves`."""
+    kind = type(tree)
+    if kind is tuple or kind is list or (issubclass(kind, tuple) and hasattr(kind, "_make")):
+        return Branch(kind, None, tuple([flatten(item, leaves) for item in tree]))
+    if kind is dict:
+        items = tree
+    elif hasattr(kind, "__dataclass_fields__"):
+        items = {field.name: getattr(tree, field.name) for field in dataclasses.fields(tree)}
+    else:
+        leaves.append(tree)
+        return None
+    return Branch(kind, tuple(items), tuple([flatten(item, leaves) for item in items.values()]))
+
+
+def unflatten(structure: Structure, leaves: Iterator[Any]) -> Any:
+    if structure is None:
+        return next(leaves)
+    kind, keys, children = structure
+    items = [unflatten(child, leaves) for child in children]
+    if keys is None:
+        return getattr(kind, "_make", kind)(items)
+    if kind is dict:
+        return dict(zip(keys, items, strict=True))
+    instance = object.__new__(kind)  # __post_init__ has had its turn
+    for name, item in zip(keys, items, strict=True):
+        object.__setattr__(instance, str(name), item)
+    return instance

@@ -1,0 +1,38 @@
+// From nodes that fuse to the interpreter's bytecode.
+#pragma once
+
+#include "fuse/graph.hpp"
+#include "kernels/interpreter.hpp"
+
+namespace usmarray::fusion {
+
+/// Whether the interpreter can do the work of `node`.
+bool can_fuse(const Graph& graph, const Node& node);
+
+/// The dtype in which the interpreter writes what `node` gives: its result, or partial ones if it reduces.
+DType stored_dtype(const Graph& graph, const Node& node);
+
+/// A scalar that becomes the constant of a step when the program runs.
+struct Binding {
+  int step;
+  NodeId node;
+  ValueId scalar;
+  DType dtype;                            ///< as which the step reads it
+  std::optional<kernels::Opcode> if_two;  ///< what the step does instead if the scalar is 2
+};
+
+/// The bytecode's operands are the results, and then the inputs.
+struct Assembly {
+  kernels::Bytecode code;
+  std::vector<ValueId> inputs;
+  std::vector<Binding> bindings;
+
+  kernels::Bytecode bind(const Graph& graph, const Frame& frame) const;
+};
+
+/// A program that computes `nodes` and stores `results`, which are among them. Both are sorted. Empty if it
+/// would need too many slots.
+std::optional<Assembly> assemble(const Graph& graph, const std::vector<NodeId>& nodes,
+                                 const std::vector<NodeId>& results);
+
+}  // namespace usmarray::fusion

@@ -1,0 +1,156 @@
+// The interpreter for GPUs. A work-item takes a batch of elements through the whole program, with the
+// latest result in registers and the slots in local memory. It shares nothing, so there are no barriers.
+#pragma once
+
+#include "kernels/interpreter/job.hpp"
+#include "kernels/interpreter/semantics.hpp"
+#include "runtime/launch_with_cells.hpp"
+
+namespace usmarray::kernels {
+
+/// Whether an instruction is worth repeating for each element of a batch. The others are called, because
+/// unrolled they would take minutes to compile.
+constexpr bool is_short(Instruction instruction) {
+#define USMARRAY_IS(name, ...) || instruction.function == core::Function::name
+  if (instruction.action == Action::cast) return kind(instruction.from) != Kind::real || instruction.to >= float32;
+  return false USMARRAY_ARITHMETIC(USMARRAY_IS) USMARRAY_COMPARISON(USMARRAY_IS) USMARRAY_LOGIC(USMARRAY_IS)
+      || (instruction.from == float32 && (false USMARRAY_IS(sqrt) USMARRAY_IS(exp)));
+#undef USMARRAY_IS
+}
+
+/// An element of any dtype lies in the low bits of a Word.
+template <class Word>
+struct GpuInterpreter : GpuKernel {
+  static constexpr int items = gpu::interpreter_group_size;
+  static constexpr int batch = gpu::interpreter_batch_bytes / sizeof(Word);
+  static constexpr int per_cell = gpu::pack_bytes / sizeof(Word);
+  static constexpr int cells_per_slot = batch / per_cell * items;
+
+  using Words = std::array<Word, batch>;
+  using Cell = Word __attribute__((ext_vector_type(per_cell)));
+
+  InterpreterJob job;
+
+  static void run(runtime::Queue& queue, const InterpreterJob& job, int slots) {
+    runtime::launch_with_cells(queue, job.grid.tiles, slots * cells_per_slot, GpuInterpreter{{}, job});
+  }
+
+  template <class T>
+  USMARRAY_INLINE static T element(Word word) {
+    return static_cast<T>(std::bit_cast<Stored<T>>(static_cast<core::Unsigned<sizeof(T)>>(word)));
+  }
+
+  template <class S>
+  USMARRAY_INLINE static Word compute(Word a, Word b) {
+    const Stored<typename S::To> result = S::compute(element<typename S::From>(a), element<typename S::From>(b));
+    return std::bit_cast<core::Unsigned<sizeof result>>(result);
+  }
+
+  template <class S>
+  [[gnu::noinline]] static Word call(Word a, Word b) {
+    return compute<S>(a, b);
+  }
+
+  /// A work-item's part of the slots. Neighbours' cells are adjacent, so that no two meet in a bank.
+  struct Slots {
+    Cell* first;
+
+    USMARRAY_INLINE void read(int slot, Words& words) const {
+      unroll<batch / per_cell>([&](auto c) USMARRAY_INLINE {
+        const Cell cell = first[slot * cells_per_slot + c * items];
+        unroll<per_cell>([&](int k) USMARRAY_INLINE { words[c * per_cell + k] = cell[k]; });
+      });
+    }
+
+    USMARRAY_INLINE void write(int slot, const Words& words) const {
+      unroll<batch / per_cell>([&](auto c) USMARRAY_INLINE {
+        Cell cell;
+        unroll<per_cell>([&](int k) USMARRAY_INLINE { cell[k] = words[c * per_cell + k]; });
+        first[slot * cells_per_slot + c * items] = cell;
+      });
+    }
+  };
+
+  /// The elements of a work-item: `count` of them, `spacing` apart.
+  struct Share {
+    Place first;
+    int spacing;
+    int count;
+  };
+
+  USMARRAY_INLINE Share share(const Group& group) const {
+    const plan::NestGrid& grid = job.grid;
+    Place first = job.corner(group.id());
+    first.x += group.rank() & ((1 << grid.lane_bits) - 1);
+    first.y += group.rank() >> grid.lane_bits;
+    if (first.x >= grid.x_extent || first.y >= grid.y_extent) return {};
+    const int bits = grid.down_columns ? plan::ceil_log2(items) - grid.lane_bits : grid.lane_bits;
+    const int64_t left = grid.down_columns ? grid.y_extent - first.y : grid.x_extent - first.x;
+    return {first, 1 << bits, static_cast<int>(std::min<int64_t>(((left - 1) >> bits) + 1, batch))};
+  }
+
+  /// Calls `f` with the number and the memory of each element.
+  template <class T, class F>
+  USMARRAY_INLINE void visit(const Share& share, int operand, int turn, F f) const {
+    const Access access = job.locate(operand, share.first, turn);
+    const int64_t stride = share.spacing * (job.grid.down_columns ? access.y_stride : access.x_stride);
+    std::byte* address =
+        sycl::address_space_cast<sycl::access::address_space::global_space, sycl::access::decorated::no>(
+            access.data)
+            .get();
+    const auto next = [&]() USMARRAY_INLINE -> T& { return at<T>(std::exchange(address, address + stride)); };
+    if (share.count == batch) {
+      unroll<batch>([&](auto k) USMARRAY_INLINE { f(k, next()); });
+    } else {
+      unroll<batch>([&](auto k) USMARRAY_INLINE {
+        if (k < share.count) f(k, next());
+      });
+    }
+  }
+
+  void operator()(const Group& group, Cell* cells) const {
+    const Share mine = share(group);
+    if (mine.count == 0) return;
+    const Slots slots{cells + group.rank()};
+
+    Words a{};
+    for (Cursor cursor; cursor.step < job.length; cursor = job.after(cursor)) {
+      const Step step = job.steps[cursor.step];
+      const auto fetch = [&](Source source, Words& words) USMARRAY_INLINE {
+        if (source < previous) {
+          slots.read(source, words);
+        } else if (source == immediate) {
+          unroll<batch>([&](auto k) USMARRAY_INLINE { words[k] = static_cast<Word>(step.constant); });
+        }
+      };
+      Words b = a;
+      fetch(step.sources[1], b);
+      fetch(step.sources[0], a);
+
+      with_semantics<opcode_count<sizeof(Word)>>(step.opcode, [&]<class S>(S) USMARRAY_INLINE {
+        using T = typename S::From;
+        if constexpr (S::action == Action::load) {
+          visit<T>(mine, step.operand, cursor.turn, [&](int k, T memory) USMARRAY_INLINE { a[k] = memory; });
+        } else if constexpr (S::action == Action::store) {
+          visit<T>(mine, step.operand, cursor.turn, [&](int k, T& memory) USMARRAY_INLINE { memory = a[k]; });
+        } else if constexpr (S::action == Action::select) {
+          Words condition;
+          slots.read(step.sources[2], condition);
+          unroll<batch>([&](auto k) USMARRAY_INLINE { a[k] = element<T>(element<bool>(condition[k]) ? a[k] : b[k]); });
+        } else {
+          unroll<batch>([&](auto k) USMARRAY_INLINE {
+            const Word second = S::arity == 2 ? b[k] : 0;
+            if constexpr (is_short(S::instruction)) {
+              a[k] = compute<S>(a[k], second);
+            } else {
+              a[k] = call<S>(a[k], second);
+            }
+          });
+        }
+      });
+      if (step.target < previous) slots.write(step.target, a);
+    }
+  }
+};
+
+}  // namespace usmarray::kernels

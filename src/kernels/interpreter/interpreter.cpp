@@ -1,0 +1,92 @@
+// Puts a program and its operands into device memory, and launches the interpreter on them.
+#include <cstring>
+
+#include "kernels/interpreter/job.hpp"
+
+namespace usmarray::kernels {
+namespace {
+
+/// The bytes travel as a kernel argument, because a copy from the host would have to be waited for.
+/// Every device takes arguments of this size.
+struct WriteChunk : AnyKernel {
+  struct alignas(16) Chunk {
+    std::uint64_t words[124];
+  };
+
+  Chunk chunk;
+  Chunk* destination;
+
+  void operator()(const Group& group) const {
+    if (group.is_leader()) unroll<std::size(Chunk{}.words)>([&](auto i) { destination->words[i] = chunk.words[i]; });
+  }
+};
+
+/// Arrays on the host that go to the device in one block.
+class Tables {
+ public:
+  /// Returns the place of `rows` in the block.
+  template <class Row>
+  std::size_t add(const std::vector<Row>& rows) {
+    const std::size_t place = plan::round_up(std::ssize(bytes_), alignof(Row));
+    const auto added = std::as_bytes(std::span{rows});
+    bytes_.resize(place);
+    bytes_.insert(bytes_.end(), added.begin(), added.end());
+    return place;
+  }
+
+  runtime::Block upload(runtime::Queue& queue) {
+    using Chunk = WriteChunk::Chunk;
+    bytes_.resize(plan::round_up(std::ssize(bytes_), sizeof(Chunk)));
+    runtime::Block block = queue.allocate(std::ssize(bytes_));
+    for (std::size_t i = 0; i < bytes_.size() / sizeof(Chunk); ++i) {
+      WriteChunk write{{}, {}, block.as<Chunk>() + i};
+      std::memcpy(&write.chunk, &bytes_[i * sizeof(Chunk)], sizeof(Chunk));
+      launch(queue, 1, write);
+    }
+    return block;
+  }
+
+ private:
+  std::vector<std::byte> bytes_;
+};
+
+}  // namespace
+
+void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<View>& operands, plan::Nest nest,
+               const plan::NestAxis& turns) {
+  const int word = code.wide ? 8 : 4;
+  const plan::NestGrid grid = on_cpu(queue) ? plan::plan_cpu_nest(nest, cpu::interpreter_tile_bytes / word)
+                                            : plan::plan_gpu_nest(nest, gpu::interpreter_batch_bytes / word);
+  const auto outer = std::span{nest}.subspan(2);
+  std::vector<plan::Divider> outer_extents;
+  for (const plan::NestAxis& axis : outer) outer_extents.push_back(plan::Divider::by(axis.extent));
+  std::vector<Access> accesses;
+  std::vector<int64_t> outer_strides;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    accesses.push_back({operands[i].data, nest[0].strides[i], nest[1].strides[i], turns.strides[i]});
+    for (const plan::NestAxis& axis : outer) outer_strides.push_back(axis.strides[i]);
+  }
+
+  Tables tables;
+  const std::array places{tables.add(code.steps), tables.add(accesses), tables.add(outer_extents),
+                          tables.add(outer_strides)};
+  const runtime::Block block = tables.upload(queue);
+  const InterpreterJob job{reinterpret_cast<const Step*>(block.data() + places[0]),
+                           reinterpret_cast<const Access*>(block.data() + places[1]),
+                           reinterpret_cast<const plan::Divider*>(block.data() + places[2]),
+                           reinterpret_cast<const int64_t*>(block.data() + places[3]),
+                           static_cast<int>(outer.size()),
+                           static_cast<int>(code.steps.size()),
+                           code.loop_begin,
+                           code.loop_end,
+                           static_cast<int>(turns.extent),
+                           grid};
+
+  const Interpreter& interpreter = code.wide ? wide_interpreter : narrow_interpreter;
+  if (!on_cpu(queue)) return interpreter.on_gpu(queue, job, code.slots);
+  const int64_t per_tile = grid.width * std::min<int64_t>(grid.height, grid.y_extent);
+  interpreter.on_cpu(queue, job, ceil_div(cpu::group_elements, per_tile * turns.extent),
+                     grid.tiles * per_tile * word >= cpu::streaming_bytes);
+}
+
+}  // namespace usmarray::kernels

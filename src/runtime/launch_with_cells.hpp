@@ -1,0 +1,33 @@
+// Launches a GpuKernel that picks the size of its groups, and whose local memory is sized at run time.
+//
+// It has a number `items`, a type `Cell`, and `void operator()(const Group&, Cell*) const`.
+#pragma once
+
+#include "runtime/launch.hpp"
+
+namespace usmarray::runtime {
+
+template <class Kernel>
+struct EntryWithCells {
+  Kernel kernel;
+  sycl::local_accessor<typename Kernel::Cell> cells;
+
+  [[sycl::reqd_work_group_size(Kernel::items)]] void operator()([[maybe_unused]] sycl::nd_item<1> item) const {
+#if defined(__SYCL_DEVICE_ONLY__) || defined(__clang_analyzer__)
+    if constexpr (Kernel::runs(target_schedule)) kernel(Group{item}, &cells[0]);
+#endif
+  }
+};
+
+template <std::derived_from<GpuKernel> Kernel>
+void launch_with_cells([[maybe_unused]] Queue& queue, [[maybe_unused]] std::size_t groups,
+                       [[maybe_unused]] std::size_t cells, [[maybe_unused]] const Kernel& kernel) {
+  if constexpr (USMARRAY_NVIDIA_ARCH != 0 || USMARRAY_INTEL_GPUS) {
+    sycl::ext::oneapi::experimental::submit(queue.native().queue, [&](sycl::handler& handler) {
+      handler.parallel_for(sycl::nd_range<1>{groups * Kernel::items, Kernel::items},
+                           EntryWithCells<Kernel>{kernel, {std::max<std::size_t>(cells, 1), handler}});
+    });
+  }
+}
+
+}  // namespace usmarray::runtime
