@@ -10,7 +10,6 @@
 
 namespace usmarray::fusion {
 
-using ops::is_placeholder;
 using ops::layout;
 
 Array Recorder::argument(const Array& x) {
@@ -28,7 +27,7 @@ Scalar Recorder::parameter(const Scalar& value) {
 
 Graph Recorder::finish(const std::vector<Array>& results) {
   // The caller may write to a result, so none is the trace's own array.
-  for (const Array& x : results) graph_.results.push_back(value_of(is_placeholder(x) ? x : copy(x)));
+  for (const Array& x : results) graph_.results.push_back(value_of(base_of(x).constant ? copy(x) : x));
   share_common_subexpressions(graph_);
   return std::move(graph_);
 }
@@ -130,18 +129,24 @@ std::vector<ValueId> Recorder::values_of(std::span<const Operand> operands) {
 ValueId Recorder::capture(const Array& x) {
   if (const auto found = captured_.find(&x.state()); found != captured_.end()) return found->second.second;
   const ops::TracerScope untraced{nullptr};
-  const Array frozen = copy(x).read_only();
+  const Array frozen = copy(x);
   const ValueId value = add({ArrayType::of(x), frozen}, frozen);
   captured_.emplace(&x.state(), std::pair{x, value});
   return value;
 }
 
-void Recorder::check_owned(std::string_view name, const Array& x) {
+/// The value that owns the memory of `x`.
+const Value& Recorder::base_of(const Array& x) {
   ValueId base = value_of(x);
   while (graph_.values[base].viewed != none) base = graph_.values[base].viewed;
-  if (graph_.values[base].producer != none) return;
+  return graph_.values[base];
+}
+
+void Recorder::check_owned(std::string_view name, const Array& x) {
+  const Value& base = base_of(x);
+  if (base.producer != none) return;
   core::fail<ValueError>(name, "a fused function cannot write to {}; write to a copy, and return that",
-                         graph_.values[base].constant ? "an array that it captured" : "its argument");
+                         base.constant ? "an array that it captured" : "its argument");
 }
 
 /// If `compute`, makes every array known that the function still holds. Once all are, forgets the others.

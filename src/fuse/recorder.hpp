@@ -36,6 +36,7 @@ class Recorder final : public ops::Tracer {
   ValueId value_of(const Operand& operand);
   std::vector<ValueId> values_of(std::span<const Operand> operands);
   ValueId capture(const Array& x);
+  const Value& base_of(const Array& x);
   void check_owned(std::string_view name, const Array& x);
   void catch_up(bool compute);
 

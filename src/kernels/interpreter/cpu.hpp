@@ -153,7 +153,8 @@ struct CpuInterpreter : CpuKernel {
     });
   }
 
-  void operator()(const Group& group, Local& stage) const {
+  // The compiler would leave so long a function out of line, where it is not vectorised.
+  USMARRAY_INLINE void operator()(const Group& group, Local& stage) const {
     group.once([&] {
       stage.job = job;
       stage.streaming = streaming;

@@ -108,7 +108,7 @@ struct GpuInterpreter : GpuKernel {
     }
   }
 
-  void operator()(const Group& group, Cell* cells) const {
+  USMARRAY_INLINE void operator()(const Group& group, Cell* cells) const {
     const Share mine = share(group);
     if (mine.count == 0) return;
     const Slots slots{cells + group.rank()};

@@ -29,7 +29,7 @@ struct Semantics {
   using To = Type<instruction.to>;
 
   /// Of a cast or a function. One that is unary ignores `b`.
-  USMARRAY_INLINE static To compute(From a, [[maybe_unused]] From b) {
+  [[gnu::flatten]] USMARRAY_INLINE static To compute(From a, [[maybe_unused]] From b) {
     if constexpr (action == Action::cast) {
       return convert<To>(a);
     } else if constexpr (arity == 1) {
