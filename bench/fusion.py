@@ -80,7 +80,11 @@ def workloads(size: int) -> list[Workload]:
 
 
 def to_host(result: Array) -> Any:
-    return usmarray.to_numpy(result) if isinstance(result, usmarray.Array) else np.asarray(result.cpu() if hasattr(result, "cpu") else result)
+    return (
+        usmarray.to_numpy(result)
+        if isinstance(result, usmarray.Array)
+        else np.asarray(result.cpu() if hasattr(result, "cpu") else result)
+    )
 
 
 class Bench:
@@ -99,7 +103,9 @@ class Bench:
         self.first_calls[library.name] = time.perf_counter() - start
         return result
 
-    def fusing_peers(self, work: Workload, data: dict[Library, list[Array]]) -> dict[Library, Callable[[], Array]]:
+    def fusing_peers(
+        self, work: Workload, data: dict[Library, list[Array]]
+    ) -> dict[Library, Callable[[], Array]]:
         calls: dict[Library, Callable[[], Array]] = {}
         for peer in self.peers:
             if peer.name == "NumPy" and work.numexpr and importlib.util.find_spec("numexpr"):
@@ -125,13 +131,20 @@ class Bench:
         arrays = [rng.integers(1, 33, shape, np.uint8) * np.float32(0.125) for shape in work.shapes]
         data = {library: [library.upload(a) for a in arrays] for library in (self.ours, *self.peers)}
         calls = {library: partial(work.function, library.namespace, *data[library]) for library in data}
-        fused, fused_call = replace(self.ours, name="fused"), partial(usmarray.fuse(work.function), usmarray, *data[self.ours])
+        fused, fused_call = (
+            replace(self.ours, name="fused"),
+            partial(usmarray.fuse(work.function), usmarray, *data[self.ours]),
+        )
 
         eager = calls[self.ours]()
         calls[self.ours]()  # leaves the pool with room for a result
         self.first_calls = {}
         result = self.first_call(fused, fused_call)
-        agrees = usmarray.allclose(result, eager) if work.function is chain_and_sum else usmarray.all(result == eager)
+        agrees = (
+            usmarray.allclose(result, eager)
+            if work.function is chain_and_sum
+            else usmarray.all(result == eager)
+        )
         theirs = self.ours.upload(to_host(calls[self.peers[0]]()))
         if not (agrees and usmarray.allclose(result, theirs, rtol=1e-4, atol=1e-4)):
             sys.exit(f"{work.name}: the fused result is wrong")
@@ -143,15 +156,23 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help="default: the first GPU, else the CPU")
-    parser.add_argument("--log2-size", type=int, default=26, choices=range(8, 31), metavar="N", help="default: 26")
+    parser.add_argument(
+        "--log2-size", type=int, default=26, choices=range(8, 31), metavar="N", help="default: 26"
+    )
     parser.add_argument("--only", default="", metavar="TEXT", help="the rows whose name contains this")
     parser.add_argument(
-        "--compile-seconds", type=float, default=15, metavar="S", help="after which torch.compile gets no more rows; default: 15"
+        "--compile-seconds",
+        type=float,
+        default=15,
+        metavar="S",
+        help="after which torch.compile gets no more rows; default: 15",
     )
     args = parser.parse_args()
     device = usmarray.empty(0, device=args.device).device
     bench = Bench(device, args.compile_seconds)
-    table = {work.name: bench.measure(work) for work in workloads(1 << args.log2_size) if args.only in work.name}
+    table = {
+        work.name: bench.measure(work) for work in workloads(1 << args.log2_size) if args.only in work.name
+    }
 
     columns = list(dict.fromkeys(name for row in table.values() for name in row))
     print(f"{device.name}, 2^{args.log2_size} float32, milliseconds\n")

@@ -169,8 +169,9 @@ class Fused {
     } else if constexpr (std::same_as<Result, std::vector<Array>>) {
       return arrays;
     } else {
-      return [&]<std::size_t... I>(std::index_sequence<I...>) { return Result{arrays[I]...}; }(
-                 std::make_index_sequence<std::tuple_size_v<Result>>{});
+      return [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return Result{arrays[I]...};
+      }(std::make_index_sequence<std::tuple_size_v<Result>>{});
     }
   }
 

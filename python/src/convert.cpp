@@ -119,7 +119,8 @@ bool Argument::is_sequence() const {
 std::optional<Scalar> Argument::try_scalar() const {
   PyObject* object = object_.ptr();
   const bool is_builtin = PyFloat_CheckExact(object) || PyLong_CheckExact(object);
-  if (const auto traced = is_builtin || PyBool_Check(object) ? std::nullopt : traced_number(object_)) return traced;
+  if (const auto traced = is_builtin || PyBool_Check(object) ? std::nullopt : traced_number(object_))
+    return traced;
   if (!is_builtin && nb::isinstance(object_, numpy().generic)) {
     const DType dtype = Argument{object_.attr("dtype"), function_}.as<DType>();
     return Argument{object_.attr("item")(), function_}.as<Scalar>().typed(dtype);

@@ -16,7 +16,8 @@ void trace(Trace* self, const nb::callable& function, const std::vector<Array>& 
   new (self) Trace{call, arguments};
 }
 
-std::optional<std::vector<Array>> run(const Trace& self, const std::vector<Array>& arguments, nb::handle numbers) {
+std::optional<std::vector<Array>> run(const Trace& self, const std::vector<Array>& arguments,
+                                      nb::handle numbers) {
   const auto parameters = Argument{numbers, "fuse"}.as<std::vector<Scalar>>();
   return without_gil([&] { return self.run(arguments, parameters); });
 }

@@ -56,7 +56,10 @@ class _Trace:
 
     def _record(self, function: Callable[..., Any], call: _Call, placeholders: list[Array]) -> list[Array]:
         arrays, floats = iter(placeholders), (TracedFloat(self.tape, i) for i in range(len(call.floats)))
-        stand_ins = (next(arrays) if type(x) is Array else next(floats) if type(x) in FLOATS else x for x in call.leaves)
+        stand_ins = (
+            next(arrays) if type(x) is Array else next(floats) if type(x) in FLOATS else x
+            for x in call.leaves
+        )
         args, kwargs = unflatten(call.structure, stand_ins)
 
         results: list[Any] = []
@@ -83,7 +86,13 @@ class _Trace:
 
     def _leaves(self, arrays: Iterator[Array], values: list[Any]) -> Iterator[Any]:
         for result in self.results:
-            yield next(arrays) if result is Array else values[result._index] if type(result) is TracedFloat else result
+            yield (
+                next(arrays)
+                if result is Array
+                else values[result._index]
+                if type(result) is TracedFloat
+                else result
+            )
 
 
 class Fused[**P, R]:

@@ -120,7 +120,10 @@ def _define_operators() -> None:
         define(function, _unary(function, seen=True))
     for name in ("lt", "le", "eq", "ne", "gt", "ge"):
         define(getattr(operator, name), _binary(getattr(operator, name), reflected=False))
-    for function in (*(getattr(operator, name) for name in "add sub mul truediv floordiv mod pow".split()), divmod):
+    for function in (
+        *(getattr(operator, name) for name in ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow"]),
+        divmod,
+    ):
         define(function, _binary(function, reflected=False))
         define(function, _binary(function, reflected=True), "r")
 

@@ -110,7 +110,9 @@ class Assembler {
 
   const Node& result(int operand) const { return graph_.nodes[results_[operand]]; }
   int length() const { return static_cast<int>(drafts_.size()); }
-  bool is_computed(ValueId value) const { return std::ranges::binary_search(nodes_, graph_.values[value].producer); }
+  bool is_computed(ValueId value) const {
+    return std::ranges::binary_search(nodes_, graph_.values[value].producer);
+  }
 
   Term emit(const Instruction& instruction, std::initializer_list<Term> terms) {
     drafts_.push_back({kernels::opcode_of(instruction)});
@@ -146,9 +148,11 @@ class Assembler {
   Term cast(Term value, DType from, DType to) {
     const auto by_way_of = [&](DType between) { return cast(cast(value, from, between), between, to); };
     if (core::same_bits(from, to)) return value;
-    if (itemsize(from) < 4) return cast(emit({Action::cast, from, widened(from)}, {value}), widened(from), to);
+    if (itemsize(from) < 4)
+      return cast(emit({Action::cast, from, widened(from)}, {value}), widened(from), to);
     if (to == bool_) return emit(function_instruction(Function::not_equal, from), {value, constant_term});
-    if (is_half(to)) return kind(from) == Kind::real ? emit({Action::cast, from, to}, {value}) : by_way_of(float32);
+    if (is_half(to))
+      return kind(from) == Kind::real ? emit({Action::cast, from, to}, {value}) : by_way_of(float32);
     if (itemsize(to) < 4) {
       return emit({Action::cast, uint32, core::modular_dtype(to)}, {cast(value, from, uint32)});
     }
@@ -189,7 +193,8 @@ class Assembler {
       return emit(id, function_instruction(function, dtype), a, b);
     };
     const DType bits = dtype == bool_ ? dtype : core::carrier_dtype(dtype);
-    const Term value = formula.form == Form::where ? emit(id, {Action::select, bits, bits}, in[1], in[2], in[0].term)
+    const Term value = formula.form == Form::where
+                           ? emit(id, {Action::select, bits, bits}, in[1], in[2], in[0].term)
                        : formula.form == Form::clip
                            ? apply(Function::minimum, {apply(Function::maximum, in[0], in[1])}, in[2])
                            : apply(formula.function, in[0], in[1]);
@@ -222,7 +227,9 @@ bool can_fuse(const Graph& graph, const Node& node) {
   const auto fits = [&](DType dtype) {
     return kind(dtype) != Kind::complex && (itemsize(dtype) < 8 || has_wide_words);
   };
-  const auto input_fits = [&](ValueId input) { return !graph.values[input].type || fits(graph.type(input).dtype); };
+  const auto input_fits = [&](ValueId input) {
+    return !graph.values[input].type || fits(graph.type(input).dtype);
+  };
   if (!std::ranges::all_of(node.inputs, input_fits)) return false;
 
   if (const AxesAggregate* aggregate = node.aggregate()) {
@@ -230,15 +237,16 @@ bool can_fuse(const Graph& graph, const Node& node) {
     return monoid && fits(monoid->dtype) && !aggregate->axes.empty();
   }
   const Formula& formula = *node.formula();
-  const bool computes_in_half = formula.form == Form::function &&
-                                is_half(core::info(formula.function).kernel_dtype(formula.dtype));
+  const bool computes_in_half =
+      formula.form == Form::function && is_half(core::info(formula.function).kernel_dtype(formula.dtype));
   return fits(formula.dtype) && formula.form != Form::mixed_comparison && !computes_in_half;
 }
 
 DType stored_dtype(const Graph& graph, const Node& node) {
   if (node.formula()) return node.formula()->result;
   const Reducer reducer = node.aggregate()->reducer;
-  return reducer == Reducer::min || reducer == Reducer::max ? node.aggregate()->result : monoid_for(graph, node)->dtype;
+  return reducer == Reducer::min || reducer == Reducer::max ? node.aggregate()->result
+                                                            : monoid_for(graph, node)->dtype;
 }
 
 kernels::Bytecode Assembly::bind(const Graph& graph, const Frame& frame) const {

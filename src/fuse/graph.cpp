@@ -16,7 +16,9 @@ bool is_same_work(const Node& a, const Node& b) {
 
 }  // namespace
 
-ArrayType ArrayType::of(const Array& x) { return {x.device(), x.usm_type(), x.dtype(), ops::layout(x).shape}; }
+ArrayType ArrayType::of(const Array& x) {
+  return {x.device(), x.usm_type(), x.dtype(), ops::layout(x).shape};
+}
 
 bool ArrayType::describes(const Array& x, bool with_shape) const {
   return x.dtype() == dtype && x.device() == device && x.usm_type() == usm_type &&
@@ -35,7 +37,8 @@ std::vector<Array> Graph::run(const Node& node, const Frame& frame) const {
   if (node.formula()) return {ops::evaluate(operation(node), *node.formula(), operands)};
   if (!node.aggregate()) return std::get<Call>(node.work).run(operands);
   const Array& x = *operands[0].array();
-  return {ops::evaluate(operation(node), *node.aggregate(), x, ops::layout(x).select(node.aggregate()->axes).size())};
+  return {ops::evaluate(operation(node), *node.aggregate(), x,
+                        ops::layout(x).select(node.aggregate()->axes).size())};
 }
 
 ValueId viewed_input(const Node& node, const Frame& frame, const Array& result) {
@@ -60,7 +63,8 @@ void share_common_subexpressions(Graph& graph) {
       if (const auto found = first_equal.find(input); found != first_equal.end()) input = found->second;
     }
     std::vector<const Node*>& earlier = by_inputs[node.inputs];
-    const auto twin = std::ranges::find_if(earlier, [&](const Node* each) { return is_same_work(*each, node); });
+    const auto twin =
+        std::ranges::find_if(earlier, [&](const Node* each) { return is_same_work(*each, node); });
     if (twin == earlier.end()) {
       earlier.push_back(&node);
     } else {

@@ -26,7 +26,8 @@ class Grouper {
   void place(NodeId id) {
     const Node& node = graph_.nodes[id];
     std::set<int> readers;
-    for (const ValueId output : node.outputs) readers.insert(readers_[output].begin(), readers_[output].end());
+    for (const ValueId output : node.outputs)
+      readers.insert(readers_[output].begin(), readers_[output].end());
     const bool fuses = can_fuse(graph_, node);
     const bool is_internal = fuses && node.formula() && !is_wanted_[node.outputs[0]] && readers.size() == 1 &&
                              is_open(candidates_[*readers.begin()]);

@@ -68,13 +68,15 @@ struct Port {
   }
 };
 
-void launch(runtime::Queue& queue, const kernels::Bytecode& code, const Domain& domain, const std::vector<Port>& ports) {
+void launch(runtime::Queue& queue, const kernels::Bytecode& code, const Domain& domain,
+            const std::vector<Port>& ports) {
   /// An axis that takes `step` elements of the domain's at a time, and `partial_step` of partial results.
   const auto along = [&](int axis, int64_t extent, int64_t step = 1, int64_t partial_step = 1) {
     plan::NestAxis result{extent, {}};
     result.strides.reserve(ports.size());
     for (const Port& port : ports)
-      result.strides.push_back(axis == none ? 0 : port.stride(domain, axis) * (port.is_partial ? partial_step : step));
+      result.strides.push_back(
+          axis == none ? 0 : port.stride(domain, axis) * (port.is_partial ? partial_step : step));
     return result;
   };
   std::vector<kernels::View> views;
@@ -85,7 +87,8 @@ void launch(runtime::Queue& queue, const kernels::Bytecode& code, const Domain& 
     plan::Nest nest;
     for (auto axis = domain.order.rbegin(); axis != domain.order.rend(); ++axis) {
       nest.push_back(along(*axis, *axis == domain.folded ? fold.width : domain.shape[*axis]));
-      if (*axis == domain.folded) nest.push_back(along(*axis, fold.blocks, fold.turns * fold.width, fold.width));
+      if (*axis == domain.folded)
+        nest.push_back(along(*axis, fold.blocks, fold.turns * fold.width, fold.width));
     }
     if (nest.empty()) nest.push_back(along(none, 1));
     kernels::interpret(queue, code, views, std::move(nest), along(domain.folded, fold.turns, fold.width, 0));
@@ -99,7 +102,8 @@ void launch(runtime::Queue& queue, const kernels::Bytecode& code, const Domain& 
   }
 }
 
-Array finish_reduction(const Operation& op, AxesAggregate aggregate, const Array& partial, const Shape& shape) {
+Array finish_reduction(const Operation& op, AxesAggregate aggregate, const Array& partial,
+                       const Shape& shape) {
   const bool is_complete = layout(partial).select(aggregate.axes).size() == 1 &&
                            partial.dtype() == aggregate.result && !aggregate.correction;
   if (is_complete) return ops::with_layout(partial, *layout(partial).reshape(aggregate.result_shape(shape)));
@@ -112,7 +116,8 @@ Array finish_reduction(const Operation& op, AxesAggregate aggregate, const Array
 
 }  // namespace
 
-Kernel::Kernel(const Graph& graph, const std::vector<NodeId>& nodes, const std::vector<NodeId>& results, Assembly assembly)
+Kernel::Kernel(const Graph& graph, const std::vector<NodeId>& nodes, const std::vector<NodeId>& results,
+               Assembly assembly)
     : assembly_{std::move(assembly)} {
   std::map<ValueId, std::vector<ValueId>> depends;
   for (const ValueId input : assembly_.inputs) depends[input] = {input};
@@ -133,7 +138,8 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
   const Layouts inputs = layouts_of(assembly_.inputs, frame);
   const std::optional<Shape> shape = broadcast_shape(inputs);
   const auto spans_it = [&](const Result& result) {
-    return result.inputs.size() == inputs.size() || broadcast_shape(layouts_of(result.inputs, frame)) == shape;
+    return result.inputs.size() == inputs.size() ||
+           broadcast_shape(layouts_of(result.inputs, frame)) == shape;
   };
   if (!shape || std::ranges::count(*shape, 0) > 0 || !std::ranges::all_of(results_, spans_it)) return false;
   core::check_shape("fuse", *shape, 1);
@@ -148,7 +154,9 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
     const Node& node = graph.nodes[result.node];
     const bool is_partial = node.aggregate();
     const AxisList order = core::memory_order(Order::K, ndim, layouts_of(result.inputs, frame));
-    ports.push_back({graph.operation(node).allocate(is_partial ? domain.partial_shape() : *shape, stored_dtype(graph, node), order), is_partial});
+    ports.push_back({graph.operation(node).allocate(is_partial ? domain.partial_shape() : *shape,
+                                                    stored_dtype(graph, node), order),
+                     is_partial});
   }
   for (const ValueId input : assembly_.inputs) ports.push_back({*frame[input]->array()});
 
@@ -161,7 +169,9 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
   for (std::size_t i = 0; i < results_.size(); ++i) {
     const Node& node = graph.nodes[results_[i].node];
     const Array& stored = ports[i].array;
-    frame[node.outputs[0]] = node.aggregate() ? finish_reduction(graph.operation(node), *node.aggregate(), stored, *shape) : stored;
+    frame[node.outputs[0]] = node.aggregate()
+                                 ? finish_reduction(graph.operation(node), *node.aggregate(), stored, *shape)
+                                 : stored;
   }
   return true;
 }

@@ -11,7 +11,8 @@ namespace usmarray::fusion {
 class Kernel {
  public:
   /// `results` are the nodes whose values go to memory. Any that reduce do so along the same axes.
-  Kernel(const Graph& graph, const std::vector<NodeId>& nodes, const std::vector<NodeId>& results, Assembly assembly);
+  Kernel(const Graph& graph, const std::vector<NodeId>& nodes, const std::vector<NodeId>& results,
+         Assembly assembly);
 
   /// Returns false, and does nothing, unless the results are of one shape that has elements.
   bool run(const Graph& graph, Frame& frame) const;

@@ -21,8 +21,9 @@ inline ValueId recognise(const Scalar& scalar) {
   const auto bits = std::bit_cast<std::uint64_t>(scalar.to_complex().real());
   if (bits >> 32 == parameter_tag && scalar.kind() == Kind::real) return static_cast<ValueId>(bits);
   if (((bits << 1 >> 33) | quiet_bit) == (parameter_tag | quiet_bit)) {
-    core::fail<TypeError>("fuse", "the function computes with a floating-point argument on the host; do that "
-                                  "outside, and pass the result as an argument");
+    core::fail<TypeError>("fuse",
+                          "the function computes with a floating-point argument on the host; do that "
+                          "outside, and pass the result as an argument");
   }
   return none;
 }

@@ -49,7 +49,8 @@ Array Recorder::reduce(const Operation& op, const AxesAggregate& aggregate, cons
 std::vector<Array> Recorder::call(std::string_view name, Call call, std::span<const Operand> operands) {
   if (call.writes) check_owned(name, *operands[0].array());
   Node node{std::string{name}, std::move(call), values_of(operands)};
-  catch_up(node.writes() || !std::ranges::all_of(node.inputs, [&](ValueId input) { return known_[input].has_value(); }));
+  catch_up(node.writes() ||
+           !std::ranges::all_of(node.inputs, [&](ValueId input) { return known_[input].has_value(); }));
 
   const ops::TracerScope untraced{nullptr};
   std::vector<Array> results = graph_.run(node, known_);
@@ -70,12 +71,14 @@ void Recorder::assign(const Operation& op, const Array& out, const Operand& valu
   check_owned(op.name(), out);
   // An array that shares its memory with no other can stand for a new value instead, so `y += x` fuses.
   const ValueId old = value_of(out);
-  const bool is_alone = graph_.values[old].viewed == none && std::ranges::count(graph_.values, old, &Value::viewed) == 0;
+  const bool is_alone =
+      graph_.values[old].viewed == none && std::ranges::count(graph_.values, old, &Value::viewed) == 0;
   if (is_alone && value.array() && value.array()->shape() == out.shape() && op.usm_type() == out.usm_type()) {
     const Array replacement = map(op, {Formula::Form::cast, out.dtype(), out.dtype()}, {&value, 1});
     placeholders_.at(&out.state()).value = value_of(replacement);
   } else {
-    ops::record("assign", +[](const Array& x, const Operand& values) { x.set({ellipsis}, values); }, out, value);
+    ops::record(
+        "assign", +[](const Array& x, const Operand& values) { x.set({ellipsis}, values); }, out, value);
   }
 }
 
@@ -96,9 +99,10 @@ Array Recorder::add(Node node, ArrayType result) {
 
 Array Recorder::placeholder(ValueId value, bool writeable) {
   const ArrayType& type = graph_.type(value);
-  auto no_memory = std::make_shared<runtime::Storage>(type.device.impl(), type.usm_type, nullptr, nullptr, false);
-  auto state = std::make_shared<const ops::ArrayState>(
-      ops::ArrayState{std::move(no_memory), type.device, type.dtype, core::dense_layout(type.shape), writeable, true});
+  auto no_memory =
+      std::make_shared<runtime::Storage>(type.device.impl(), type.usm_type, nullptr, nullptr, false);
+  auto state = std::make_shared<const ops::ArrayState>(ops::ArrayState{
+      std::move(no_memory), type.device, type.dtype, core::dense_layout(type.shape), writeable, true});
   placeholders_[state.get()] = {state, value};
   return Array{std::move(state)};
 }

@@ -29,8 +29,9 @@ bool run_eagerly(const Graph& graph, const Node& node, Frame& frame) {
 }
 
 bool only_makes_views(const Graph& graph, const Node& node) {
-  return !node.writes() &&
-         std::ranges::all_of(node.outputs, [&](ValueId output) { return graph.values[output].viewed != none; });
+  return !node.writes() && std::ranges::all_of(node.outputs, [&](ValueId output) {
+    return graph.values[output].viewed != none;
+  });
 }
 
 }  // namespace

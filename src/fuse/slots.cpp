@@ -29,7 +29,8 @@ std::optional<kernels::Bytecode> allocate_slots(const std::vector<Draft>& drafts
   std::array<int, plan::max_slots> taken_until{};
   for (int at = 0; at < count; ++at) {
     const Draft& draft = drafts[at];
-    kernels::Step step{draft.opcode, static_cast<std::uint16_t>(draft.operand), Source::previous, {}, draft.constant};
+    kernels::Step step{
+        draft.opcode, static_cast<std::uint16_t>(draft.operand), Source::previous, {}, draft.constant};
     for (int position = 0; const Term term : draft.terms) {
       step.sources[position] = term == no_term                     ? Source::nowhere
                                : term == constant_term             ? Source::immediate

@@ -37,7 +37,7 @@ struct Bytecode {
 };
 
 /// Runs `code` on each element of `nest`. Each of the `turns` moves the operands by their stride.
-void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<View>& operands, plan::Nest nest,
-               const plan::NestAxis& turns);
+void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<View>& operands,
+               plan::Nest nest, const plan::NestAxis& turns);
 
 }  // namespace usmarray::kernels

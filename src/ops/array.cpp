@@ -10,11 +10,13 @@ namespace {
 const ops::ArrayState& in_memory(const ops::ArrayState& state) {
   if (!state.placeholder) return state;
   if (!ops::tracer) {
-    core::fail<TypeError>("fuse", "a traced array is used outside its function; return it instead of keeping it");
+    core::fail<TypeError>("fuse",
+                          "a traced array is used outside its function; return it instead of keeping it");
   }
-  core::fail<TypeError>("fuse",
-                        "the function needs the value or the memory of a traced array, as a branch, item or a "
-                        "conversion does; choose with where, or do that outside the function");
+  core::fail<TypeError>(
+      "fuse",
+      "the function needs the value or the memory of a traced array, as a branch, item or a "
+      "conversion does; choose with where, or do that outside the function");
 }
 
 const Shape& read_shape(const ops::ArrayState& state) {

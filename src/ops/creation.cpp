@@ -56,7 +56,8 @@ Array triangle(std::string_view name, const Array& x, int64_t k, bool lower) {
 }  // namespace
 
 Array copy(const Array& x, Order order) {
-  return evaluate(Operation{"copy", x}, {Formula::Form::cast, x.dtype(), x.dtype()}, std::array<Operand, 1>{x}, {.order = order});
+  return evaluate(Operation{"copy", x}, {Formula::Form::cast, x.dtype(), x.dtype()},
+                  std::array<Operand, 1>{x}, {.order = order});
 }
 
 Array empty(const Shape& shape, const Options& options) {
@@ -66,10 +67,12 @@ Array empty(const Shape& shape, const Options& options) {
 
 Array zeros(const Shape& shape, const Options& options) {
   if (tracer) return record("zeros", zeros, shape, options);
- return constant("zeros", shape, 0, options); }
+  return constant("zeros", shape, 0, options);
+}
 Array ones(const Shape& shape, const Options& options) {
   if (tracer) return record("ones", ones, shape, options);
- return constant("ones", shape, 1, options); }
+  return constant("ones", shape, 1, options);
+}
 
 Array full(const Shape& shape, const Operand& fill_value, const Options& options) {
   if (tracer) return record("full", full, shape, fill_value, options);
@@ -90,7 +93,8 @@ Array zeros_like(const Array& x, const Options& options) {
 }
 Array ones_like(const Array& x, const Options& options) {
   if (tracer) return record("ones_like", ones_like, x, options);
- return constant_like("ones_like", x, 1, options); }
+  return constant_like("ones_like", x, 1, options);
+}
 
 Array full_like(const Array& x, const Operand& fill_value, const Options& options) {
   if (tracer) return record("full_like", full_like, x, fill_value, options);
@@ -115,10 +119,12 @@ Array eye(int64_t n_rows, std::optional<int64_t> n_cols, int64_t k, const Option
 
 Array tril(const Array& x, int64_t k) {
   if (tracer) return record("tril", tril, x, k);
- return triangle("tril", x, k, true); }
+  return triangle("tril", x, k, true);
+}
 Array triu(const Array& x, int64_t k) {
   if (tracer) return record("triu", triu, x, k);
- return triangle("triu", x, k, false); }
+  return triangle("triu", x, k, false);
+}
 
 std::vector<Array> meshgrid(const std::vector<Array>& arrays, Indexing indexing) {
   if (tracer) return record("meshgrid", meshgrid, arrays, indexing);

@@ -123,12 +123,12 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
   const bool above = binds(max, 1);
   const std::array<Operand, 3> operands{x, below ? *min : x, above ? *max : x};
   const DType dtype = op.promote(operands);
-  const Formula formula{below && above ? Form::clip : Form::function, dtype, dtype, below ? Function::maximum : Function::minimum};
+  const Formula formula{below && above ? Form::clip : Form::function, dtype, dtype,
+                        below ? Function::maximum : Function::minimum};
   const std::array<Operand, 2> one_bound{x, operands[below ? 1 : 2]};
   const auto inputs = below && above ? std::span<const Operand>{operands} : one_bound;
 
-  if (dtype == x.dtype() || kind(dtype) != kind(x.dtype()))
-    return evaluate(op, formula, inputs, output);
+  if (dtype == x.dtype() || kind(dtype) != kind(x.dtype())) return evaluate(op, formula, inputs, output);
   Array clipped = evaluate(op, formula, inputs, {.order = output.order});
   if (kind(dtype) == Kind::integer) {  // a wider bound may have pushed values out of x's range
     const std::int64_t span = std::int64_t{1} << 8 * itemsize(x.dtype());
@@ -142,7 +142,8 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
 
 Array real(const Array& x) {
   if (tracer && kind(x.dtype()) == Kind::complex) return record("real", real, x);
- return kind(x.dtype()) == Kind::complex ? part(x, 0) : x; }
+  return kind(x.dtype()) == Kind::complex ? part(x, 0) : x;
+}
 
 Array imag(const Array& x) {
   if (tracer) return record("imag", imag, x);

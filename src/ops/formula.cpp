@@ -17,7 +17,8 @@ const kernels::MapKernel& kernel_for(const Formula& formula, std::span<const Ope
   }
 }
 
-Array trace(const Operation& op, const Formula& formula, std::span<const Operand> operands, const Output& output) {
+Array trace(const Operation& op, const Formula& formula, std::span<const Operand> operands,
+            const Output& output) {
   const Array result = tracer->map(op, formula, operands);
   if (!output.out) return output.order == Order::K ? result : asarray(result, {.order = output.order});
   op.check_output(*output.out, shape_for(*output.out, result.shape()), formula.result);
@@ -26,9 +27,11 @@ Array trace(const Operation& op, const Formula& formula, std::span<const Operand
 
 }  // namespace
 
-Array evaluate(const Operation& op, Formula formula, std::span<const Operand> operands, const Output& output) {
+Array evaluate(const Operation& op, Formula formula, std::span<const Operand> operands,
+               const Output& output) {
   if (tracer) return trace(op, formula, operands, output);
-  if (formula.form == Formula::Form::cast) return copy_as(op, *operands[0].array(), formula.result, output.order);
+  if (formula.form == Formula::Form::cast)
+    return copy_as(op, *operands[0].array(), formula.result, output.order);
   if (formula.function == core::Function::pow && is_two(operands[1])) {
     formula.function = core::Function::square;
     operands = operands.first(1);

@@ -24,16 +24,20 @@ struct Formula {
   bool operator==(const Formula&) const = default;
 };
 
-/// Whether `operand`, as the exponent of pow, makes it a square: correctly rounded, and several times as fast.
-inline bool is_two(const Operand& operand) { return operand.scalar() && operand.scalar()->to_complex() == 2.0; }
+/// Whether `operand`, as the exponent of pow, makes it a square: correctly rounded, and several times as
+/// fast.
+inline bool is_two(const Operand& operand) {
+  return operand.scalar() && operand.scalar()->to_complex() == 2.0;
+}
 
-Array evaluate(const Operation& op, Formula formula, std::span<const Operand> operands, const Output& output = {});
+Array evaluate(const Operation& op, Formula formula, std::span<const Operand> operands,
+               const Output& output = {});
 
 struct Aggregate {
   kernels::Reducer reducer;
   DType compute;
-  DType result;                       ///< as the kernel writes it
-  std::optional<Scalar> if_empty;     ///< the result for a line of no elements, if there is one
+  DType result;                        ///< as the kernel writes it
+  std::optional<Scalar> if_empty;      ///< the result for a line of no elements, if there is one
   std::optional<double> correction{};  ///< if given, the result is divided by the line's length less this
 };
 

@@ -100,7 +100,9 @@ Array tensordot(const Array& x1, const Array& x2, int64_t axes) {
 }
 
 Array tensordot(const Array& x1, const Array& x2, const Axes& axes1, const Axes& axes2) {
-  if (tracer) return record<Array, const Array&, const Array&, const Axes&, const Axes&>("tensordot", tensordot, x1, x2, axes1, axes2);
+  if (tracer)
+    return record<Array, const Array&, const Array&, const Axes&, const Axes&>("tensordot", tensordot, x1, x2,
+                                                                               axes1, axes2);
   const Operation op{"tensordot", x1, x2};
   const AxisList inner1 = op.axes(axes1, x1.ndim());
   const AxisList inner2 = op.axes(axes2, x2.ndim());

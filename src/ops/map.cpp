@@ -72,7 +72,8 @@ Array map(const Operation& op, const kernels::MapKernel& kernel, std::span<const
 }
 
 void assign(const Operation& op, const Array& out, const Operand& value) {
-  if (tracer && (is_placeholder(out) || (value.array() && is_placeholder(*value.array())))) return tracer->assign(op, out, value);
+  if (tracer && (is_placeholder(out) || (value.array() && is_placeholder(*value.array()))))
+    return tracer->assign(op, out, value);
   const DType to = out.dtype();
   const DType carrier = core::carrier_dtype(to);
   if (const Scalar* scalar = value.scalar()) {
@@ -108,7 +109,8 @@ Array fit_to(const Operation& op, const Array& value, const Shape& shape) {
 }
 
 Array copy_as(const Operation& op, const Array& x, DType dtype, Order order) {
-  if (tracer && is_placeholder(x)) return evaluate(op, {Formula::Form::cast, dtype, dtype}, std::array<Operand, 1>{x}, {.order = order});
+  if (tracer && is_placeholder(x))
+    return evaluate(op, {Formula::Form::cast, dtype, dtype}, std::array<Operand, 1>{x}, {.order = order});
   Array out = op.allocate_like(x, dtype, order);
   assign(op, out, x);
   return out;

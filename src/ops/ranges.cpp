@@ -83,7 +83,9 @@ void fill_interval(const Operation& op, const Array& out, double start, double s
 Array arange(const Scalar& stop, const Options& options) { return arange(0, stop, 1, options); }
 
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const Options& options) {
-  if (tracer) return record<Array, const Scalar&, const Scalar&, const Scalar&, const Options&>("arange", arange, start, stop, step, options);
+  if (tracer)
+    return record<Array, const Scalar&, const Scalar&, const Scalar&, const Options&>("arange", arange, start,
+                                                                                      stop, step, options);
   const auto op = Operation::placed("arange", options);
   const Kind given = std::max({start.kind(), stop.kind(), step.kind(), Kind::integer});
   const DType dtype = options.dtype.value_or(op.default_dtype(given));

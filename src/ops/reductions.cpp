@@ -139,7 +139,8 @@ Array count(const Reduction& op, const Array& x) {
 
 Array ops::evaluate(const Operation& op, const AxesAggregate& aggregate, const Array& x, int64_t length) {
   const ReduceOptions options{.keepdims = aggregate.keepdims};
-  Reduction reduction{op.name(), x, std::vector<int64_t>(aggregate.axes.begin(), aggregate.axes.end()), options};
+  Reduction reduction{op.name(), x, std::vector<int64_t>(aggregate.axes.begin(), aggregate.axes.end()),
+                      options};
   reduction.set_length(length);
   return reduction.compute(x, aggregate);
 }
@@ -174,8 +175,7 @@ Array mean(const Array& x, const Axes& axis, const ReduceOptions& options) {
   if (kind(dtype) < Kind::real) fail<TypeError>(op, "cannot compute in {}; use a floating dtype", dtype);
   const Scalar none =
       kind(dtype) == Kind::complex ? Scalar{std::complex{not_a_number, not_a_number}} : not_a_number;
-  return op.finish(readable_as(op, x, dtype),
-                   {Reducer::sum, dtype, dtype, none, 0});
+  return op.finish(readable_as(op, x, dtype), {Reducer::sum, dtype, dtype, none, 0});
 }
 
 Array logsumexp(const Array& x, const Axes& axis, const ReduceOptions& options) {

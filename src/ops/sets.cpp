@@ -78,7 +78,8 @@ std::pair<Array, Array> unique_inverse(const Array& x) {
 
 Array unique_values(const Array& x) {
   if (tracer) return record("unique_values", unique_values, x);
- return Runs{"unique_values", x, false}.values(); }
+  return Runs{"unique_values", x, false}.values();
+}
 
 Array isin(const Operand& x1, const Operand& x2, bool invert) {
   if (tracer) return record("isin", isin, x1, x2, invert);

@@ -83,7 +83,9 @@ Array cumulative_prod(const Array& x, std::optional<int64_t> axis, std::optional
 
 Array median(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Operation op{"median", x, options.out};
-  if (tracer) return check_and_deliver(op, record("median", median, x, axis, {options.dtype, options.keepdims}), options.out);
+  if (tracer)
+    return check_and_deliver(op, record("median", median, x, axis, {options.dtype, options.keepdims}),
+                             options.out);
   const AxisList reduced = op.axes(axis, x.ndim());
   if (x.size() == 0) return mean(x, axis, options);
   AxisList order = core::without(core::all_axes(x.ndim()), reduced);

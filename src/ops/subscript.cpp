@@ -200,7 +200,10 @@ class Subscript {
 }  // namespace
 
 Array Array::operator[](const std::vector<Index>& subscript) const {
-  if (tracer) return record("__getitem__", +[](const Array& x, const std::vector<Index>& entries) { return x[entries]; }, *this, subscript);
+  if (tracer)
+    return record(
+        "__getitem__", +[](const Array& x, const std::vector<Index>& entries) { return x[entries]; }, *this,
+        subscript);
   const std::vector<Array> arrays = arrays_in(subscript);
   const Operation op{"__getitem__", *this, arrays};
   const Subscript parsed{op, *this, subscript};
@@ -217,7 +220,13 @@ Array Array::operator[](std::initializer_list<Index> subscript) const {
 Array Array::operator[](const Index& index) const { return (*this)[std::vector{index}]; }
 
 void Array::set(const std::vector<Index>& subscript, const Operand& value) const {
-  if (tracer) return record("__setitem__", +[](const Array& x, const std::vector<Index>& entries, const Operand& values) { x.set(entries, values); }, *this, subscript, value);
+  if (tracer)
+    return record(
+        "__setitem__",
+        +[](const Array& x, const std::vector<Index>& entries, const Operand& values) {
+          x.set(entries, values);
+        },
+        *this, subscript, value);
   const Operation op{"__setitem__", *this, arrays_in(subscript), value};
   const Subscript parsed{op, *this, subscript};
   const Array view = parsed.view();

@@ -88,7 +88,8 @@ std::string difference(const Operation& op, const Array& x, DType dtype, Order o
 }
 
 /// `convert` in a trace, where a change of dtype alone fuses.
-Array trace_conversion(const Operation& op, const Array& x, const Options& options, std::optional<bool> copy) {
+Array trace_conversion(const Operation& op, const Array& x, const Options& options,
+                       std::optional<bool> copy) {
   const DType dtype = options.dtype.value_or(x.dtype());
   if (op.device() == x.device() && op.usm_type() == x.usm_type() && options.order == Order::K) {
     if (dtype == x.dtype() && copy != true) return x;

@@ -44,7 +44,8 @@ bool choose_second_axis(Nest& nest, int capacity) {
   return transposed;
 }
 
-NestGrid cover(const Nest& nest, int64_t width, int64_t height, int lane_bits = 0, bool down_columns = false) {
+NestGrid cover(const Nest& nest, int64_t width, int64_t height, int lane_bits = 0,
+               bool down_columns = false) {
   const int64_t columns = ceil_div(nest[0].extent, width);
   const int64_t bands = ceil_div(nest[1].extent, height);
   int64_t tiles = columns * bands;

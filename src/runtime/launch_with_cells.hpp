@@ -12,7 +12,9 @@ struct EntryWithCells {
   Kernel kernel;
   sycl::local_accessor<typename Kernel::Cell> cells;
 
-  [[sycl::reqd_work_group_size(Kernel::items)]] void operator()([[maybe_unused]] sycl::nd_item<1> item) const {
+  // Out of line, it would get the arguments as a copy on each work-item's stack.
+  [[sycl::reqd_work_group_size(Kernel::items), gnu::always_inline]] void operator()(
+      [[maybe_unused]] sycl::nd_item<1> item) const {
 #if defined(__SYCL_DEVICE_ONLY__) || defined(__clang_analyzer__)
     if constexpr (Kernel::runs(target_schedule)) kernel(Group{item}, &cells[0]);
 #endif

@@ -55,7 +55,9 @@ TEST_CASE("a fused function cannot look at values or write to its arguments") {
   CHECK_THROWS_WITH(ua::fuse(branches)(x), ContainsSubstring("value or the memory of a traced array"));
   const auto writes = [](const ua::Array& y) { return y += 1; };
   CHECK_THROWS_WITH(ua::fuse(writes)(x), ContainsSubstring("cannot write to its argument"));
-  const auto halves = [](const ua::Array& y, const ua::Operand& t) { return y * (t.scalar()->to_complex().real() / 2); };
+  const auto halves = [](const ua::Array& y, const ua::Operand& t) {
+    return y * (t.scalar()->to_complex().real() / 2);
+  };
   CHECK_THROWS_WITH(ua::fuse(halves)(x, 1.0), ContainsSubstring("floating-point argument on the host"));
   CHECK((x + 1).item<float>() == 2);
 }

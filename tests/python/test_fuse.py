@@ -92,7 +92,9 @@ def test_a_rank_or_a_number_of_results_that_depends_on_a_shape_is_never_stale():
 
 
 def test_host_arithmetic_on_floats_needs_no_new_trace():
-    f = Counted(lambda x, rate, t: xp.full_like(x, -t) + (x * (rate + 0.5 * t**2) - np.sqrt(t)) / abs(1 - rate))
+    f = Counted(
+        lambda x, rate, t: xp.full_like(x, -t) + (x * (rate + 0.5 * t**2) - np.sqrt(t)) / abs(1 - rate)
+    )
     for rate, t in [(0.1, 2.0), (3.0, 0.25), (-1e-3, 7.0)]:
         f(whole(9), rate, t)
     assert f.traces == 1
@@ -193,14 +195,23 @@ PURE = {
     "along an axis": lambda x: xp.take_along_axis(x + 1, xp.argsort(-x), axis=1) - xp.top_k(x, 1)[0],
     "masks": lambda x: (x[x > 1] * 2, *xp.nonzero(x - 1), xp.extract(x > 2, x + 1)),
     "creation": lambda x: x * xp.arange(x.shape[1]) + xp.eye(*x.shape) - xp.linspace(0, 1, x.shape[1]),
-    "filled": lambda x: xp.ones_like(x) + xp.zeros_like(x) * xp.full((), 3) + xp.ones(1) * xp.full(1, x[0, 0]),
+    "filled": lambda x: (
+        xp.ones_like(x) + xp.zeros_like(x) * xp.full((), 3) + xp.ones(1) * xp.full(1, x[0, 0])
+    ),
     "no input": lambda x: (xp.zeros(3), xp.asarray([1, 2]), xp.arange(3) * 2 + 1),
     "grids": lambda x: (*xp.meshgrid(x[0] * 2, x[:, 0]), xp.tril(x + 1) - xp.triu(x)),
     "joins": lambda x: xp.concat([x * 2, xp.roll(x, 1), xp.tile(x, (2, 1)), xp.repeat(x, 2, axis=0)]) + 1,
     "stacks": lambda x: xp.stack([x + 1, x]) * xp.asarray([x, x - 1]),
     "products": lambda x: (x + 1) @ x.T + xp.tensordot(x, x.T, axes=1) - xp.vecdot(x, x * 2),
-    "complex": lambda x: xp.real(xp.conj(x + 2j) * x) * 2 + xp.imag(x * 1j) + xp.imag(x) + xp.sum(x * 1j).imag,
-    "sets": lambda x: (*xp.unique_all(x * 2), *xp.unique_counts(x), xp.unique_values(x) + 1, xp.isin(x + 1, x)),
+    "complex": lambda x: (
+        xp.real(xp.conj(x + 2j) * x) * 2 + xp.imag(x * 1j) + xp.imag(x) + xp.sum(x * 1j).imag
+    ),
+    "sets": lambda x: (
+        *xp.unique_all(x * 2),
+        *xp.unique_counts(x),
+        xp.unique_values(x) + 1,
+        xp.isin(x + 1, x),
+    ),
     "searches": lambda x: (xp.searchsorted(xp.sort(x[0]), x + 1), xp.bincount(xp.astype(x[0], xp.int8))),
     "statistics": lambda x: (xp.median(x + 1), xp.std(x * 2, axis=0), xp.cumulative_sum(x - 1, axis=1) * 2),
     "differences": lambda x: xp.diff(x * x, prepend=0.0) + xp.cumulative_prod(x, axis=0),

@@ -56,7 +56,9 @@ def test_every_function_at_every_dtype(name):
     function = getattr(xp, name)
     for dtype in FUSING_DTYPES:
         x, y = awkward(dtype), awkward(dtype)
-        calls = [(x,)] if name in reference.UNARY else [(x, y), (x, 3), (2, y), (x, 0.75), (x, awkward(xp.int8))]
+        calls = (
+            [(x,)] if name in reference.UNARY else [(x, y), (x, 3), (2, y), (x, 0.75), (x, awkward(xp.int8))]
+        )
         for args in calls:
             fused = assert_as_eager(lambda *a: xp.copy(function(*a)), *args, context=f"{name} {dtype}")
             if fused and name != "nextafter" and dtype != xp.uint64:
@@ -75,11 +77,16 @@ def test_where_and_clip(dtype):
     def choices(c, x, y):
         return (
             *(xp.where(c, *pair) for pair in [(x, y), (x, 1), (0, y), (1, 0), (2.5, y)]),
-            *(xp.clip(x, *bounds) for bounds in [(y, c), (0, 1), (None, y), (1, None), (-1000, 1000), (0.5, 2)]),
+            *(
+                xp.clip(x, *bounds)
+                for bounds in [(y, c), (0, 1), (None, y), (1, None), (-1000, 1000), (0.5, 2)]
+            ),
         )
 
     for other in (dtype, xp.int16, xp.float32):
-        assert assert_as_eager(choices, awkward(xp.float32), awkward(dtype), awkward(other)) or dtype == xp.bool
+        assert (
+            assert_as_eager(choices, awkward(xp.float32), awkward(dtype), awkward(other)) or dtype == xp.bool
+        )
 
 
 def test_any_nonzero_byte_is_true():
@@ -93,7 +100,18 @@ def test_an_exponent_that_becomes_two_squares_exactly():
         assert_matches(fused(x, p), host((x + 1) ** p))
 
 
-SHAPES = [(), (1,), (17,), (4099,), (70, 3), (3, 700), (130, 67), (5, 1, 9, 33), (2, 3, 2, 3, 2, 3, 2), (4, 0)]
+SHAPES = [
+    (),
+    (1,),
+    (17,),
+    (4099,),
+    (70, 3),
+    (3, 700),
+    (130, 67),
+    (5, 1, 9, 33),
+    (2, 3, 2, 3, 2, 3, 2),
+    (4, 0),
+]
 
 
 @each("shape", SHAPES)
@@ -106,7 +124,9 @@ def test_every_pair_of_layouts(shape, dtype):
 
 
 def test_a_result_too_large_for_the_caches():
-    assert_as_eager(lambda a, b: (a[1:] * b[:-1] + 1, a[1:] < 0), *(new(xp.float32, (5_000_003,)) for _ in "ab"))
+    assert_as_eager(
+        lambda a, b: (a[1:] * b[:-1] + 1, a[1:] < 0), *(new(xp.float32, (5_000_003,)) for _ in "ab")
+    )
 
 
 def all_choices_of_axes(ndim):
@@ -127,7 +147,10 @@ def test_every_reduction_at_every_dtype(name, dtype):
         )
 
 
-@each("shape", [(), (3, 0), (7,), (9_000_011,), (3001, 3001), (3, 16, 200_003), (1_000_003, 3), (37, 5, 211, 101)])
+@each(
+    "shape",
+    [(), (3, 0), (7,), (9_000_011,), (3001, 3001), (3, 16, 200_003), (1_000_003, 3), (37, 5, 211, 101)],
+)
 def test_reductions_over_any_axes(shape):
     def summary(a, b, axes):
         gap = a - b
@@ -211,7 +234,9 @@ def random_function(seed, arguments):
 def test_random_expression_trees(block):
     def arguments(dtypes, rows, columns):
         shapes = [(rows, columns), (rows, columns), (columns,), (rows, 1)]
-        return [new(dtype, shape, chance.choice(LAYOUTS)) for dtype, shape in zip(dtypes, shapes, strict=True)]
+        return [
+            new(dtype, shape, chance.choice(LAYOUTS)) for dtype, shape in zip(dtypes, shapes, strict=True)
+        ]
 
     for seed in range(25 * block, 25 * (block + 1)):
         dtypes = chance.choices(chance.choice([FUSING_DTYPES, [xp.float32, xp.int16, xp.bool], DTYPES]), k=4)

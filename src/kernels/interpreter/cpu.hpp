@@ -67,6 +67,9 @@ struct InterpreterStage {
     // The lanes always run to a multiple of their number, which only a buffer has room for.
     if (width * height % cpu::lanes == 0 && from.is_run(Size, width, height)) {
       runs[previous] = runs[step.target] = {from.data, -1};
+      for (int i = 0; i < width * height * Size; i += 64)
+        sycl::global_ptr<const char>{reinterpret_cast<const char*>(from.data) + width * height * Size + i}
+            .prefetch(1);
     } else if (from.is_run(0, width, height)) {
       const Vector<core::Unsigned<Size>, cpu::lanes> repeated = read<core::Unsigned<Size>>(from.data);
       patches::store_vector(claim(step.target, 0), repeated);
@@ -126,7 +129,8 @@ struct CpuInterpreter : CpuKernel {
   using Local = InterpreterStage<Word>;
 
   static void run(runtime::Queue& queue, const InterpreterJob& job, int64_t tiles_per_group, bool streaming) {
-    launch(queue, ceil_div(job.grid.tiles, tiles_per_group), CpuInterpreter{{}, job, tiles_per_group, streaming});
+    launch(queue, ceil_div(job.grid.tiles, tiles_per_group),
+           CpuInterpreter{{}, job, tiles_per_group, streaming});
   }
 
   USMARRAY_INLINE static void compute(const Local& stage, int64_t lane) {
@@ -135,7 +139,7 @@ struct CpuInterpreter : CpuKernel {
     const Run condition = stage.inputs[2];
     const int64_t count = stage.width * stage.height;
     std::byte* output = stage.output;
-    with_semantics<opcode_count<sizeof(Word)>>(stage.opcode, [&]<class S>(S) USMARRAY_INLINE {
+    with_semantics<Word>(stage.opcode, [&]<class S>(S) USMARRAY_INLINE {
       using T = typename S::From;
       if constexpr (S::action != Action::load && S::action != Action::store) {
 #pragma nounroll

@@ -12,9 +12,11 @@ namespace usmarray::kernels {
 /// unrolled they would take minutes to compile.
 constexpr bool is_short(Instruction instruction) {
 #define USMARRAY_IS(name, ...) || instruction.function == core::Function::name
-  if (instruction.action == Action::cast) return kind(instruction.from) != Kind::real || instruction.to >= float32;
-  return false USMARRAY_ARITHMETIC(USMARRAY_IS) USMARRAY_COMPARISON(USMARRAY_IS) USMARRAY_LOGIC(USMARRAY_IS)
-      || (instruction.from == float32 && (false USMARRAY_IS(sqrt) USMARRAY_IS(exp)));
+  if (instruction.action == Action::cast)
+    return kind(instruction.from) != Kind::real || instruction.to >= float32;
+  return false USMARRAY_ARITHMETIC(USMARRAY_IS) USMARRAY_COMPARISON(USMARRAY_IS)
+             USMARRAY_LOGIC(USMARRAY_IS) ||
+         (instruction.from == float32 && (false USMARRAY_IS(sqrt) USMARRAY_IS(exp)));
 #undef USMARRAY_IS
 }
 
@@ -42,7 +44,8 @@ struct GpuInterpreter : GpuKernel {
 
   template <class S>
   USMARRAY_INLINE static Word compute(Word a, Word b) {
-    const Stored<typename S::To> result = S::compute(element<typename S::From>(a), element<typename S::From>(b));
+    const Stored<typename S::To> result =
+        S::compute(element<typename S::From>(a), element<typename S::From>(b));
     return std::bit_cast<core::Unsigned<sizeof result>>(result);
   }
 
@@ -94,10 +97,7 @@ struct GpuInterpreter : GpuKernel {
   USMARRAY_INLINE void visit(const Share& share, int operand, int turn, F f) const {
     const Access access = job.locate(operand, share.first, turn);
     const int64_t stride = share.spacing * (job.grid.down_columns ? access.y_stride : access.x_stride);
-    std::byte* address =
-        sycl::address_space_cast<sycl::access::address_space::global_space, sycl::access::decorated::no>(
-            access.data)
-            .get();
+    std::byte* address = access.data;
     const auto next = [&]() USMARRAY_INLINE -> T& { return at<T>(std::exchange(address, address + stride)); };
     if (share.count == batch) {
       unroll<batch>([&](auto k) USMARRAY_INLINE { f(k, next()); });
@@ -108,6 +108,21 @@ struct GpuInterpreter : GpuKernel {
     }
   }
 
+  /// Puts a step's operands in `a`, which holds the previous result, and `b`.
+  USMARRAY_INLINE static void fetch(const Step& step, const Slots& slots, Words& a, Words& b) {
+    const auto constant = static_cast<Word>(step.constant);
+    const Source first = step.sources[0];
+    const Source second = step.sources[1];
+    if (second < previous) {
+      slots.read(second, b);
+    } else if (second != nowhere) {
+      unroll<batch>([&](auto k) USMARRAY_INLINE { b[k] = second == previous ? a[k] : constant; });
+    }
+    if (first == previous || first == nowhere) return;
+    if (first == immediate) return unroll<batch>([&](auto k) USMARRAY_INLINE { a[k] = constant; });
+    slots.read(first, a);
+  }
+
   USMARRAY_INLINE void operator()(const Group& group, Cell* cells) const {
     const Share mine = share(group);
     if (mine.count == 0) return;
@@ -116,18 +131,9 @@ struct GpuInterpreter : GpuKernel {
     Words a{};
     for (Cursor cursor; cursor.step < job.length; cursor = job.after(cursor)) {
       const Step step = job.steps[cursor.step];
-      const auto fetch = [&](Source source, Words& words) USMARRAY_INLINE {
-        if (source < previous) {
-          slots.read(source, words);
-        } else if (source == immediate) {
-          unroll<batch>([&](auto k) USMARRAY_INLINE { words[k] = static_cast<Word>(step.constant); });
-        }
-      };
-      Words b = a;
-      fetch(step.sources[1], b);
-      fetch(step.sources[0], a);
-
-      with_semantics<opcode_count<sizeof(Word)>>(step.opcode, [&]<class S>(S) USMARRAY_INLINE {
+      Words b;
+      fetch(step, slots, a, b);
+      with_semantics<Word>(step.opcode, [&]<class S>(S) USMARRAY_INLINE {
         using T = typename S::From;
         if constexpr (S::action == Action::load) {
           visit<T>(mine, step.operand, cursor.turn, [&](int k, T memory) USMARRAY_INLINE { a[k] = memory; });
@@ -136,7 +142,8 @@ struct GpuInterpreter : GpuKernel {
         } else if constexpr (S::action == Action::select) {
           Words condition;
           slots.read(step.sources[2], condition);
-          unroll<batch>([&](auto k) USMARRAY_INLINE { a[k] = element<T>(element<bool>(condition[k]) ? a[k] : b[k]); });
+          unroll<batch>(
+              [&](auto k) USMARRAY_INLINE { a[k] = element<T>(element<bool>(condition[k]) ? a[k] : b[k]); });
         } else {
           unroll<batch>([&](auto k) USMARRAY_INLINE {
             const Word second = S::arity == 2 ? b[k] : 0;

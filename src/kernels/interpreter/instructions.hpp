@@ -29,7 +29,9 @@ struct Instruction {
 };
 
 /// The dtype in which an element of `dtype` takes part in arithmetic.
-constexpr DType widened(DType dtype) { return itemsize(dtype) >= 4 ? dtype : is_half(dtype) ? float32 : int32; }
+constexpr DType widened(DType dtype) {
+  return itemsize(dtype) >= 4 ? dtype : is_half(dtype) ? float32 : int32;
+}
 
 constexpr Instruction function_instruction(core::Function function, DType dtype) {
   const DType compute = core::info(function).kernel_dtype(dtype);
@@ -85,7 +87,8 @@ inline constexpr auto instructions = [] {
 using Opcode = std::uint16_t;
 
 constexpr Opcode opcode_of(const Instruction& instruction) {
-  const auto opcode = static_cast<Opcode>(std::ranges::find(instructions, instruction) - instructions.begin());
+  const auto opcode =
+      static_cast<Opcode>(std::ranges::find(instructions, instruction) - instructions.begin());
   if (opcode == instructions.size()) throw std::logic_error{"usmarray: no such instruction"};
   return opcode;
 }

@@ -17,7 +17,9 @@ struct WriteChunk : AnyKernel {
   Chunk* destination;
 
   void operator()(const Group& group) const {
-    if (group.is_leader()) unroll<std::size(Chunk{}.words)>([&](auto i) { destination->words[i] = chunk.words[i]; });
+    if (group.is_leader())
+      unroll<std::size(Chunk{}.words)>([&](auto i)
+                                           USMARRAY_INLINE { destination->words[i] = chunk.words[i]; });
   }
 };
 
@@ -52,8 +54,8 @@ class Tables {
 
 }  // namespace
 
-void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<View>& operands, plan::Nest nest,
-               const plan::NestAxis& turns) {
+void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<View>& operands,
+               plan::Nest nest, const plan::NestAxis& turns) {
   const int word = code.wide ? 8 : 4;
   const plan::NestGrid grid = on_cpu(queue) ? plan::plan_cpu_nest(nest, cpu::interpreter_tile_bytes / word)
                                             : plan::plan_gpu_nest(nest, gpu::interpreter_batch_bytes / word);

@@ -40,12 +40,13 @@ struct Semantics {
   }
 };
 
-/// Calls `f(Semantics<opcode>{})`, for an opcode below `Count`. The compiler makes one jump of it.
-template <int Count, class F>
+/// Calls `f(Semantics<opcode>{})`, for an opcode that words of this type serve. The compiler makes one jump
+/// of it.
+template <class Word, class F>
 USMARRAY_INLINE inline void with_semantics(int opcode, F f) {
   [&]<int... Codes>(std::integer_sequence<int, Codes...>) USMARRAY_INLINE {
     if (!((opcode == Codes && (f(Semantics<Codes>{}), true)) || ...)) __builtin_unreachable();
-  }(std::make_integer_sequence<int, Count>{});
+  }(std::make_integer_sequence<int, opcode_count<sizeof(Word)>>{});
 }
 
 }  // namespace usmarray::kernels
