@@ -1,7 +1,7 @@
 """Time fused functions beside the same code run eagerly, and beside the peers' own ways to fuse.
 
-The fused result is first compared with the eager one, bit for bit, and with a peer's. Then each call allocates
-its result and is timed until the queue is empty, as in compare.py.
+The fused result is first compared with the eager one, bit for bit, and with a peer's. Then each call
+allocates its result and is timed until the queue is empty, as in compare.py.
 """
 
 import argparse

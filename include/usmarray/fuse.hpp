@@ -21,7 +21,7 @@
 namespace usmarray {
 
 namespace fusion {
-class Program;
+struct Program;
 }
 
 /// What a function did with one set of arrays, ready to run on others. `Fused` keeps a cache of these.

@@ -120,6 +120,10 @@ class Fused[**P, R]:
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else _BoundFused(self, instance)
 
+    def __reduce__(self) -> str:
+        """Pickles by name, as a function does."""
+        return self._function.__qualname__
+
     def _candidates(self, call: _Call) -> Iterator[_Trace]:
         """The known traces, and then a new one."""
         known = self._traces.get(call.key, ())
@@ -143,10 +147,10 @@ class _BoundFused(functools.partial[Any]):
 def fuse[**P, R](function: Callable[P, R], /) -> Fused[P, R]:
     """A version of a pure array function that runs its elementwise work in one pass over memory.
 
-    The function is traced once for each choice of dtypes, ranks, devices and arguments that are neither arrays
-    nor floats, and for each choice of shapes if it reads one. What it captures from outside is frozen then.
-    It may not branch on the elements of an array, or write to an argument. ``explain(*args)`` on the result
-    lists the kernels of a call.
+    The function is traced once for each choice of dtypes, ranks, devices and arguments that are neither
+    arrays nor floats, and for each choice of shapes if it reads one. What it captures from outside is frozen
+    then. It may not branch on the elements of an array, or write to an argument. ``explain(*args)`` on the
+    result lists the kernels of a call.
     """
     if not callable(function):
         raise TypeError(f"fuse: expected a function, but got a {type(function).__name__}; use it as @fuse")

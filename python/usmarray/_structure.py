@@ -22,7 +22,8 @@ def flatten(tree: Any, leaves: list[Any]) -> Structure:
     if kind is dict:
         items = tree
     elif hasattr(kind, "__dataclass_fields__"):
-        items = {field.name: getattr(tree, field.name) for field in dataclasses.fields(tree)}
+        names = getattr(tree, "__dict__", None) or [field.name for field in dataclasses.fields(tree)]
+        items = {name: getattr(tree, name) for name in names}
     else:
         leaves.append(tree)
         return None

@@ -222,7 +222,7 @@ class Assembler {
 }  // namespace
 
 bool can_fuse(const Graph& graph, const Node& node) {
-  if (std::holds_alternative<Call>(node.work)) return false;
+  if (node.call()) return false;
   const bool has_wide_words = graph.type(node.outputs[0]).device.has_fp64();
   const auto fits = [&](DType dtype) {
     return kind(dtype) != Kind::complex && (itemsize(dtype) < 8 || has_wide_words);

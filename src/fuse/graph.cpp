@@ -35,7 +35,7 @@ std::vector<Array> Graph::run(const Node& node, const Frame& frame) const {
   operands.reserve(node.inputs.size());
   for (const ValueId input : node.inputs) operands.push_back(*frame[input]);
   if (node.formula()) return {ops::evaluate(operation(node), *node.formula(), operands)};
-  if (!node.aggregate()) return std::get<Call>(node.work).run(operands);
+  if (node.call()) return node.call()->run(operands);
   const Array& x = *operands[0].array();
   return {ops::evaluate(operation(node), *node.aggregate(), x,
                         ops::layout(x).select(node.aggregate()->axes).size())};
@@ -58,7 +58,7 @@ void share_common_subexpressions(Graph& graph) {
       by_inputs.clear();
       first_equal.clear();
     }
-    if (std::holds_alternative<Call>(node.work)) continue;
+    if (node.call()) continue;
     for (ValueId& input : node.inputs) {
       if (const auto found = first_equal.find(input); found != first_equal.end()) input = found->second;
     }

@@ -45,7 +45,8 @@ struct Node {
 
   const Formula* formula() const { return std::get_if<Formula>(&work); }
   const AxesAggregate* aggregate() const { return std::get_if<AxesAggregate>(&work); }
-  bool writes() const { return std::holds_alternative<Call>(work) && std::get<Call>(work).writes; }
+  const Call* call() const { return std::get_if<Call>(&work); }
+  bool writes() const { return call() && call()->writes; }
 };
 
 /// The values that exist at one moment of a run, by ValueId.

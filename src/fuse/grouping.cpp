@@ -99,12 +99,15 @@ class Grouper {
 std::vector<Group> form_groups(const Graph& graph, NodeId first, const std::vector<ValueId>& wanted,
                                const Frame& known, const std::set<NodeId>& cuts) {
   Grouper grouper{graph, wanted};
-  const auto is_missing = [&](ValueId value) { return grouper.is_needed(value) && !known[value]; };
+  // A call runs even if nothing reads its results, because the function may have used their shapes.
+  const auto must_run = [&](const Node& node) {
+    return node.outputs.empty() || (!known[node.outputs[0]] && (node.call() || grouper.is_needed(node.outputs[0])));
+  };
   for (NodeId id = static_cast<NodeId>(graph.nodes.size()) - 1; id >= first; --id) {
     const Node& node = graph.nodes[id];
     // Nothing moves across a write.
     if (node.writes()) grouper.cut();
-    if (node.writes() || std::ranges::any_of(node.outputs, is_missing)) grouper.place(id);
+    if (must_run(node)) grouper.place(id);
     if (node.writes() || cuts.contains(id)) grouper.cut();
   }
   return grouper.finish();

@@ -161,15 +161,15 @@ void Recorder::catch_up(bool compute) {
   const bool is_behind = !std::ranges::all_of(held, [&](ValueId value) { return known_[value].has_value(); });
   if (is_behind && !compute) return;
 
-  Frame frame = known_;
   if (is_behind) {
     const ops::TracerScope untraced{nullptr};
+    Frame frame = known_;
     Schedule{graph_, first_pending_, held, known_}.run(graph_, frame);
+    for (const ValueId value : held) known_[value] = frame[value];
   }
   std::ranges::sort(held);
   for (ValueId value = 0; value < std::ssize(known_); ++value) {
-    if (graph_.values[value].producer == none) continue;
-    known_[value] = std::ranges::binary_search(held, value) ? std::move(frame[value]) : std::nullopt;
+    if (graph_.values[value].producer != none && !std::ranges::binary_search(held, value)) known_[value].reset();
   }
   first_pending_ = static_cast<NodeId>(graph_.nodes.size());
 }

@@ -7,8 +7,7 @@
 namespace usmarray {
 namespace fusion {
 
-class Program {
- public:
+struct Program {
   explicit Program(Graph traced)
       : graph{std::move(traced)}, schedule{graph, 0, graph.results, Frame(graph.values.size())} {}
 

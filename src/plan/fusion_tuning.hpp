@@ -15,7 +15,7 @@ inline constexpr int max_turns = 32;
 inline constexpr int short_line = 4;
 inline constexpr int min_fold_width = 8;
 /// Neighbours in memory that are read in one turn, and the elements that keep a compute unit busy.
-inline constexpr int fold_width = 2048;
+inline constexpr int fold_width = 1024;
 inline constexpr int fold_unit_elements = 1 << 14;
 
 namespace gpu {
@@ -29,7 +29,7 @@ inline constexpr int interpreter_batch_bytes = 64;
 namespace cpu {
 
 /// Bytes of one value in a tile. Those of a typical program fit the first-level cache together.
-inline constexpr int interpreter_tile_bytes = 2 << 10;
+inline constexpr int interpreter_tile_bytes = 4 << 10;
 
 }  // namespace cpu
 }  // namespace usmarray::plan

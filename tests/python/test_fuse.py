@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import math
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -79,7 +80,7 @@ def test_a_shape_that_was_read_is_never_stale(read):
 
 
 def test_a_shape_that_depends_on_the_data_is_never_stale():
-    f = Counted(lambda x: xp.sum(x[x > 0] * 2) / x[x > 0].size)
+    f = Counted(lambda x: xp.sum(x * 2) / x[x > 0].size)
     for values in ([1.0, 2, -3], [4.0, 5, 6], [7.0, 8, -9]):
         f(xp.asarray(values))
     assert f.traces == 2
@@ -319,6 +320,10 @@ def test_arguments_and_results_may_be_nested():
         assert result["rest"] == [scale * 2, None, 1] and type(result["rest"][0]) is float
 
 
+def test_a_fused_function_pickles_by_name():
+    assert pickle.loads(pickle.dumps(Layer.apply)) is Layer.apply
+
+
 def test_a_method_may_be_fused():
     for layer in (Layer(xp.asarray(2.0), 3.0), Layer(xp.asarray(4.0), 1.5)):
         assert layer.apply(xp.ones(())).item() == 6
@@ -338,7 +343,7 @@ def test_results_are_placed_as_eager_ones_are(usm_type):
 def test_creation_follows_the_defaults_of_each_call():
     f = xp.fuse(lambda: xp.arange(3) * 2 + 1)
     for usm_type in USM_TYPES:
-        with xp.defaults(usm_type=usm_type):
+        with xp.defaults(device=xp.empty(0).device, usm_type=usm_type):
             assert f().usm_type == usm_type
 
 

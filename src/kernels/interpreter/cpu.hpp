@@ -67,9 +67,6 @@ struct InterpreterStage {
     // The lanes always run to a multiple of their number, which only a buffer has room for.
     if (width * height % cpu::lanes == 0 && from.is_run(Size, width, height)) {
       runs[previous] = runs[step.target] = {from.data, -1};
-      for (int i = 0; i < width * height * Size; i += 64)
-        sycl::global_ptr<const char>{reinterpret_cast<const char*>(from.data) + width * height * Size + i}
-            .prefetch(1);
     } else if (from.is_run(0, width, height)) {
       const Vector<core::Unsigned<Size>, cpu::lanes> repeated = read<core::Unsigned<Size>>(from.data);
       patches::store_vector(claim(step.target, 0), repeated);
