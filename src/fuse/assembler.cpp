@@ -1,10 +1,9 @@
 #include "fuse/assembler.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 
-#include "core/value.hpp"
+#include "fuse/coverage.hpp"
 #include "fuse/slots.hpp"
 
 namespace usmarray::fusion {
@@ -18,9 +17,6 @@ using kernels::Reducer;
 using kernels::widened;
 using Form = Formula::Form;
 
-/// The dtype in which the interpreter computes on `dtype`.
-DType arithmetic_dtype(DType dtype) { return dtype == bool_ ? dtype : widened(dtype); }
-
 /// An instruction that only moves elements of `dtype`.
 Instruction moving(Action action, DType dtype) {
   return {action, core::carrier_dtype(dtype), core::carrier_dtype(dtype)};
@@ -31,42 +27,6 @@ std::uint64_t repeated(const core::Value& value, DType dtype) {
   std::uint64_t bits = value.words[0];
   for (int filled = 8 * itemsize(dtype); filled < 64; filled *= 2) bits |= bits << filled;
   return bits;
-}
-
-/// How the interpreter reduces: it combines elements of `dtype` with `function`, starting from `identity`.
-struct Monoid {
-  Function function;
-  DType dtype;
-  core::Value identity;
-};
-
-std::optional<Monoid> monoid_for(const AxesAggregate& aggregate, DType input) {
-  const auto make = [](Function function, DType dtype, double identity) {
-    return Monoid{function, dtype, core::cast(core::Value::of(identity), float64, dtype)};
-  };
-  const DType dtype = arithmetic_dtype(aggregate.compute);
-  const bool is_real = kind(dtype) >= Kind::real;
-  switch (aggregate.reducer) {
-    case Reducer::count_nonzero: return make(Function::add, int32, 0);
-    // So few small integers cannot overflow, which spares the program 64-bit steps.
-    case Reducer::sum: return make(Function::add, !is_real && itemsize(input) < 4 ? int32 : dtype, -0.0);
-    // A product of floats has to remember more than its value.
-    case Reducer::prod: return is_real ? std::nullopt : std::optional{make(Function::multiply, dtype, 1)};
-    case Reducer::min:
-    case Reducer::max: {
-      const bool largest = aggregate.reducer == Reducer::max;
-      const Function function = largest ? Function::maximum : Function::minimum;
-      if (is_real) return make(function, dtype, (largest ? -1 : 1) * std::numeric_limits<double>::infinity());
-      const std::uint64_t ones = dtype == bool_ ? 1 : ~std::uint64_t{0} >> (64 - 8 * itemsize(dtype));
-      const std::uint64_t least = is_signed_integer(dtype) ? ones / 2 + 1 : 0;
-      return Monoid{function, dtype, core::Value::of(largest ? least : least ^ ones)};
-    }
-    default: return std::nullopt;
-  }
-}
-
-std::optional<Monoid> monoid_for(const Graph& graph, const Node& node) {
-  return monoid_for(*node.aggregate(), graph.type(node.inputs[0]).dtype);
 }
 
 /// Emits each value when it is first needed, which keeps few of them alive at a time.
@@ -220,34 +180,6 @@ class Assembler {
 };
 
 }  // namespace
-
-bool can_fuse(const Graph& graph, const Node& node) {
-  if (node.call()) return false;
-  const bool has_wide_words = graph.type(node.outputs[0]).device.has_fp64();
-  const auto fits = [&](DType dtype) {
-    return kind(dtype) != Kind::complex && (itemsize(dtype) < 8 || has_wide_words);
-  };
-  const auto input_fits = [&](ValueId input) {
-    return !graph.values[input].type || fits(graph.type(input).dtype);
-  };
-  if (!std::ranges::all_of(node.inputs, input_fits)) return false;
-
-  if (const AxesAggregate* aggregate = node.aggregate()) {
-    const std::optional<Monoid> monoid = monoid_for(graph, node);
-    return monoid && fits(monoid->dtype) && !aggregate->axes.empty();
-  }
-  const Formula& formula = *node.formula();
-  const bool computes_in_half =
-      formula.form == Form::function && is_half(core::info(formula.function).kernel_dtype(formula.dtype));
-  return fits(formula.dtype) && formula.form != Form::mixed_comparison && !computes_in_half;
-}
-
-DType stored_dtype(const Graph& graph, const Node& node) {
-  if (node.formula()) return node.formula()->result;
-  const Reducer reducer = node.aggregate()->reducer;
-  return reducer == Reducer::min || reducer == Reducer::max ? node.aggregate()->result
-                                                            : monoid_for(graph, node)->dtype;
-}
 
 kernels::Bytecode Assembly::bind(const Graph& graph, const Frame& frame) const {
   kernels::Bytecode bound = code;

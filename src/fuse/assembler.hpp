@@ -6,12 +6,6 @@
 
 namespace usmarray::fusion {
 
-/// Whether the interpreter can do the work of `node`.
-bool can_fuse(const Graph& graph, const Node& node);
-
-/// The dtype in which the interpreter writes what `node` gives: its result, or partial ones if it reduces.
-DType stored_dtype(const Graph& graph, const Node& node);
-
 /// A scalar that becomes the constant of a step when the program runs.
 struct Binding {
   int step;

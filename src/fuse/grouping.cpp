@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fuse/assembler.hpp"
+#include "fuse/coverage.hpp"
 
 namespace usmarray::fusion {
 namespace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "fuse/coverage.hpp"
+
 namespace usmarray::fusion {
 namespace {
 

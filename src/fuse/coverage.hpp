@@ -1,0 +1,29 @@
+// Which nodes the interpreter can run, and in which dtypes.
+#pragma once
+
+#include "core/value.hpp"
+#include "fuse/graph.hpp"
+#include "kernels/interpreter.hpp"
+
+namespace usmarray::fusion {
+
+/// The dtype in which the interpreter computes on `dtype`.
+constexpr DType arithmetic_dtype(DType dtype) { return dtype == bool_ ? dtype : kernels::widened(dtype); }
+
+/// How the interpreter reduces: it combines elements of `dtype` with `function`, starting from `identity`.
+struct Monoid {
+  core::Function function;
+  DType dtype;
+  core::Value identity;
+};
+
+/// For a node that reduces. Empty if its state is more than one number.
+std::optional<Monoid> monoid_for(const Graph& graph, const Node& node);
+
+/// Whether the interpreter can do the work of `node`.
+bool can_fuse(const Graph& graph, const Node& node);
+
+/// The dtype in which the interpreter writes what `node` gives: its result, or partial ones if it reduces.
+DType stored_dtype(const Graph& graph, const Node& node);
+
+}  // namespace usmarray::fusion
