@@ -101,7 +101,8 @@ std::vector<Group> form_groups(const Graph& graph, NodeId first, const std::vect
   Grouper grouper{graph, wanted};
   // A call runs even if nothing reads its results, because the function may have used their shapes.
   const auto must_run = [&](const Node& node) {
-    return node.outputs.empty() || (!known[node.outputs[0]] && (node.call() || grouper.is_needed(node.outputs[0])));
+    return node.outputs.empty() ||
+           (!known[node.outputs[0]] && (node.call() || grouper.is_needed(node.outputs[0])));
   };
   for (NodeId id = static_cast<NodeId>(graph.nodes.size()) - 1; id >= first; --id) {
     const Node& node = graph.nodes[id];

@@ -46,13 +46,12 @@ struct Domain {
 /// `domain`, folded along the one of the `reduced` axes that leaves the fewest partial results.
 Domain fold(const Domain& domain, const AxisList& reduced, int compute_units) {
   const auto size = [](Shape shape) { return Layout{std::move(shape), {}}.size(); };
-  const int64_t turns =
-      std::clamp<int64_t>(size(domain.shape) / compute_units / plan::fold_unit_elements, 1, plan::max_turns);
   std::optional<Domain> best;
   int64_t inner = 1;
   for (auto axis = domain.order.rbegin(); axis != domain.order.rend(); inner *= domain.shape[*axis++]) {
     if (!std::ranges::binary_search(reduced, *axis)) continue;
-    Domain folded{domain.shape, domain.order, *axis, plan::plan_folds(domain.shape[*axis], inner, turns)};
+    Domain folded{domain.shape, domain.order, *axis,
+                  plan::plan_folds(domain.shape[*axis], inner, size(domain.shape), compute_units)};
     if (!best || size(folded.partial_shape()) < size(best->partial_shape())) best = std::move(folded);
   }
   return *best;
@@ -72,7 +71,7 @@ struct Port {
 
 void launch(runtime::Queue& queue, const kernels::Bytecode& code, const Domain& domain,
             const std::vector<Port>& ports) {
-  /// An axis that takes `step` elements of the domain's at a time, and `partial_step` of partial results.
+  // An axis that takes `step` elements of the domain's at a time, and `partial_step` of partial results.
   const auto along = [&](int axis, int64_t extent, int64_t step = 1, int64_t partial_step = 1) {
     plan::NestAxis result{extent, {}};
     result.strides.reserve(ports.size());

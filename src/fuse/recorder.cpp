@@ -169,7 +169,8 @@ void Recorder::catch_up(bool compute) {
   }
   std::ranges::sort(held);
   for (ValueId value = 0; value < std::ssize(known_); ++value) {
-    if (graph_.values[value].producer != none && !std::ranges::binary_search(held, value)) known_[value].reset();
+    if (graph_.values[value].producer != none && !std::ranges::binary_search(held, value))
+      known_[value].reset();
   }
   first_pending_ = static_cast<NodeId>(graph_.nodes.size());
 }

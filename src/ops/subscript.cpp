@@ -197,13 +197,15 @@ class Subscript {
   bool adjacent_ = true;
 };
 
+Array get_item(const Array& x, const std::vector<Index>& subscript) { return x[subscript]; }
+void set_item(const Array& x, const std::vector<Index>& subscript, const Operand& value) {
+  x.set(subscript, value);
+}
+
 }  // namespace
 
 Array Array::operator[](const std::vector<Index>& subscript) const {
-  if (tracer)
-    return record(
-        "__getitem__", +[](const Array& x, const std::vector<Index>& entries) { return x[entries]; }, *this,
-        subscript);
+  if (tracer) return record("__getitem__", get_item, *this, subscript);
   const std::vector<Array> arrays = arrays_in(subscript);
   const Operation op{"__getitem__", *this, arrays};
   const Subscript parsed{op, *this, subscript};
@@ -220,13 +222,7 @@ Array Array::operator[](std::initializer_list<Index> subscript) const {
 Array Array::operator[](const Index& index) const { return (*this)[std::vector{index}]; }
 
 void Array::set(const std::vector<Index>& subscript, const Operand& value) const {
-  if (tracer)
-    return record(
-        "__setitem__",
-        +[](const Array& x, const std::vector<Index>& entries, const Operand& values) {
-          x.set(entries, values);
-        },
-        *this, subscript, value);
+  if (tracer) return record("__setitem__", set_item, *this, subscript, value);
   const Operation op{"__setitem__", *this, arrays_in(subscript), value};
   const Subscript parsed{op, *this, subscript};
   const Array view = parsed.view();

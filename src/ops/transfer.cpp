@@ -95,10 +95,12 @@ Array trace_conversion(const Operation& op, const Array& x, const Options& optio
     if (dtype == x.dtype() && copy != true) return x;
     if (copy != false) return evaluate(op, {Formula::Form::cast, dtype, dtype}, std::array<Operand, 1>{x});
   }
-  const auto again = +[](const Array& y, const std::string& name, const Options& wanted, std::optional<bool> copies) {
-    return convert(Operation::placed(name, wanted), y, wanted, copies);
-  };
-  return record(op.name(), again, x, std::string{op.name()}, {dtype, op.device(), op.usm_type(), {}, options.order}, copy);
+  const auto again =
+      +[](const Array& y, const std::string& name, const Options& wanted, std::optional<bool> copies) {
+        return convert(Operation::placed(name, wanted), y, wanted, copies);
+      };
+  return record(op.name(), again, x, std::string{op.name()},
+                {dtype, op.device(), op.usm_type(), {}, options.order}, copy);
 }
 
 /// Whether every element lies at a multiple of its size, as kernels need.

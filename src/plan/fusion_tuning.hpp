@@ -9,14 +9,16 @@ namespace usmarray::plan {
 inline constexpr int max_slots = 8;
 /// Operations in one program.
 inline constexpr int max_fused_operations = 256;
-/// Elements that a program combines one after another, which bounds the rounding error of a sum.
+/// Elements that a program combines one after another: enough that few totals are written, and few enough
+/// that rounding errors stay small. Between the two, each compute unit gets at least so many totals.
+inline constexpr int min_turns = 8;
 inline constexpr int max_turns = 32;
+inline constexpr int totals_per_unit = 1 << 15;
 /// A line that is contiguous in memory is folded whole up to this length, and else to no fewer elements.
 inline constexpr int short_line = 4;
 inline constexpr int min_fold_width = 8;
-/// Neighbours in memory that are read in one turn, and the elements that keep a compute unit busy.
+/// Neighbours in memory that are read in one turn.
 inline constexpr int fold_width = 1024;
-inline constexpr int fold_unit_elements = 1 << 14;
 
 namespace gpu {
 

@@ -88,8 +88,11 @@ NestGrid plan_gpu_nest(Nest& nest, int batch) {
   return best;
 }
 
-std::vector<Fold> plan_folds(int64_t extent, int64_t inner, int64_t turns) {
+std::vector<Fold> plan_folds(int64_t extent, int64_t inner, int64_t elements, int compute_units) {
   if (extent <= short_line) return {{1, extent, 1}};
+  const int64_t affordable =
+      std::clamp<int64_t>(elements / compute_units / totals_per_unit, min_turns, max_turns);
+  const auto turns = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(affordable)));
   const int64_t narrowest = ceil_div(min_fold_width, inner);
   std::vector<Fold> folds;
   while (extent > 0) {

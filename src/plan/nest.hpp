@@ -42,7 +42,8 @@ struct Fold {
   std::int64_t width;
 };
 
-/// Cuts an axis into consecutive folds of up to `turns`. The faster axes have `inner` elements together.
-std::vector<Fold> plan_folds(std::int64_t extent, std::int64_t inner, std::int64_t turns);
+/// Cuts one axis of a loop over `elements` into consecutive folds. The faster axes have `inner` together.
+std::vector<Fold> plan_folds(std::int64_t extent, std::int64_t inner, std::int64_t elements,
+                             int compute_units);
 
 }  // namespace usmarray::plan

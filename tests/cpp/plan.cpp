@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <limits>
 #include <random>
 
+#include "plan/fusion_tuning.hpp"
+#include "plan/nest.hpp"
 #include "plan/reduction.hpp"
 #include "plan/traversal.hpp"
 #include "plan/tuning.hpp"
@@ -45,6 +48,19 @@ TEST_CASE("a GPU reduction covers each line and bounds every work-item's run") {
       CHECK((grid.slices - 1) * grid.slice_length < length);
       CHECK(grid.slice_length >> grid.depth_bits <= gpu::reduce_max_run);
       CHECK(grid.groups_per_slice.divisor << grid.line_bits >= lines);
+    }
+  }
+}
+
+TEST_CASE("folds cover an axis exactly, in few launches and with few turns") {
+  for (const int64_t inner : {1, 3, 5000}) {
+    for (int64_t extent = 1; extent < 3'000'000; extent += 1 + extent / 7) {
+      const std::vector<Fold> folds = plan_folds(extent, inner, extent * inner, 2);
+      int64_t covered = 0;
+      for (const Fold& fold : folds) covered += fold.blocks * fold.turns * fold.width;
+      REQUIRE(covered == extent);
+      REQUIRE(folds.size() <= 4);
+      REQUIRE(std::ranges::max(folds, {}, &Fold::turns).turns <= max_turns);
     }
   }
 }

@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from helpers import USM_TYPES, assert_matches, each, host, new, run_python, values_of
+from helpers import (
+    USM_TYPES,
+    assert_matches,
+    disguised,
+    each,
+    host,
+    needs_disguise,
+    new,
+    run_python,
+    values_of,
+)
 
 import usmarray as xp
 
@@ -406,3 +416,13 @@ def test_without_fp64_wide_integers_run_eagerly():
         assert "fused" not in f.explain(x) and "eager" not in f.explain(xp.astype(x, xp.int32))
     """
     assert run_python(script, USMARRAY_MASK_FP64="1") == ""
+
+
+@needs_disguise
+def test_single_precision_programs_need_no_kernel_with_doubles():
+    script = """
+        x = xp.arange(4096, dtype=xp.float32)
+        f = xp.fuse(lambda x: xp.sum(xp.astype(xp.sin(x) * 0 + x % 2, xp.int8) > 0))
+        assert not x.device.has_fp64 and f.explain(x).startswith("fused") and f(x).item() == 2048
+    """
+    assert run_python(script, **disguised("single")) == ""

@@ -117,10 +117,13 @@ SHAPES = [
 @each("shape", SHAPES)
 @each("dtype", [xp.uint8, xp.float16, xp.float32, xp.int64])
 def test_every_pair_of_layouts(shape, dtype):
-    fused = xp.fuse(lambda a, b, row: (a * b + row, a > b))
+    def function(a, b, row):
+        return a * b + row, a > b
+
+    fused = xp.fuse(function)
     for first, second in itertools.product(LAYOUTS, repeat=2):
         a, b, row = new(dtype, shape, first), new(dtype, shape, second), new(dtype, shape[-1:])
-        assert_matches(fused(a, b, row), host((a * b + row, a > b)), f"{first}, {second}")
+        assert_matches(fused(a, b, row), function(*host((a, b, row))), f"{first}, {second}")
 
 
 def test_a_result_too_large_for_the_caches():
