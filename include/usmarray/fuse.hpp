@@ -85,16 +85,22 @@ class Fused {
   static constexpr std::size_t most_traces = 64;
 
   template <class T>
-  static constexpr bool is_input = std::same_as<T, Array> || std::floating_point<T>;
+  static constexpr bool is_input =
+      std::same_as<T, Array> || std::same_as<T, Operand> || std::floating_point<T>;
 
   struct Inputs {
     std::vector<Array> arrays;
     std::vector<Scalar> parameters;
 
     explicit Inputs(const auto&... args) { (add(args), ...); }
-    void add(const Array& x) { arrays.push_back(x); }
-    void add(const std::floating_point auto& x) { parameters.emplace_back(x); }
-    void add(const auto&) {}
+
+    template <class T>
+    void add([[maybe_unused]] const T& arg) {
+      if constexpr (is_input<T>) {
+        const Operand operand = arg;
+        operand.array() ? arrays.push_back(*operand.array()) : parameters.push_back(*operand.scalar());
+      }
+    }
   };
 
   struct Cache {
@@ -106,7 +112,10 @@ class Fused {
   static auto key_of(const Args&... args) {
     const auto part = []<class T>(const T& arg) {
       if constexpr (is_input<T>) {
-        return std::optional<T*>{};  // only the type counts
+        const Operand operand = arg;
+        return operand.scalar()
+                   ? std::optional{std::pair{operand.scalar()->kind(), operand.scalar()->dtype()}}
+                   : std::nullopt;
       } else {
         return arg;
       }
@@ -137,8 +146,9 @@ class Fused {
       const auto stand_in = [&]<class T>(const T& arg) {
         if constexpr (std::same_as<T, Array>) {
           return *next++;
-        } else if constexpr (std::floating_point<T>) {
-          return Operand{Trace::parameter(arg)};
+        } else if constexpr (is_input<T>) {
+          const Operand operand = arg;
+          return operand.array() ? Operand{*next++} : Operand{Trace::parameter(*operand.scalar())};
         } else {
           return arg;
         }

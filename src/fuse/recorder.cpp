@@ -20,7 +20,8 @@ Array Recorder::argument(const Array& x) {
 
 Scalar Recorder::parameter(const Scalar& value) {
   if (value.kind() != Kind::real)
-    core::fail<TypeError>("fuse", "a parameter is {}; it must be a real floating-point number", value);
+    core::fail<TypeError>("fuse", "an Operand is {}, which is not floating-point; pass it as a plain number",
+                          value);
   graph_.parameters.push_back(add({}, value));
   return disguise(graph_.parameters.back(), value.dtype());
 }

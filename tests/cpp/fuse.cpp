@@ -45,6 +45,7 @@ TEST_CASE("fused functions nest, call what does not fuse, and return several arr
     CHECK(first.to_vector<float>() == Floats{3 + by, 5 + by});
     CHECK(second.to_vector<float>() == Floats{-6.5, -2.5, -4.5});
   }
+  CHECK(shifted(ua::asarray({1.0F}), ua::Operand{ua::asarray({3.0F})}).item<float>() == 5);
   const auto rows = ua::fuse([](const ua::Array& x) { return ua::unstack(x * x + 1); });
   CHECK(rows(ua::asarray({1.0F, 2.0F})).at(1).item<float>() == 5);
 }
