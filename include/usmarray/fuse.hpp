@@ -97,7 +97,7 @@ class Fused {
     template <class T>
     void add([[maybe_unused]] const T& arg) {
       if constexpr (is_input<T>) {
-        const Operand operand = arg;
+        const Operand& operand = arg;
         operand.array() ? arrays.push_back(*operand.array()) : parameters.push_back(*operand.scalar());
       }
     }
@@ -112,7 +112,7 @@ class Fused {
   static auto key_of(const Args&... args) {
     const auto part = []<class T>(const T& arg) {
       if constexpr (is_input<T>) {
-        const Operand operand = arg;
+        const Operand& operand = arg;
         return operand.scalar()
                    ? std::optional{std::pair{operand.scalar()->kind(), operand.scalar()->dtype()}}
                    : std::nullopt;
@@ -147,7 +147,7 @@ class Fused {
         if constexpr (std::same_as<T, Array>) {
           return *next++;
         } else if constexpr (is_input<T>) {
-          const Operand operand = arg;
+          const Operand& operand = arg;
           return operand.array() ? Operand{*next++} : Operand{Trace::parameter(*operand.scalar())};
         } else {
           return arg;

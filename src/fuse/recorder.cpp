@@ -158,6 +158,7 @@ void Recorder::check_owned(std::string_view name, const Array& x) {
 void Recorder::catch_up(bool compute) {
   std::erase_if(placeholders_, [](const auto& entry) { return entry.second.array.expired(); });
   std::vector<ValueId> held;
+  held.reserve(placeholders_.size());
   for (const auto& [state, binding] : placeholders_) held.push_back(binding.value);
   const bool is_behind = !std::ranges::all_of(held, [&](ValueId value) { return known_[value].has_value(); });
   if (is_behind && !compute) return;

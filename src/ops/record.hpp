@@ -32,7 +32,7 @@ void for_each_operand(T& argument, const F& f) {
 }
 
 template <class Result>
-Result assemble_result(std::vector<Array> arrays) {
+Result assemble_result([[maybe_unused]] const std::vector<Array>& arrays) {
   if constexpr (std::same_as<Result, Array>) {
     return arrays[0];
   } else if constexpr (std::same_as<Result, std::pair<Array, Array>>) {
