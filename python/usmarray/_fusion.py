@@ -86,13 +86,10 @@ class _Trace:
 
     def _leaves(self, arrays: Iterator[Array], values: list[Any]) -> Iterator[Any]:
         for result in self.results:
-            yield (
-                next(arrays)
-                if result is Array
-                else values[result._index]
-                if type(result) is TracedFloat
-                else result
-            )
+            if result is Array:
+                yield next(arrays)
+            else:
+                yield values[result._index] if type(result) is TracedFloat else result
 
 
 class Fused[**P, R]:
