@@ -11,13 +11,15 @@ namespace usmarray::kernels {
 /// Whether an instruction is worth repeating for each element of a batch. The others are called, because
 /// unrolled they would take minutes to compile.
 constexpr bool is_short(Instruction instruction) {
-#define USMARRAY_IS(name, ...) || instruction.function == core::Function::name
-  if (instruction.action == Action::cast)
-    return kind(instruction.from) != Kind::real || instruction.to >= float32;
-  return false USMARRAY_ARITHMETIC(USMARRAY_IS) USMARRAY_COMPARISON(USMARRAY_IS)
-             USMARRAY_LOGIC(USMARRAY_IS) ||
-         (instruction.from == float32 && (false USMARRAY_IS(sqrt) USMARRAY_IS(exp)));
-#undef USMARRAY_IS
+  using core::Function;
+#define USMARRAY_NAME(name, ...) Function::name,
+  constexpr std::array always{USMARRAY_ARITHMETIC(USMARRAY_NAME) USMARRAY_COMPARISON(USMARRAY_NAME)
+                                  USMARRAY_LOGIC(USMARRAY_NAME)};
+#undef USMARRAY_NAME
+  const auto [action, from, to, function] = instruction;
+  if (action == Action::cast) return kind(from) != Kind::real || to >= float32;
+  return std::ranges::count(always, function) > 0 ||
+         (from == float32 && (function == Function::sqrt || function == Function::exp));
 }
 
 /// An element of any dtype lies in the low bits of a Word.
