@@ -42,13 +42,15 @@ function(usmarray_gpu_flags triples_result flags_result)
   usmarray_toolchain(toolchain)
   usmarray_nvidia_arch(nvidia_arch)
   set(triples "")
-  set(flags -fsycl --offload-compress -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
+  set(flags -fsycl --offload-compress --offload-compression-level=17
+      -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
 
   if(nvidia_arch)
     list(APPEND triples nvptx64-nvidia-cuda)
     list(APPEND flags
          "SHELL:-Xsycl-target-backend=nvptx64-nvidia-cuda --cuda-gpu-arch=sm_${nvidia_arch}"
          -Wno-unknown-cuda-version
+         "SHELL:-Xcuda-fatbinary --compress=false" # --offload-compress makes half as much of the PTX
          "SHELL:-mllvm -enable-global-offset=false") # or every kernel is emitted twice
     # The compiler wants CUDA in one folder; conda spreads it over several.
     if(EXISTS ${toolchain}/nvvm)

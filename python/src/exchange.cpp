@@ -82,7 +82,8 @@ std::optional<Array> import_directly(nb::handle capsule, nb::handle producer, nb
   }
   const auto [type, id] = tensor->dl_tensor.device;
   void* stream = nullptr;
-  const bool is_ordered = type == kDLCPU || (type == kDLCUDA && table.current_work_stream(type, id, &stream) == 0);
+  const bool is_ordered =
+      type == kDLCPU || (type == kDLCUDA && table.current_work_stream(type, id, &stream) == 0);
   // PyTorch conjugates lazily, and the table ignores that.
   if (!is_ordered || tensor->dl_tensor.dtype.code == kDLComplex) {
     PyErr_Clear();

@@ -79,7 +79,9 @@ def from_dlpack(
         with blamed_on("from_dlpack"):
             return _core._asarray(x, options, copy)
     if not hasattr(x, "__dlpack__"):
-        raise AttributeError(f"from_dlpack: a {type(x).__name__} has no __dlpack__; pass the tensor itself, or use asarray")
+        raise AttributeError(
+            f"from_dlpack: a {type(x).__name__} has no __dlpack__; pass the tensor itself, or use asarray"
+        )
     return import_dlpack(x, options, copy)
 
 
@@ -166,7 +168,7 @@ def _first_array(obj: object, depth: int = 0) -> object | None:
     if not (isinstance(obj, Sequence) and _is_nested(obj)):
         _refuse_mask(obj)
         # NumPy would read bytes as a string.
-        if isinstance(obj, (*_NUMBERS, Buffer)) and not isinstance(obj, bytes) or hasattr(obj, "__array__"):
+        if (isinstance(obj, (*_NUMBERS, Buffer)) and not isinstance(obj, bytes)) or hasattr(obj, "__array__"):
             return None
         raise TypeError(f"asarray: cannot make numbers of a {type(obj).__name__}; convert it first")
     if depth == _MAX_NDIM:

@@ -35,7 +35,9 @@ def import_array(obj: Any, options: Options, copy: bool | None) -> Array:
 
 def import_dlpack(producer: Any, options: Options, copy: bool | None) -> Array:
     if hasattr(producer, "is_neg") and producer.is_neg():
-        raise ExchangeError("from_dlpack: PyTorch would export this tensor without its sign; pass its resolve_neg()")
+        raise ExchangeError(
+            "from_dlpack: PyTorch would export this tensor without its sign; pass its resolve_neg()"
+        )
     # A subclass may have a __dlpack__ of its own, and PyTorch's refuses a tensor that autograd follows.
     table = vars(type(producer)).get("__dlpack_c_exchange_api__")
     if table is not None and not getattr(producer, "requires_grad", False):

@@ -174,7 +174,8 @@ Memory describe(const Operation& op, const DLTensor& tensor, std::shared_ptr<voi
           std::move(owner)};
 }
 
-Array import_tensor(const DLTensor& tensor, std::shared_ptr<void> owner, std::uint64_t flags, Options options, std::optional<bool> copy, runtime::Stream stream = no_stream) {
+Array import_tensor(const DLTensor& tensor, std::shared_ptr<void> owner, std::uint64_t flags, Options options,
+                    std::optional<bool> copy, runtime::Stream stream = no_stream) {
   constexpr std::string_view name = "from_dlpack";
   const Memory memory =
       describe(Operation{name}, tensor, std::move(owner), !(flags & DLPACK_FLAG_BITMASK_READ_ONLY));
@@ -229,13 +230,15 @@ std::optional<std::intptr_t> dlpack_stream(DLPackDevice source, const std::optio
   return home ? std::optional{home->impl()->stream()} : std::nullopt;
 }
 
-Array from_dlpack(DLManagedTensorVersioned* tensor, const Options& options, std::optional<bool> copy, std::optional<std::intptr_t> stream) {
+Array from_dlpack(DLManagedTensorVersioned* tensor, const Options& options, std::optional<bool> copy,
+                  std::optional<std::intptr_t> stream) {
   std::shared_ptr<void> owner = take_over(tensor);
   if (tensor->version.major != DLPACK_MAJOR_VERSION) {
     core::fail<ExchangeError>("from_dlpack", "the tensor is of DLPack {}.{}; only 1.x is known",
                               tensor->version.major, tensor->version.minor);
   }
-  return import_tensor(tensor->dl_tensor, std::move(owner), tensor->flags, options, copy, stream.value_or(no_stream));
+  return import_tensor(tensor->dl_tensor, std::move(owner), tensor->flags, options, copy,
+                       stream.value_or(no_stream));
 }
 
 Array from_dlpack(DLManagedTensor* tensor, const Options& options, std::optional<bool> copy) {

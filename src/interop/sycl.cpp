@@ -35,8 +35,7 @@ void enqueue(const Operation& op, const std::vector<Array>& touched,
 
 void enqueue_after(const Operation& op, const std::vector<Array>& touched,
                    const std::function<sycl::event(const sycl::event&)>& work) {
-  enqueue(op, touched,
-          [&](sycl::queue& queue) { runtime::follow(queue, work(runtime::mark(queue))); });
+  enqueue(op, touched, [&](sycl::queue& queue) { runtime::follow(queue, work(runtime::mark(queue))); });
 }
 
 }  // namespace usmarray

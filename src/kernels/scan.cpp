@@ -71,7 +71,8 @@ struct GpuScan : GpuKernel {
     const View from{job.from.data + line + first * stride, job.from.dtype};
     const int left = static_cast<int>(std::min<int64_t>(end - first, packs * step));
     if (reads_packs && left >= (packs - 1) * step + pack) {
-      unroll<packs>([&](auto k) USMARRAY_INLINE { fetched[k] = at<Pack>(from.data + k * step * sizeof(Value)); });
+      unroll<packs>([&](auto k)
+                        USMARRAY_INLINE { fetched[k] = at<Pack>(from.data + k * step * sizeof(Value)); });
     } else if (first < end) {
       const auto values = load<Value, packs * pack>(from, [&](int n) USMARRAY_INLINE {
         return std::min(n / pack * step + n % pack, left - 1) * stride;
@@ -81,11 +82,13 @@ struct GpuScan : GpuKernel {
     return fetched;
   }
 
-  USMARRAY_INLINE void put(int64_t line, int64_t first, int64_t end, const std::array<State, pack>& states) const {
+  USMARRAY_INLINE void put(int64_t line, int64_t first, int64_t end,
+                           const std::array<State, pack>& states) const {
     const int64_t stride = job.axis.strides[output];
     const int64_t offset = line + first * stride;
     if constexpr (std::same_as<State, Value>) {
-      if (writes_packs && first + pack <= end) return void(at<Pack>(job.to.data + offset) = std::bit_cast<Pack>(states));
+      if (writes_packs && first + pack <= end)
+        return void(at<Pack>(job.to.data + offset) = std::bit_cast<Pack>(states));
     }
     unroll<pack>([&](auto i) USMARRAY_INLINE {
       if (first + i < end) job.put(offset + i * stride, states[i]);
@@ -133,7 +136,8 @@ struct GpuScan : GpuKernel {
         if (job.only_totals) return;
 
         unroll<pack>([&](auto i) USMARRAY_INLINE {
-          if (i == pack - 1 || has_carry || member > 0) states[i] = i == pack - 1 ? through : R::combine(base, states[i]);
+          if (i == pack - 1 || has_carry || member > 0)
+            states[i] = i == pack - 1 ? through : R::combine(base, states[i]);
           if (continues) states[i] = R::combine(before, states[i]);
         });
         put(offsets[output], first + k * step, end, states);
@@ -194,36 +198,41 @@ struct CpuScan : ScalarCpuKernel {
       return job.total(offset(totals, column, 0), of_chunk);
     };
     const auto emit = [&](int64_t column, int64_t row, State state) USMARRAY_INLINE {
-      if constexpr (!OnlyTotals) job.put(offset(output, column, row), chunk == 0 ? state : R::combine(total(column, chunk - 1), state));
+      if constexpr (!OnlyTotals)
+        job.put(offset(output, column, row),
+                chunk == 0 ? state : R::combine(total(column, chunk - 1), state));
       return state;
     };
 
     for (int64_t column = 0; along && column < lines; ++column) {
       State carry{};
-      in_pieces(local, offset(input, column, 0), job.axis.strides[input], length, [&](int64_t done, int count, auto state) USMARRAY_INLINE {
-        if (done == 0) carry = emit(column, 0, state(0));
-        // In blocks, which keeps rounding errors small and lets the processor overlap their chains.
-        for (int64_t i = done == 0; i < count;) {
-          const State base = carry;
-          State block = R::identity();
-          for (const int64_t stop = std::min<int64_t>(i + cpu::scan_block, count); i < stop; ++i) {
-            block = R::combine(block, state(i));
-            carry = emit(column, done + i, R::combine(base, block));
-          }
-        }
-      });
+      in_pieces(local, offset(input, column, 0), job.axis.strides[input], length,
+                [&](int64_t done, int count, auto state) USMARRAY_INLINE {
+                  if (done == 0) carry = emit(column, 0, state(0));
+                  // In blocks, which keeps rounding errors small and lets the processor overlap their chains.
+                  for (int64_t i = done == 0; i < count;) {
+                    const State base = carry;
+                    State block = R::identity();
+                    for (const int64_t stop = std::min<int64_t>(i + cpu::scan_block, count); i < stop; ++i) {
+                      block = R::combine(block, state(i));
+                      carry = emit(column, done + i, R::combine(base, block));
+                    }
+                  }
+                });
       if (OnlyTotals) total(column, chunk) = carry;
     }
     if (along) return;
     for (int64_t row = 0; row < length; ++row) {
-      in_pieces(local, offset(input, 0, row), columns.strides[input], lines, [&](int64_t done, int count, auto state) USMARRAY_INLINE {
-        for (int64_t i = 0; i < count; ++i) {
-          State& carry = local.carries[done + i];
-          carry = emit(done + i, row, row == 0 ? state(i) : R::combine(carry, state(i)));
-        }
-      });
+      in_pieces(local, offset(input, 0, row), columns.strides[input], lines,
+                [&](int64_t done, int count, auto state) USMARRAY_INLINE {
+                  for (int64_t i = 0; i < count; ++i) {
+                    State& carry = local.carries[done + i];
+                    carry = emit(done + i, row, row == 0 ? state(i) : R::combine(carry, state(i)));
+                  }
+                });
     }
-    for (int64_t column = 0; OnlyTotals && column < lines; ++column) total(column, chunk) = local.carries[column];
+    for (int64_t column = 0; OnlyTotals && column < lines; ++column)
+      total(column, chunk) = local.carries[column];
   }
 
   void operator()(const Group& group, Local& local) const {
@@ -251,12 +260,21 @@ void launch_on_gpu(runtime::Queue& queue, const ScanJob<R>& job, const plan::Loo
   const auto in_packs = [&](const View& view, int operand) {
     int64_t addresses = reinterpret_cast<std::intptr_t>(view.data);
     for (const plan::Axis& axis : lines) addresses |= axis.strides[operand];
-    return holds<Value>(view.dtype) && job.axis.strides[operand] == sizeof(Value) && addresses % gpu::pack_bytes == 0;
+    return holds<Value>(view.dtype) && job.axis.strides[operand] == sizeof(Value) &&
+           addresses % gpu::pack_bytes == 0;
   };
   const int64_t count = plan::size(lines);
   const int64_t groups = ceil_div(count * job.chunks << team_bits, gpu::group_size);
   const LoopIndexer indexer{queue, lines};
-  launch(queue, groups, GpuScan<R>{{}, job, indexer, plan::Divider::by(count), groups, team_bits, in_packs(job.from, input), in_packs(job.to, output)});
+  launch(queue, groups,
+         GpuScan<R>{{},
+                    job,
+                    indexer,
+                    plan::Divider::by(count),
+                    groups,
+                    team_bits,
+                    in_packs(job.from, input),
+                    in_packs(job.to, output)});
 }
 
 template <class R>
@@ -274,12 +292,15 @@ void scan_with(runtime::Queue& queue, Scan scan) {
         ceil_div(length, ceil_div(gpu::scan_waves * resident, lines << team_bits) << team_bits);
     // Short runs serve only a team, whose chunk is still long, and a line that needs several chunks anyway.
     const bool short_runs = along && length > gpu::scan_min_run << team_bits;
-    chunk_length = std::min<int64_t>(plan::round_up(run, short_runs ? gpu::scan_batch : gpu::scan_min_run), gpu::reduce_max_run) << team_bits;
+    chunk_length = std::min<int64_t>(plan::round_up(run, short_runs ? gpu::scan_batch : gpu::scan_min_run),
+                                     gpu::reduce_max_run)
+                   << team_bits;
   }
   chunk_length = std::min(chunk_length, length);
   ScanJob<R> job{scan.input, scan.output, scan.axis, chunk_length, ceil_div(length, chunk_length)};
   const auto run = [&](const ScanJob<R>& pass) {
-    on_cpu(queue) ? launch_on_cpu(queue, pass, scan.lines, along) : launch_on_gpu(queue, pass, scan.lines, team_bits);
+    on_cpu(queue) ? launch_on_cpu(queue, pass, scan.lines, along)
+                  : launch_on_gpu(queue, pass, scan.lines, team_bits);
   };
   if (job.chunks == 1) return run(job);
 

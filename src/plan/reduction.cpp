@@ -36,8 +36,9 @@ GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int comp
   const std::int64_t length = size(reduced);
   const bool along = runs_along_lines(kept, reduced);
 
-  if (length <= 16 && kept.size() <= 1 && reduced.size() <= 1)
-    return {lines, length, 1, length, Divider::by(ceil_div(lines, gpu::batch * gpu::group_size)), 0, 0, along, true};
+  if (length <= gpu::reduce_short_line && kept.size() <= 1 && reduced.size() <= 1)
+    return {lines, length, 1,     length, Divider::by(ceil_div(lines, gpu::batch * gpu::group_size)),
+            0,     0,      along, true};
 
   // As many work-items share a line as it has full runs for, within what keeps accesses coalesced.
   int depth_bits = floor_log2(length / gpu::reduce_min_run);
@@ -82,7 +83,9 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
   if (in_place && width > 8 * cpu::lanes) width -= width % cpu::lanes;
 
   const std::int64_t length = size(reduced);
-  const std::int64_t slice_length = !folded ? cpu::reduce_max_rows : width == 1 ? cpu::reduce_folded_slice : cpu::reduce_max_rows * cpu::lanes;
+  const std::int64_t slice_length = !folded      ? cpu::reduce_max_rows
+                                    : width == 1 ? cpu::reduce_folded_slice
+                                                 : cpu::reduce_max_rows * cpu::lanes;
   const std::int64_t tasks_per_slice = size(kept) / columns.extent * ceil_div(columns.extent, width);
   const std::int64_t tasks_per_group = ceil_div(cpu::group_elements, width * std::min(length, slice_length));
   return {folded,       columns,         static_cast<int>(width), run, length, ceil_div(length, slice_length),

@@ -29,7 +29,8 @@ struct GpuReduceGrid {
   int line_bits;
   int depth_bits;
   bool along;  ///< whether consecutive work-items share a line
-  bool short_lines = false;  ///< instead, both loops are one axis and each work-item has gpu::batch whole lines
+  bool short_lines =
+      false;  ///< instead, both loops are one axis and each work-item has gpu::batch whole lines
 };
 
 GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units);

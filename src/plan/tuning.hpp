@@ -31,6 +31,8 @@ inline constexpr int reduce_batch_bytes = 64;
 /// rounding errors stay small.
 inline constexpr int reduce_min_run = 64;
 inline constexpr int reduce_max_run = 512;
+/// A work-item takes several whole lines if they are no longer than this.
+inline constexpr int reduce_short_line = 16;
 /// Lines side by side in a group, when neighbours in memory belong to different lines.
 inline constexpr int reduce_columns = 32;
 /// Several waves of groups, so that the last, partial one costs little.
@@ -41,7 +43,9 @@ inline constexpr int scan_batch = 8;
 inline constexpr int scan_min_run = 64;
 inline constexpr int scan_waves = 4;
 
-inline constexpr int radix_batch = 12;
+/// Keys for each work-item. A tile of them and their positions fit 64 KiB of local memory.
+template <class Key>
+inline constexpr int radix_batch = sizeof(Key) < 8 ? 16 : 12;
 inline constexpr int matmul_depth = 8;
 
 }  // namespace gpu
@@ -74,6 +78,13 @@ inline constexpr int max_columns = 4096;
 
 inline constexpr int scan_chunk = 1 << 14;
 inline constexpr int scan_block = 16;
+
+/// Keys whose digits a radix pass finds at a time.
+inline constexpr int digit_block = 2048;
+/// The lines that a sorting network takes: long enough to fill its vectors, and within the second-level
+/// cache.
+inline constexpr int min_network_line = 16;
+inline constexpr int network_bytes = 128 << 10;
 
 /// A block of the product and one of the left factor, of this many rows each, fit the local memory together.
 inline constexpr int matmul_rows = 96;

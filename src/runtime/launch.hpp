@@ -132,9 +132,9 @@ template <class Kernel>
 #endif
 }
 
-/// The CPU's runtime loads a whole image, at about a millisecond a kernel, before it runs any kernel in it. The
-/// compiler makes one image for each set of aspects in a file. So there, a kernel spells its `image` number in
-/// aspects that every CPU has, and those that never run there share the last number.
+/// The CPU's runtime loads a whole image, at about a millisecond a kernel, before it runs any kernel in it.
+/// The compiler makes one image for each set of aspects in a file. So there, a kernel spells its `image`
+/// number in aspects that every CPU has, and those that never run there share the last number.
 template <class Kernel>
 constexpr sycl::aspect image_digit(int bit) {
   using enum sycl::aspect;
@@ -144,13 +144,13 @@ constexpr sycl::aspect image_digit(int bit) {
 }
 
 #define USMARRAY_DIGIT(bit) (sycl::aspect{image_digit<Kernel>(bit)})
-#define USMARRAY_ENTRY(...)                                                                      \
-  Kernel kernel;                                                                                 \
-  LocalMemory<Kernel> local;                                                                     \
+#define USMARRAY_ENTRY(...)                                                                       \
+  Kernel kernel;                                                                                  \
+  LocalMemory<Kernel> local;                                                                      \
   [[sycl::device_has(USMARRAY_DIGIT(0), USMARRAY_DIGIT(1), USMARRAY_DIGIT(2), USMARRAY_DIGIT(3)), \
-    __VA_ARGS__]] void      \
-  operator()(sycl::nd_item<1> item) const {                                                      \
-    run_here(kernel, local, item);                                                               \
+    __VA_ARGS__]] void                                                                            \
+  operator()(sycl::nd_item<1> item) const {                                                       \
+    run_here(kernel, local, item);                                                                \
   }
 
 template <class Kernel>
@@ -162,12 +162,14 @@ struct Entry {
 template <class Kernel>
   requires requires { Kernel::resident; }
 struct Entry<Kernel> {
-  USMARRAY_ENTRY(intel::max_work_group_size(1, 1, plan::gpu::group_size), intel::min_work_groups_per_cu(Kernel::resident))
+  USMARRAY_ENTRY(intel::max_work_group_size(1, 1, plan::gpu::group_size),
+                 intel::min_work_groups_per_cu(Kernel::resident))
 };
 #else
 template <class Kernel>
-concept NeedsLanes = Kernel::runs(target_schedule) && (requires { requires Kernel::uses_sub_groups; } ||
-                     (target_schedule == Schedule::cpu && !std::derived_from<Kernel, ScalarCpuKernel>));
+concept NeedsLanes = Kernel::runs(target_schedule) && (requires {
+                       requires Kernel::uses_sub_groups;
+                     } || (target_schedule == Schedule::cpu && !std::derived_from<Kernel, ScalarCpuKernel>));
 
 template <NeedsLanes Kernel>
 struct Entry<Kernel> {

@@ -75,7 +75,9 @@ void submit(Queue& queue, std::span<Storage* const> touched, core::FunctionRef<v
   }
   queue.collect();
   for (Storage* storage : touched) storage->move_to(queue);
-  const auto host_can_see = [&] { return std::ranges::any_of(touched, [](const Storage* storage) { return storage->host_views_ > 0; }); };
+  const auto host_can_see = [&] {
+    return std::ranges::any_of(touched, [](const Storage* storage) { return storage->host_views_ > 0; });
+  };
   try {
     enqueue();
   } catch (...) {

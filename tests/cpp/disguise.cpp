@@ -19,8 +19,10 @@ ur_result_t urDeviceGetInfo(ur_device_handle_t device, ur_device_info_t name, si
   if (disguise == "single" && name == UR_DEVICE_INFO_EXTENSIONS) {
     if (char* extension = std::strstr(static_cast<char*>(value), "cl_khr_fp64")) *extension = 'x';
   }
-  if (disguise == "gpu" && name == UR_DEVICE_INFO_TYPE) *static_cast<ur_device_type_t*>(value) = UR_DEVICE_TYPE_GPU;
+  if (disguise == "gpu" && name == UR_DEVICE_INFO_TYPE)
+    *static_cast<ur_device_type_t*>(value) = UR_DEVICE_TYPE_GPU;
   // The runtime lists an Intel GPU only if its driver's version has this form.
-  if (disguise == "gpu" && name == UR_DEVICE_INFO_DRIVER_VERSION) std::strncpy(static_cast<char*>(value), "25.35.35096", size);
+  if (disguise == "gpu" && name == UR_DEVICE_INFO_DRIVER_VERSION)
+    std::strncpy(static_cast<char*>(value), "25.35.35096", size);
   return result;
 }

@@ -93,7 +93,9 @@ def test_one_element_decides_a_reduction_wherever_it_is():
 
 @each("name", ["sum", "max", "argmax", "var"])
 def test_reductions_with_a_short_axis(name):
-    for short, long, dtype in itertools.product([1, 2, 5, 15, 16, 17], [129, 1025, 4099], [xp.int8, xp.float32]):
+    for short, long, dtype in itertools.product(
+        [1, 2, 5, 15, 16, 17], [129, 1025, 4099], [xp.int8, xp.float32]
+    ):
         for layout, axis in itertools.product(["contiguous", "transposed", "reversed"], [0, 1]):
             check(name, new(dtype, (long, short), layout, whole=True), axis=axis)
 
@@ -152,7 +154,9 @@ def test_sorts_keep_zeros_and_nans_in_their_order(dtype):
     for n, descending in itertools.product([5, 16, 100, 8192, 40_000], [False, True]):
         a = generator().choice(np.array([0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf, 1, -1], dtype), (3, n))
         expected = np.take_along_axis(a, np.argsort(-a if descending else a, stable=True), 1)
-        assert np.array_equal(host(xp.sort(arrange(a), descending=descending)).view(bits), expected.view(bits))
+        assert np.array_equal(
+            host(xp.sort(arrange(a), descending=descending)).view(bits), expected.view(bits)
+        )
 
 
 @each("dtype", dtypes("uint32 int64"))

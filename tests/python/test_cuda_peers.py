@@ -110,7 +110,9 @@ def test_the_default_queue_is_in_order_with_the_default_stream(peer):
 
 
 @pytest.mark.parametrize(
-    "route, total", [(lambda a: a, N), (methods_only, N), (without_hand_over, 0)], ids=["direct", "hand-over", "none"]
+    "route, total",
+    [(lambda a: a, N), (methods_only, N), (without_hand_over, 0)],
+    ids=["direct", "hand-over", "none"],
 )
 def test_an_import_from_a_side_stream_needs_the_hand_over(peer, route, total):
     def race():

@@ -1,7 +1,7 @@
 """Devices, queues, placement, the memory pool and the order of work."""
 
-import copy
 import asyncio
+import copy
 import ctypes
 import gc
 import itertools

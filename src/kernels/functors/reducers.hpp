@@ -106,7 +106,9 @@ struct ArgExtreme {
   static State lift(T value, int64_t position) { return {value, position}; }
   /// Without a branch, behind which a GPU's compiler would put the next load.
   static bool beats(T a, T b) { return int{!(Largest ? a <= b : b <= a)} & int{!is_nan(b)}; }
-  static bool may_replace(State state, T value) { return !(Largest ? value < state.value : state.value < value); }
+  static bool may_replace(State state, T value) {
+    return !(Largest ? value < state.value : state.value < value);
+  }
   static State combine(State a, State b) {
     const bool first = beats(a.value, b.value) || (!beats(b.value, a.value) && a.position < b.position);
     return {first ? a.value : b.value, first ? a.position : b.position};
@@ -115,7 +117,8 @@ struct ArgExtreme {
 };
 
 template <class R>
-concept Search = requires(typename R::Value value) { R::may_replace(R::identity(), value); } && core::Number<typename R::Value>;
+concept Search = requires(typename R::Value value) { R::may_replace(R::identity(), value); } &&
+                 core::Number<typename R::Value>;
 
 template <class T>
 struct CountNonzero : Sum<std::uint64_t> {

@@ -48,7 +48,8 @@ struct ReduceStage {
     next = slice * grid.slice_length;
     end = std::min(next + grid.slice_length, grid.length);
     const int64_t column = task % ceil_div(grid.columns.extent, grid.width) * grid.width;
-    width = grid.folded ? cpu::lanes * grid.width : static_cast<int>(std::min<int64_t>(grid.width, grid.columns.extent - column));
+    width = grid.folded ? cpu::lanes * grid.width
+                        : static_cast<int>(std::min<int64_t>(grid.width, grid.columns.extent - column));
   }
 
   template <class T>
@@ -138,10 +139,12 @@ struct CpuReduce : CpuKernel {
       const auto in_batch = [&](int k) USMARRAY_INLINE { return value(row + k, column); };
       if constexpr (reducers::Search<R>) {  // few batches have a chance
         int hopeful = 0;
-        unroll<cpu::reduce_batch>([&](int k) USMARRAY_INLINE { hopeful |= R::may_replace(total, in_batch(k)) ? -1 : 0; });
+        unroll<cpu::reduce_batch>(
+            [&](int k) USMARRAY_INLINE { hopeful |= R::may_replace(total, in_batch(k)) ? -1 : 0; });
         if (!sycl::any_of_group(group.sub_group(), hopeful != 0)) return total;
       }
-      return R::combine(total, reduce_batch<R, cpu::reduce_batch>(in_batch, position(row, column), rows.position_per_row));
+      return R::combine(
+          total, reduce_batch<R, cpu::reduce_batch>(in_batch, position(row, column), rows.position_per_row));
     };
     // Rows as wide as the lanes are read in the order of memory, with their running total in registers.
     while (width == cpu::lanes && row + cpu::reduce_batch <= full_rows) {

@@ -36,7 +36,8 @@ struct GpuReduce : GpuKernel {
         values[k] = read<Value>(from);
         from += step;
       });
-      total = R::combine(total, reduce_batch<R, batch>([&](int k) USMARRAY_INLINE { return values[k]; }, next * strides[position], depth * strides[position]));
+      total = R::combine(total, reduce_batch<R, batch>([&](int k) USMARRAY_INLINE { return values[k]; },
+                                                       next * strides[position], depth * strides[position]));
     }
     return total;
   }
@@ -62,25 +63,30 @@ struct GpuReduce : GpuKernel {
     return total;
   }
 
-  /// A line this short would not pay for finding it, nor keep enough loads in flight, so a work-item takes several.
+  /// A line this short would not pay for finding it, nor keep enough loads in flight, so a work-item takes
+  /// several.
   USMARRAY_INLINE void take_short_lines(int64_t first) const {
     using namespace plan::reduction;
-    const auto line = [&](int k) USMARRAY_INLINE { return std::min(first + k * gpu::group_size, job.grid.lines - 1); };
+    const auto line = [&](int k) USMARRAY_INLINE {
+      return std::min(first + k * gpu::group_size, job.grid.lines - 1);
+    };
     const Offsets& across = job.kept.slowest;
     const Offsets& along = job.reduced.slowest;
     std::array<State, gpu::batch> totals;
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE { totals[k] = R::identity(); });
 #pragma nounroll
     for (int i = 0; i < job.grid.length; ++i) {
-      const auto values = load<Value, gpu::batch>({job.input.data + i * along[input], job.input.dtype},
-                                                  [&](int k) USMARRAY_INLINE { return line(k) * across[input]; });
+      const auto values =
+          load<Value, gpu::batch>({job.input.data + i * along[input], job.input.dtype},
+                                  [&](int k) USMARRAY_INLINE { return line(k) * across[input]; });
       unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
         const State state = R::lift(values[k], i * along[position]);
         totals[k] = i == 0 ? state : R::combine(totals[k], state);
       });
     }
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-      if (first + k * gpu::group_size < job.grid.lines) job.destination.put<R>(line(k) * across[output], 0, totals[k]);
+      if (first + k * gpu::group_size < job.grid.lines)
+        job.destination.put<R>(line(k) * across[output], 0, totals[k]);
     });
   }
 

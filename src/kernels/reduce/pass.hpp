@@ -48,7 +48,8 @@ USMARRAY_INLINE inline typename R::State reduce_batch(F value, int64_t position,
     });
     return R::lift(best, position + index * step);
   } else {
-    return combine_pairwise<R, Count>([&](int k) USMARRAY_INLINE { return R::lift(value(k), position + k * step); });
+    return combine_pairwise<R, Count>([&](int k)
+                                          USMARRAY_INLINE { return R::lift(value(k), position + k * step); });
   }
 }
 

@@ -7,20 +7,20 @@
 
 namespace usmarray::kernels {
 
-inline constexpr int digit_block = 2048;
-
 /// Returns the bits in which some key differs from `reference`.
 template <class Bits>
-[[gnu::noinline]] Bits find_digits(std::uint8_t* digits, const Bits* elements, int count, const Keys<Bits> keys,
-                                   int number, Bits reference) {
+[[gnu::noinline]] Bits find_digits(std::uint8_t* digits, const Bits* elements, int count,
+                                   const Keys<Bits> keys, int number, Bits reference) {
   constexpr int width = 16;
   Vector<Bits, width> differences = 0;
   int i = 0;
   for (; i + width <= count; i += width) {
-    const auto key = keys(patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(elements + i)));
+    const auto key =
+        keys(patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(elements + i)));
     differences |= key ^ reference;
-    patches::store_vector(reinterpret_cast<std::byte*>(digits + i),
-                          __builtin_convertvector(key >> Bits(number * digit_bits), Vector<std::uint8_t, width>));
+    patches::store_vector(
+        reinterpret_cast<std::byte*>(digits + i),
+        __builtin_convertvector(key >> Bits(number * digit_bits), Vector<std::uint8_t, width>));
   }
   Bits all = 0;
   unroll<width>([&](int k) USMARRAY_INLINE { all |= differences[k]; });
@@ -36,7 +36,7 @@ struct CpuCount : ScalarCpuKernel {
   Pass<Bits> pass;
 
   struct Local {
-    std::uint8_t digits[digit_block];
+    std::uint8_t digits[cpu::digit_block];
     /// Several, so that a run of equal digits is not one chain of dependent increments.
     std::uint32_t tables[4][radix];
   };
@@ -49,8 +49,8 @@ struct CpuCount : ScalarCpuKernel {
     const Bits* from = pass.source().elements;
     const Bits reference = pass.keys(from[span.line_start]);
     Bits differences = 0;
-    for (int64_t first = span.begin; first < span.end; first += digit_block) {
-      const int count = static_cast<int>(std::min<int64_t>(digit_block, span.end - first));
+    for (int64_t first = span.begin; first < span.end; first += cpu::digit_block) {
+      const int count = static_cast<int>(std::min<int64_t>(cpu::digit_block, span.end - first));
       differences |= find_digits(digits, from + first, count, pass.keys, pass.number, reference);
       int64_t i = 0;
       for (; i + 4 <= count; i += 4) unroll<4>([&](int k) USMARRAY_INLINE { ++tables[k][digits[i + k]]; });
@@ -68,18 +68,19 @@ struct CpuMove : ScalarCpuKernel {
   Pass<Bits> pass;
 
   struct Local {
-    std::uint8_t digits[digit_block];
+    std::uint8_t digits[cpu::digit_block];
     int64_t next[radix];
   };
 
-  /// The processor does not follow this many streams by itself. A prefetch is a call, so there is one for each
-  /// digit and block, of what comes after the digit's average share.
+  /// The processor does not follow this many streams by itself. A prefetch is a call, so there is one for
+  /// each digit and block, of what comes after the digit's average share.
   template <class T>
   USMARRAY_INLINE static void look_ahead(T* array, const int64_t (&next)[radix]) {
     using enum sycl::access::address_space;
-    constexpr int share = digit_block / radix;
+    constexpr int share = cpu::digit_block / radix;
     for (const int64_t place : next)
-      sycl::address_space_cast<global_space, sycl::access::decorated::no>(array + place + 3 * share).prefetch(share);
+      sycl::address_space_cast<global_space, sycl::access::decorated::no>(array + place + 3 * share)
+          .prefetch(share);
   }
 
   void operator()(const Group& group, Local& local) const {
@@ -90,8 +91,8 @@ struct CpuMove : ScalarCpuKernel {
     const auto to = pass.target();
     int64_t start = span.line_start;
     for (int d = 0; d < radix; start += span.totals[d++]) next[d] = start + span.earlier(d);
-    for (int64_t first = span.begin; first < span.end; first += digit_block) {
-      const int count = static_cast<int>(std::min<int64_t>(digit_block, span.end - first));
+    for (int64_t first = span.begin; first < span.end; first += cpu::digit_block) {
+      const int count = static_cast<int>(std::min<int64_t>(cpu::digit_block, span.end - first));
       find_digits(digits, from.elements + first, count, pass.keys, pass.number, Bits{0});
       look_ahead(to.elements, next);
       if constexpr (WithPositions) look_ahead(to.positions, next);

@@ -9,13 +9,11 @@ static_assert(radix == gpu::group_size, "each digit has a work-item");
 
 inline constexpr int sub_groups = gpu::group_size / gpu::lanes;
 template <class Bits>
-inline constexpr int radix_batch = sizeof(Bits) < 8 ? 16 : 12;
-template <class Bits>
-inline constexpr int tile_length = gpu::group_size * radix_batch<Bits>;
+inline constexpr int tile_length = gpu::group_size * gpu::radix_batch<Bits>;
 
 template <class Bits>
 struct GpuCount : GpuKernel {
-  static constexpr int batch = radix_batch<Bits>;
+  static constexpr int batch = gpu::radix_batch<Bits>;
 
   Pass<Bits> pass;
 
@@ -46,7 +44,8 @@ struct GpuCount : GpuKernel {
     unroll<batch>([&](auto k) USMARRAY_INLINE {
       const Bits key = pass.keys(elements[k]);
       differences |= key ^ pass.keys(reference);
-      Counter{local.by_digit[pass.digit_of(key, pass.number)][rank % Counters{}.size()]} += k * gpu::group_size < left;
+      Counter{local.by_digit[pass.digit_of(key, pass.number)][rank % Counters{}.size()]} +=
+          k * gpu::group_size < left;
     });
     group.barrier();
 
@@ -65,7 +64,7 @@ template <class Bits, bool WithPositions>
 struct GpuMove : GpuKernel {
   static constexpr bool uses_sub_groups = true;
   static constexpr int resident = WithPositions || sizeof(Bits) == 8 ? 3 : 4;
-  static constexpr int batch = radix_batch<Bits>;
+  static constexpr int batch = gpu::radix_batch<Bits>;
 
   Pass<Bits> pass;
 
@@ -93,7 +92,8 @@ struct GpuMove : GpuKernel {
 
   /// The padding of a tile that is not `Full` takes the largest digit, and so the last slots.
   template <bool Full>
-  USMARRAY_INLINE void move_tile(const Group& group, Local& shared, const typename Pass<Bits>::Span& span) const {
+  USMARRAY_INLINE void move_tile(const Group& group, Local& shared,
+                                 const typename Pass<Bits>::Span& span) const {
     const int rank = group.rank();
     const int count = Full ? tile_length<Bits> : static_cast<int>(span.end - span.begin);
     const int origin = rank / gpu::lanes * batch * gpu::lanes + rank % gpu::lanes;
@@ -103,8 +103,12 @@ struct GpuMove : GpuKernel {
     const int64_t first = span.begin + origin;
 
     std::array<Bits, batch> elements;
-    unroll<batch>([&](auto k) USMARRAY_INLINE { elements[k] = exists(k) ? (from.elements + first)[k * gpu::lanes] : 0; });
-    shared.shifts[rank] = span.line_start + span.earlier(rank) + sycl::exclusive_scan_over_group(group.work_group(), span.totals[rank], sycl::plus<>{});
+    unroll<batch>([&](auto k) USMARRAY_INLINE {
+      elements[k] = exists(k) ? (from.elements + first)[k * gpu::lanes] : 0;
+    });
+    shared.shifts[rank] =
+        span.line_start + span.earlier(rank) +
+        sycl::exclusive_scan_over_group(group.work_group(), span.totals[rank], sycl::plus<>{});
     for (auto& slots : shared.slots) slots[rank] = 0;
     group.barrier();
 
@@ -128,10 +132,14 @@ struct GpuMove : GpuKernel {
     });
     if (WithPositions && from.positions) {
       std::array<int64_t, batch> positions;
-      unroll<batch>([&](auto k) USMARRAY_INLINE { positions[k] = exists(k) ? (from.positions + first)[k * gpu::lanes] : 0; });
+      unroll<batch>([&](auto k) USMARRAY_INLINE {
+        positions[k] = exists(k) ? (from.positions + first)[k * gpu::lanes] : 0;
+      });
       unroll<batch>([&](auto k) USMARRAY_INLINE { shared.positions[tickets[k]] = positions[k]; });
     } else if (WithPositions) {
-      unroll<batch>([&](auto k) USMARRAY_INLINE { shared.positions[tickets[k]] = first - span.line_start + k * gpu::lanes; });
+      unroll<batch>([&](auto k) USMARRAY_INLINE {
+        shared.positions[tickets[k]] = first - span.line_start + k * gpu::lanes;
+      });
     }
     group.barrier();
 
@@ -148,7 +156,8 @@ struct GpuMove : GpuKernel {
   USMARRAY_INLINE void operator()(const Group& group, Local& shared) const {
     if (!pass.is_needed()) return;
     const auto span = pass.span(group);
-    span.end - span.begin == tile_length<Bits> ? move_tile<true>(group, shared, span) : move_tile<false>(group, shared, span);
+    span.end - span.begin == tile_length<Bits> ? move_tile<true>(group, shared, span)
+                                               : move_tile<false>(group, shared, span);
   }
 };
 

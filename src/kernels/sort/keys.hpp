@@ -49,7 +49,7 @@ class Keys {
 
   Bits flipped_;
   Bits magnitude_bits_ = all;
-  Bits limit_ = all;   ///< every larger magnitude has the key `beyond_`
+  Bits limit_ = all;  ///< every larger magnitude has the key `beyond_`
   Bits beyond_ = all;
 };
 

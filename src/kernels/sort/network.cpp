@@ -8,9 +8,6 @@
 namespace usmarray::kernels {
 namespace {
 
-constexpr int network_bytes = 128 << 10;
-constexpr int min_network_line = 16;
-
 template <class Bits>
 struct Table {
   static constexpr int columns = 32 / sizeof(Bits);
@@ -19,7 +16,7 @@ struct Table {
   using Unsigned = Vector<Bits, columns>;
   static constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1);
 
-  alignas(64) Row rows[network_bytes / sizeof(Row)];
+  alignas(64) Row rows[cpu::network_bytes / sizeof(Row)];
   int height;
 
   USMARRAY_INLINE static void order(Row& low, Row& high) {
@@ -105,7 +102,8 @@ struct Table {
     Unsigned lost = 0;
     const int whole = length / columns;
     for (int row = 0; row < whole; ++row) {
-      const Unsigned bits = patches::load_vector<Bits, columns>(reinterpret_cast<const std::byte*>(line + row * columns));
+      const Unsigned bits =
+          patches::load_vector<Bits, columns>(reinterpret_cast<const std::byte*>(line + row * columns));
       lost |= keys.element(keys(bits)) ^ bits;
       rows[row] = Row(keys(bits) ^ sign);
     }
@@ -120,7 +118,8 @@ struct Table {
   }
 
   [[gnu::noinline]] void empty(Bits* line, int length, const Keys<Bits> keys) {
-    for (int row = 0, end = height; row < end; ++row) rows[row] = Row(keys.element(Unsigned(rows[row]) ^ sign));
+    for (int row = 0, end = height; row < end; ++row)
+      rows[row] = Row(keys.element(Unsigned(rows[row]) ^ sign));
     constexpr int64_t size = sizeof(Bits);
     const Patch from{reinterpret_cast<std::byte*>(rows), sizeof(Row), size};
     const Patch to{reinterpret_cast<std::byte*>(line), size, height * size};
@@ -169,7 +168,8 @@ struct NetworkSort : ScalarCpuKernel {
 
 bool suits_network(const Sort& sort) {
   const int size = itemsize(sort.input.dtype);
-  return !sort.positions && size >= 4 && sort.length >= min_network_line && sort.length * size <= network_bytes;
+  return !sort.positions && size >= 4 && sort.length >= cpu::min_network_line &&
+         sort.length * size <= cpu::network_bytes;
 }
 
 void sort_by_network(runtime::Queue& queue, const Sort& sort) {

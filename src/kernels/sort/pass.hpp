@@ -11,7 +11,8 @@ inline constexpr int radix = 1 << digit_bits;
 
 template <class Bits>
 struct Pass {
-  /// Elements, and where each was in its line. The input has no positions, nor has anything if none are wanted.
+  /// Elements, and where each was in its line. The input has no positions, nor has anything if none are
+  /// wanted.
   struct Arrays {
     Bits* elements;
     int64_t* positions;
@@ -26,7 +27,9 @@ struct Pass {
     const int64_t* totals;  ///< the last span's
 
     /// How many elements with `digit` the line has before this span, once the counts have been scanned.
-    USMARRAY_INLINE int64_t earlier(int digit) const { return begin == line_start ? 0 : counts[digit - radix]; }
+    USMARRAY_INLINE int64_t earlier(int digit) const {
+      return begin == line_start ? 0 : counts[digit - radix];
+    }
   };
 
   Keys<Bits> keys;
@@ -34,7 +37,7 @@ struct Pass {
   int64_t length;
   int64_t span_length;
   plan::Divider spans;  ///< in a line
-  int64_t* counts;  ///< by line, span and digit
+  int64_t* counts;      ///< by line, span and digit
   /// A bit for each pass whose digit differs within some line; the first count finds out. The other passes
   /// would move nothing, so their kernels return at once, and the host need not wait to know.
   std::uint32_t* needed;
@@ -55,7 +58,8 @@ struct Pass {
   USMARRAY_INLINE void note(Bits differences) const {
     std::uint32_t digits = 0;
     unroll<sizeof(Bits)>([&](int i) USMARRAY_INLINE { digits |= (digit_of(differences, i) != 0) << i; });
-    const sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device> all{*needed};
+    const sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device> all{
+        *needed};
     if (digits & ~all.load()) all |= digits;
   }
 

@@ -20,8 +20,10 @@ void radix_sort(runtime::Queue& queue, const Sort& sort) {
   // On a GPU, groups that run together then write side by side, and their partial sectors meet in the cache.
   int64_t span_length = tile_length<Bits>;
   if (on_cpu(queue)) {
-    const int64_t wanted_spans = ceil_div(int64_t{queue.hardware().compute_units} * cpu::groups_per_unit, sort.lines);
-    span_length = plan::round_up(std::min<int64_t>(ceil_div(sort.length, wanted_spans), 1 << 30), cpu::group_elements);
+    const int64_t wanted_spans =
+        ceil_div(int64_t{queue.hardware().compute_units} * cpu::groups_per_unit, sort.lines);
+    span_length =
+        plan::round_up(std::min<int64_t>(ceil_div(sort.length, wanted_spans), 1 << 30), cpu::group_elements);
   }
   const int64_t spans = ceil_div(sort.length, span_length);
   const int64_t groups = sort.lines * spans;
@@ -38,7 +40,9 @@ void radix_sort(runtime::Queue& queue, const Sort& sort) {
   Pass<Bits> pass{{sort.input.dtype, sort.descending},
                   0,
                   sort.length,
-                  span_length, plan::Divider::by(spans), counts.as<int64_t>(),
+                  span_length,
+                  plan::Divider::by(spans),
+                  counts.as<int64_t>(),
                   needed.as<std::uint32_t>(),
                   {reinterpret_cast<Bits*>(sort.input.data), nullptr},
                   {reinterpret_cast<Bits*>(sort.sorted), sort.positions},
