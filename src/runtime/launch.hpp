@@ -167,9 +167,12 @@ struct Entry<Kernel> {
 };
 #else
 template <class Kernel>
-concept NeedsLanes = Kernel::runs(target_schedule) && (requires {
-                       requires Kernel::uses_sub_groups;
-                     } || (target_schedule == Schedule::cpu && !std::derived_from<Kernel, ScalarCpuKernel>));
+concept UsesSubGroups = requires { requires Kernel::uses_sub_groups; };
+
+template <class Kernel>
+concept NeedsLanes =
+    Kernel::runs(target_schedule) &&
+    (target_schedule == Schedule::cpu ? !std::derived_from<Kernel, ScalarCpuKernel> : UsesSubGroups<Kernel>);
 
 template <NeedsLanes Kernel>
 struct Entry<Kernel> {
