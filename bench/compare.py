@@ -102,14 +102,15 @@ class Bench:
 
 
 def cold_seconds(device: usmarray.Device, row: Row) -> tuple[float, float]:
-    """In a new process: until a first operation has ended, and then the first call of `row` on little data."""
+    """In a new process: until a first operation has ended, then the first call of `row` on little data."""
     script = f"""
 import time; start = time.perf_counter()
 import usmarray as xp
 float((xp.ones(8, device="{device}") + 1)[0]); print(time.perf_counter() - start)
 from rows import ROWS, Case
 row = ROWS[{ROWS.index(row)}]
-operands = [Case("", 64).operand(name, xp, lambda a: xp.asarray(a, device="{device}"), True) for name in row.operands]
+upload = lambda a: xp.asarray(a, device="{device}")
+operands = [Case("", 64).operand(name, xp, upload, True) for name in row.operands]
 with xp.Timer("{device}") as timer: row.work(xp, *operands)
 print(timer.seconds)"""
     paths = os.pathsep.join([str(Path(__file__).parent), *map(os.path.abspath, sys.path)])

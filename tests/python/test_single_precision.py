@@ -13,8 +13,7 @@ def test_without_fp64_the_defaults_are_single_and_doubles_are_refused():
             xp.zeros(2), xp.arange(2.0), xp.linspace(0, 1, 3), xp.asarray([0.5]), xp.asarray(np.ones(2)),
             i / 2, i * 0.5, xp.exp(i), xp.mean(i), xp.var(i), xp.median(i), i + xp.ones(4), xp.bincount(i, i),
         ]
-        doubles = np.ones(2)
-        producer = types.SimpleNamespace(__dlpack__=doubles.__dlpack__, __dlpack_device__=doubles.__dlpack_device__)
+        producer = types.SimpleNamespace(__dlpack__=np.ones(2).__dlpack__, __dlpack_device__=lambda: (1, 0))
         results += [xp.asarray(producer), xp.asarray(producer, dtype=xp.float32)]
         assert {result.dtype for result in results} == {xp.float32}
         assert xp.to_numpy(i / 2).tolist() == [0.5, 1, 1.5, 2]
@@ -35,19 +34,20 @@ def test_no_function_needs_a_double_kernel_for_other_dtypes():
             ["bool", "int8", "int64", "uint64", "float16", "float32", "complex64"], [(40, 40), (5000,)]
         ):
             x = xp.ones(shape, dtype=dtype)
-            others = {"indices": xp.zeros(shape, dtype=xp.int32), "k": 2, "condition": x == x, "dtype": xp.float32}
+            others = dict(indices=xp.zeros(shape, dtype=xp.int32), k=2, condition=x == x, dtype=xp.float32)
             for name in set(xp.__all__) - {"from_dlpack", "meshgrid"}:
                 function = getattr(xp, name)
                 if not inspect.isroutine(function):
                     continue
-                required = [p.name for p in inspect.signature(function).parameters.values() if p.default is p.empty]
+                parameters = inspect.signature(function).parameters.values()
+                required = [p.name for p in parameters if p.default is p.empty]
                 try:
                     function(*(others.get(parameter, x) for parameter in required))
                     ran.add(name)
                 except (TypeError, ValueError, IndexError):  # but not DeviceError
                     pass
             xp.arange(5.0), xp.linspace(0, 1j, 5), xp.eye(3), xp.synchronize()
-        assert ran >= {"pow", "atanh", "floor_divide", "var", "logsumexp", "median", "cumulative_prod", "matmul"}
+        assert ran >= set("pow atanh floor_divide var logsumexp median cumulative_prod matmul".split())
         assert len(ran) > 120
     """
     assert run_python(script, timeout=600, **disguised("single")) == ""
