@@ -79,9 +79,10 @@ function(usmarray_use_sycl target)
   list(APPEND flags "SHELL:-Xsycl-target-backend=spir64_x86_64 -march=avx2")
   list(JOIN triples "," triples)
   list(APPEND flags -fsycl-targets=${triples})
+  # CMake takes the compiler's own library folder for a system one, and would leave it out of the run path.
+  target_link_options(${target} PRIVATE ${flags} -static-intel LINKER:-rpath,${toolchain}/lib)
+  list(FILTER flags EXCLUDE REGEX -Xcuda-fatbinary)
   # icpx defaults to fast math, in host code too, and `precise` alone still contracts a * b + c.
   target_compile_options(${target} PRIVATE ${flags} -fp-model=precise -ffp-contract=off -Wno-overriding-option
                          -fno-sycl-id-queries-fit-in-int)
-  # CMake takes the compiler's own library folder for a system one, and would leave it out of the run path.
-  target_link_options(${target} PRIVATE ${flags} -static-intel LINKER:-rpath,${toolchain}/lib)
 endfunction()
