@@ -10,7 +10,7 @@
 
 namespace ua = usmarray;
 
-extern ua::Array x;
+extern ua::Array x, a, b;
 extern ua::Operation op;
 extern ua::View<float, 2> view;
 extern sycl::queue queue, my_queue, other_queue;
