@@ -159,6 +159,11 @@ def full_like(
     return _core._full_like(x, fill_value, Options(dtype, device, usm_type, sycl_queue, order))
 
 
+def _diagonal(k: int) -> int:
+    """Any integer names a diagonal, and those beyond 64 bits lie outside every matrix."""
+    return max(-(2**62), min(k, 2**62)) if isinstance(k, int) else k
+
+
 def eye(
     n_rows: int,
     n_cols: int | None = None,
@@ -172,7 +177,7 @@ def eye(
     sycl_queue: QueueLike | None = None,
 ) -> Array:
     """A matrix of zeros with ones on diagonal `k`, counted upwards from the main one."""
-    return _core._eye(n_rows, n_cols, k, new_options(dtype, device, usm_type, sycl_queue, order))
+    return _core._eye(n_rows, n_cols, _diagonal(k), new_options(dtype, device, usm_type, sycl_queue, order))
 
 
 def linspace(
@@ -198,9 +203,9 @@ def meshgrid(*arrays: Array, indexing: Literal["xy", "ij"] = "xy") -> tuple[Arra
 
 def tril(x: Array, /, *, k: int = 0) -> Array:
     """A copy of each matrix with zeros above diagonal `k`."""
-    return _core._tril(x, k)
+    return _core._tril(x, _diagonal(k))
 
 
 def triu(x: Array, /, *, k: int = 0) -> Array:
     """A copy of each matrix with zeros below diagonal `k`."""
-    return _core._triu(x, k)
+    return _core._triu(x, _diagonal(k))

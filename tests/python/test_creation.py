@@ -153,3 +153,9 @@ def test_nested_sequences_may_hold_buffers_but_no_masked_arrays():
     assert xp.to_numpy(xp.asarray([*rows, xp.zeros(2)])).tolist() == [[1, 2], [3, 4], [5, 6], [0, 0]]
     with pytest.raises(TypeError, match="lose its mask"):
         xp.asarray([np.ma.array([1], mask=True)])
+
+
+def test_a_diagonal_may_lie_beyond_64_bits():
+    ones = xp.ones((2, 2))
+    assert not xp.any(xp.eye(2, k=2**70)) and not xp.any(xp.tril(ones, k=-(2**70)))
+    assert xp.all(xp.tril(ones, k=2**70) == 1) and not xp.any(xp.triu(ones, k=2**70))

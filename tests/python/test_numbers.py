@@ -213,3 +213,8 @@ def test_negative_powers_of_integers_are_truncated():
     assert values_of(xp.asarray([2, 1, -1, -1, -3]) ** xp.asarray([-1, -5, -5, -4, -1])) == [0, 1, -1, 1, 0]
     with pytest.raises(ValueError, match=r"^pow: "):
         xp.asarray([2]) ** -1
+
+
+def test_the_variance_of_a_single_value_that_is_not_finite_is_nan():
+    x = xp.asarray([[np.nan], [np.inf], [1]])
+    assert np.array_equal(xp.to_numpy(xp.var(x, axis=1)), [np.nan, np.nan, 0], equal_nan=True)

@@ -80,8 +80,7 @@ struct GpuReduce : GpuKernel {
           load<Value, gpu::batch>({job.input.data + i * along[input], job.input.dtype},
                                   [&](int k) USMARRAY_INLINE { return line(k) * across[input]; });
       unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-        const State state = R::lift(values[k], i * along[position]);
-        totals[k] = i == 0 ? state : R::combine(totals[k], state);
+        totals[k] = R::combine(totals[k], R::lift(values[k], i * along[position]));
       });
     }
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {

@@ -48,10 +48,14 @@ struct Pass {
   USMARRAY_INLINE std::uint32_t passes() const { return std::max(*needed, 1U); }
   USMARRAY_INLINE bool is_needed() const { return passes() >> number & 1; }
   USMARRAY_INLINE bool ends_in_result() const { return sycl::popcount(passes() >> number) % 2 == 1; }
-  USMARRAY_INLINE Arrays target() const { return ends_in_result() ? result : spare; }
+  /// By value: a choice between members would copy all of a GPU kernel's arguments to its stack.
+  USMARRAY_INLINE static Arrays either(bool first, Arrays a, Arrays b) {
+    return {first ? a.elements : b.elements, first ? a.positions : b.positions};
+  }
+  USMARRAY_INLINE Arrays target() const { return either(ends_in_result(), result, spare); }
   USMARRAY_INLINE Arrays source() const {
     const bool is_first = number == 0 || passes() % (1U << number) == 0;
-    return is_first ? input : ends_in_result() ? spare : result;
+    return either(is_first, input, either(ends_in_result(), spare, result));
   }
 
   /// Records that keys of a line differ in these bits.

@@ -151,6 +151,7 @@ TEST_CASE("views, dispatch and enqueue check their arguments") {
 TEST_CASE("enqueue follows an array from queue to queue, and the host does not wait") {
   const ua::Array x = one(1);
   const ua::Array elsewhere = x.to_device(ua::Queue{x.device()});
+  x *= 1;  // loads the kernel, for which a driver may wait
   slowly_increment(x);
   const sycl::event second = slowly_increment(elsewhere);
   x *= 10;
