@@ -84,6 +84,8 @@ class TracedFloat:
         return np.asarray(self._see(operator.pos), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(type(x) is _core.Array for x in inputs):
+            return NotImplemented
         call = partial(getattr(ufunc, method), **options)
         if all(isinstance(x, Number) for x in inputs):
             return self._tape.apply(call, *inputs)

@@ -111,6 +111,12 @@ def test_host_arithmetic_on_floats_needs_no_new_trace():
     assert f.traces == 1
 
 
+def test_numpys_ufuncs_take_traced_arrays_and_floats():
+    f = Counted(lambda x, t: np.add(t, np.multiply(x, t)))
+    f(whole(9), 2.0), f(whole(4), 0.5)
+    assert f.traces == 1 and f.fused.explain(whole(1), 1.0).startswith("fused: multiply, add")
+
+
 @pytest.mark.parametrize(
     ("function", "traces"),
     [
@@ -231,6 +237,7 @@ PURE = {
     "softmax": lambda x: (x - xp.max(x, axis=1, keepdims=True)) / xp.sum(x * x, axis=1, keepdims=True),
     "two reductions": lambda x: (xp.sum(x * 2, axis=0), xp.min(x * 2, axis=1), xp.prod(x > 0), xp.any(x > 2)),
     "arguments": lambda x: (x, x.T, xp.real(x), xp.asarray(x)),
+    "NumPy's ways": lambda x: np.sqrt(x.astype(float) + 1).clip(0, 2).max(axis=0) * np.where(x > 1, x, 0).T.sum(),
     "nested": lambda x: xp.fuse(lambda y, s: y * s + 1)(x - 1, 0.5) * 2,
 }
 

@@ -6,8 +6,9 @@ import pytest
 from helpers import disguised, needs_disguise, run_python
 
 # The runtime compiles a whole file of kernels at its first use, so these keep to a few.
-CHOSEN = " or ".join(f"test_{name}" for name in ["maps", "sums", "scans", "masks", "sorts", "matmul"])
-BOUNDARIES = str(Path(__file__).with_name("test_boundaries.py"))
+NAMES = ["maps", "sums", "scans", "masks", "sorts", "matmul", "every_pair_of_layouts", "float_sums"]
+CHOSEN = " or ".join(f"test_{name}" for name in NAMES)
+FILES = [str(Path(__file__).with_name(f"test_{name}.py")) for name in ("boundaries", "fuse_expressions")]
 
 
 @needs_disguise
@@ -18,6 +19,6 @@ def test_the_boundary_tests_pass_on_the_gpu_schedules():
     script = f"""
         import pytest
         assert xp.empty(0).device.kind == "gpu"
-        raise SystemExit(pytest.main([{BOUNDARIES!r}, "-k", {CHOSEN!r}]))
+        raise SystemExit(pytest.main([*{FILES!r}, "-k", {CHOSEN!r}]))
     """
     assert " passed" in run_python(script, timeout=1800, **environment)

@@ -109,7 +109,8 @@ _METHODS: dict[str, tuple[Callable[..., Array], _Table]] = {
 
 def array_ufunc(_x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     outputs = options.pop("out", ())
-    if any(hasattr(x, "__array_ufunc__") and not isinstance(x, Array | np.ndarray) for x in inputs + outputs):
+    known = (Array, np.ndarray, float, np.floating)  # a fused function's floats have __array_ufunc__ too
+    if any(hasattr(x, "__array_ufunc__") and not isinstance(x, known) for x in inputs + outputs):
         return NotImplemented  # a library that wraps ours, such as xarray, goes first
     name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
     apply, table = _METHODS.get(method, (_call, {}))
