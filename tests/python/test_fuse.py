@@ -237,7 +237,9 @@ PURE = {
     "softmax": lambda x: (x - xp.max(x, axis=1, keepdims=True)) / xp.sum(x * x, axis=1, keepdims=True),
     "two reductions": lambda x: (xp.sum(x * 2, axis=0), xp.min(x * 2, axis=1), xp.prod(x > 0), xp.any(x > 2)),
     "arguments": lambda x: (x, x.T, xp.real(x), xp.asarray(x)),
-    "NumPy's ways": lambda x: np.sqrt(x.astype(float) + 1).clip(0, 2).max(axis=0) * np.where(x > 1, x, 0).T.sum(),
+    "NumPy's ways": lambda x: (
+        np.sqrt(x.astype(float) + 1).clip(0, 2).max(axis=0) * np.where(x > 1, x, 0).T.sum()
+    ),
     "nested": lambda x: xp.fuse(lambda y, s: y * s + 1)(x - 1, 0.5) * 2,
 }
 
