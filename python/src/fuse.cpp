@@ -9,7 +9,7 @@ struct Parameter {
   Scalar scalar;
 };
 
-void trace(Trace* self, const nb::callable& function, const std::vector<Array>& arguments) {
+void trace(Trace* self, nb::handle function, const std::vector<Array>& arguments) {
   const auto call = [&](const std::vector<Array>& placeholders) {
     return nb::cast<std::vector<Array>>(function(placeholders));
   };

@@ -119,7 +119,7 @@ class Fused[**P, R]:
 
     def __reduce__(self) -> str:
         """Pickles by name, as a function does."""
-        return self._function.__qualname__
+        return str(self._function.__qualname__)
 
     def _candidates(self, call: _Call) -> Iterator[_Trace]:
         """The known traces, and then a new one."""

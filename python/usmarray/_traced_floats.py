@@ -118,8 +118,8 @@ def _define_operators() -> None:
 
     for function in (operator.neg, operator.pos, abs, round, math.floor, math.ceil, math.trunc):
         define(function, _unary(function, seen=False))
-    for function in (float, int, complex, bool, hash, repr, str, format):
-        define(function, _unary(function, seen=True))
+    for conversion in (float, int, complex, bool, hash, repr, str, format):
+        define(conversion, _unary(conversion, seen=True))
     for name in ("lt", "le", "eq", "ne", "gt", "ge"):
         define(getattr(operator, name), _binary(getattr(operator, name), reflected=False))
     for function in (
