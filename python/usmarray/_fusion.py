@@ -119,7 +119,7 @@ class Fused[**P, R]:
 
     def __reduce__(self) -> str:
         """Pickles by name, as a function does."""
-        return str(self._function.__qualname__)
+        return self._function.__qualname__
 
     def _candidates(self, call: _Call) -> Iterator[_Trace]:
         """The known traces, and then a new one."""
@@ -138,7 +138,7 @@ class _BoundFused(functools.partial[Any]):
     func: Fused[..., Any]
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
-        return self.func.explain(*self.args, *args, **kwargs)
+        return Fused.explain(self.func, *self.args, *args, **kwargs)
 
 
 def fuse[**P, R](function: Callable[P, R], /) -> Fused[P, R]:
