@@ -138,7 +138,7 @@ class _BoundFused(functools.partial[Any]):
     func: Fused[..., Any]
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
-        return self.func.explain(*self.args, *args, **kwargs)
+        return Fused.explain(self.func, *self.args, *args, **kwargs)
 
 
 def fuse[**P, R](function: Callable[P, R], /) -> Fused[P, R]:

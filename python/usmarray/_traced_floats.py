@@ -84,6 +84,8 @@ class TracedFloat:
         return np.asarray(self._see(operator.pos), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(type(x) is _core.Array for x in inputs):
+            return NotImplemented
         call = partial(getattr(ufunc, method), **options)
         if all(isinstance(x, Number) for x in inputs):
             return self._tape.apply(call, *inputs)
@@ -116,8 +118,8 @@ def _define_operators() -> None:
 
     for function in (operator.neg, operator.pos, abs, round, math.floor, math.ceil, math.trunc):
         define(function, _unary(function, seen=False))
-    for function in (float, int, complex, bool, hash, repr, str, format):
-        define(function, _unary(function, seen=True))
+    for conversion in (float, int, complex, bool, hash, repr, str, format):
+        define(conversion, _unary(conversion, seen=True))
     for name in ("lt", "le", "eq", "ne", "gt", "ge"):
         define(getattr(operator, name), _binary(getattr(operator, name), reflected=False))
     for function in (
