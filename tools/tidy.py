@@ -23,6 +23,7 @@ def front_end_flags(command: str) -> list[str]:
 def main(build: Path, environment: Path) -> int:
     toolchain = shlex.split((environment / "bin/x86_64-conda-linux-gnu-icpx.cfg").read_text())
     toolchain += [f"-isystem{environment}/include", "-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING", "-w"]
+    toolchain += ["-Xclang", "-fsycl-is-host"]  # without which SYCL's attributes do not parse
     entries = [
         entry for file in build.rglob("compile_commands.json") for entry in json.loads(file.read_text())
     ]

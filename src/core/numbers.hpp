@@ -41,6 +41,7 @@ struct Half {
     };
     const int field = static_cast<int>((wide << 1) >> (wide_fraction + 1));
     const int exponent = (field == 0 ? 1 : field) - wide_bias + bias;
+    // NOLINTNEXTLINE(misc-redundant-expression)
     if (value != value) return with_sign(infinity | 1 << (fraction_bits - 1));
     if (exponent > 2 * bias) return with_sign(infinity);
 

@@ -5,8 +5,8 @@
 
 #include "kernels/interpreter/instructions.hpp"
 #include "kernels/view.hpp"
-#include "plan/fusion_tuning.hpp"
 #include "plan/nest.hpp"
+#include "plan/tuning.hpp"
 #include "runtime/queue.hpp"
 
 namespace usmarray::kernels {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "plan/fusion_tuning.hpp"
+#include "plan/tuning.hpp"
 
 namespace usmarray::plan {
 namespace {

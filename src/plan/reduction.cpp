@@ -36,9 +36,10 @@ GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int comp
   const std::int64_t length = size(reduced);
   const bool along = runs_along_lines(kept, reduced);
 
-  if (length <= gpu::reduce_short_line && kept.size() <= 1 && reduced.size() <= 1)
-    return {lines, length, 1,     length, Divider::by(ceil_div(lines, gpu::batch * gpu::group_size)),
-            0,     0,      along, true};
+  if (length <= gpu::reduce_short_line && kept.size() <= 1 && reduced.size() <= 1) {
+    constexpr int bits = group_bits + ceil_log2(gpu::batch);
+    return {lines, length, 1, length, Divider::by(ceil_div(lines, 1 << bits)), bits, 0, along, true};
+  }
 
   // As many work-items share a line as it has full runs for, within what keeps accesses coalesced.
   int depth_bits = floor_log2(length / gpu::reduce_min_run);

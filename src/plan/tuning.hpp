@@ -48,6 +48,10 @@ template <class Key>
 inline constexpr int radix_batch = sizeof(Key) < 8 ? 16 : 12;
 inline constexpr int matmul_depth = 8;
 
+inline constexpr int interpreter_group_size = 128;
+/// Bytes of one value that a work-item holds. Each step is decoded once for all of them.
+inline constexpr int interpreter_batch_bytes = 64;
+
 }  // namespace gpu
 
 namespace cpu {
@@ -90,6 +94,9 @@ inline constexpr int network_bytes = 128 << 10;
 inline constexpr int matmul_rows = 96;
 inline constexpr int matmul_row_bytes = 1024;
 
+/// Bytes of one value in a tile. Those of a typical program fit the first-level cache together.
+inline constexpr int interpreter_tile_bytes = 4 << 10;
+
 }  // namespace cpu
 
 /// The longest line that one group sorts in local memory.
@@ -99,5 +106,22 @@ inline constexpr int max_local_sort = 2048;
 inline constexpr int min_matmul_slice = 512;
 /// Products with at most this many elements are an elementwise product and a sum.
 inline constexpr int min_tiled_matmul = 36;
+
+// Fusion
+
+/// Intermediate results that a program may keep at a time. They fill 64 KiB of a GPU's local memory.
+inline constexpr int max_slots = 8;
+/// Operations in one program.
+inline constexpr int max_fused_operations = 256;
+/// Elements that a program combines one after another: enough that few totals are written, and few enough
+/// that rounding errors stay small. Between the two, each compute unit gets at least so many totals.
+inline constexpr int min_turns = 8;
+inline constexpr int max_turns = 32;
+inline constexpr int totals_per_unit = 1 << 15;
+/// A line that is contiguous in memory is folded whole up to this length, and else to no fewer elements.
+inline constexpr int short_line = 4;
+inline constexpr int min_fold_width = 8;
+/// Neighbours in memory that are read in one turn.
+inline constexpr int fold_width = 1024;
 
 }  // namespace usmarray::plan

@@ -7,6 +7,9 @@
 //   uses_sub_groups  true, for sub-groups of `lanes` work-items on every GPU
 //   resident         groups that must fit an NVIDIA compute unit together, which limits their registers
 //   image            from 0 to 14, in a file with many CPU kernels; those with the same are loaded together
+//
+// Make a large `operator()` always inline. Left out of line, it gets a GPU's arguments as a copy on each
+// work-item's stack, and on a CPU it runs for the first lane only.
 #pragma once
 
 #include <cstdint>

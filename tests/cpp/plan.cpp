@@ -3,7 +3,6 @@
 #include <limits>
 #include <random>
 
-#include "plan/fusion_tuning.hpp"
 #include "plan/nest.hpp"
 #include "plan/reduction.hpp"
 #include "plan/traversal.hpp"

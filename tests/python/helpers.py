@@ -42,7 +42,11 @@ chance = random.Random()  # seeded for each test
 
 def each(name, values):
     """Parametrizes a test, with readable ids."""
-    return pytest.mark.parametrize(name, values, ids=str)
+    return pytest.mark.parametrize(
+        name,
+        values,
+        ids=lambda value: value.__name__ if callable(value) and hasattr(value, "__name__") else str(value),
+    )
 
 
 def on_cpu():

@@ -52,7 +52,8 @@ template <class R, int Count, class F>
 USMARRAY_INLINE inline typename R::State reduce_batch(F value, int64_t position, int64_t step) {
   if constexpr (reducers::Search<R>) {
     using Best = typename InOrder<R>::State;
-    const Best best = combine_pairwise<InOrder<R>, Count>([&](int k) USMARRAY_INLINE { return Best{value(k), k}; });
+    const Best best =
+        combine_pairwise<InOrder<R>, Count>([&](int k) USMARRAY_INLINE { return Best{value(k), k}; });
     return R::lift(best.value, position + best.index * step);
   } else {
     return combine_pairwise<R, Count>([&](int k)
