@@ -66,6 +66,11 @@ CALLS = """
     np.quantile(i, 0.3); np.quantile(n, [0, 0.7, 1], 1); np.nanquantile(n, [[0.1], [0.5]], 0, keepdims=True)
     np.percentile(a, i[0], (0, 1)); np.nanpercentile(n, 90, -1); np.nanquantile(n * np.nan, 0.5)
 """
+CORNERS = """
+    np.diff(i.astype("u1"), prepend=0); np.diff(i.astype("u1"), append=-1); np.dot(i.astype("i1"), 100)
+    np.dot(100, i.astype("i1")); np.outer(i.astype("i1"), 100); np.multiply.outer(i.astype("i1"), 100)
+    np.subtract.outer(0, i.astype("u1"))
+"""
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 
 
@@ -76,7 +81,7 @@ def names(place):
     return {"np": np} | {name: place(values) for name, values in data.items()}
 
 
-@expressions(METHODS + UFUNC_FORMS + CALLS)
+@expressions(METHODS + UFUNC_FORMS + CALLS + CORNERS)
 def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names)
 

@@ -9,7 +9,7 @@ import usmarray as xp
 
 from .._core import Array
 from .._types import DType, Ints, Operand
-from .results import cast, into
+from .results import cast, into, strong
 
 
 def clip(
@@ -76,6 +76,7 @@ def array_equal(a1: Array, a2: Array, equal_nan: bool = False) -> bool:
 def diff(
     a: Array, n: int = 1, axis: int = -1, prepend: Operand | None = None, append: Operand | None = None
 ) -> Array:
+    prepend, append = (None if end is None else strong(end, a) for end in (prepend, append))
     return xp.diff(a, n, axis=axis, prepend=prepend, append=append)
 
 
@@ -86,12 +87,12 @@ def angle(z: Array, deg: bool = False) -> Array:
 def dot(a: Array, b: Array, out: Array | None = None) -> Array:
     """Sums of products over the last axis of the first array and the last but one of the second."""
     if np.ndim(a) == 0 or np.ndim(b) == 0:
-        return xp.multiply(a, b, out=out)
+        return xp.multiply(strong(a, b), strong(b, a), out=out)
     return into(out, xp.tensordot(a, b, axes=(-1, max(np.ndim(b) - 2, 0))))
 
 
 def outer(a: Array, b: Array, out: Array | None = None) -> Array:
-    return xp.multiply(xp.reshape(a, (-1, 1)), xp.reshape(b, -1), out=out)
+    return xp.multiply(xp.reshape(strong(a, b), (-1, 1)), xp.reshape(strong(b, a), -1), out=out)
 
 
 def tensordot(a: Array, b: Array, axes: int | Sequence[Ints] = 2) -> Array:

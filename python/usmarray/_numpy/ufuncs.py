@@ -10,7 +10,7 @@ import usmarray as xp
 from .._core import Array
 from .._errors import blamed_on
 from .._types import DType, DTypeLike, Ints, Operand
-from .results import cast, into
+from .results import cast, into, strong
 
 
 def _passing_over_nans(choose: Callable[..., Array]) -> Callable[..., Array]:
@@ -76,7 +76,7 @@ def _call(ours: Callable[..., Array], *inputs: Any, dtype: DTypeLike | None = No
 
 
 def _outer(ours: Callable[..., Array], a: Array, b: Array, **options: Any) -> Array:
-    return _call(ours, xp.expand_dims(a, range(-np.ndim(b), 0)), b, **options)
+    return _call(ours, xp.expand_dims(strong(a, b), range(-np.ndim(b), 0)), strong(b, a), **options)
 
 
 def _reduce(
