@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import COMPLEXES, REALS, assert_same_outcome, each, expressions, host, tables, values_of
+from helpers import BFLOAT16, COMPLEXES, REALS, assert_same_outcome, each, expressions, host, tables, values_of
 
 import usmarray as xp
 from usmarray._numpy.functions import FUNCTIONS
@@ -70,6 +70,9 @@ CORNERS = """
     np.diff(i.astype("u1"), prepend=0); np.diff(i.astype("u1"), append=-1); np.dot(i.astype("i1"), 100)
     np.dot(100, i.astype("i1")); np.outer(i.astype("i1"), 100); np.multiply.outer(i.astype("i1"), 100)
     np.subtract.outer(0, i.astype("u1"))
+    np.cumsum(a.astype("f4"), 0, out=a); np.nancumprod(n.astype("f2"), 0, out=a); np.fabs(i > 0)
+    np.add.accumulate(a.astype("f2"), out=a); np.maximum.reduce(a, dtype="f4"); np.logical_or.reduce(i, dtype=bool)
+    (u := i.astype("u1"), np.copyto(u, 2)); (np.copyto(a, [1] * 8), a)
 """
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 
@@ -129,6 +132,9 @@ def test_nan_reductions_at_the_limits_of_a_dtype():
     np.dot(a, np.ones(8)); np.add(a, 1, out=np.ones((6, 8))); np.cumsum(v, out=np.ones(8))
     np.copyto(np.ones(8), v); np.ones(8).__iadd__(v); np.concatenate([v, [1.0]], dtype=float)
     np.array_equal(v, np.ones(8))
+    np.copyto(i, a); np.copyto(i, 0.5); np.copyto(i, [0.5]); np.concatenate([a, a], dtype=int)
+    np.stack([a], out=i[None]); np.round(a, 1, i); np.cumsum(a, 0, out=i); np.nanmean(n, 0, out=i[0])
+    np.var(a, dtype=int); np.std(a, dtype=int); np.nanmean(n, dtype=int); np.nanvar(i, dtype=int)
     np.quantile(a, 0.5, method="nearest"); np.percentile(z, 5)
 """)
 @each("usm_type", ["device", "shared"])
@@ -144,6 +150,11 @@ def test_the_rest_is_refused_by_name(code, usm_type):
 def test_bad_values_are_refused_by_name(code):
     with pytest.raises(ValueError, match=f"^{code[3:].partition('(')[0]}: "):
         eval(code, names(xp.asarray))
+
+
+def test_bfloat16_is_of_the_kind_of_the_other_floats():
+    x = xp.ones(2, dtype=BFLOAT16)
+    assert np.add(x, x, dtype="f2").dtype == np.cumsum(x, out=xp.empty(2, dtype="f2")).dtype == xp.float16
 
 
 def test_results_stay_on_the_queue_and_in_the_kind_of_memory_of_the_input():

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 import usmarray as xp
 
 from .._core import Array
 from .._types import DTypeLike, Ints, Operand, Order
+from .results import check_kind
 
 
 def empty_like(
@@ -45,6 +48,9 @@ def copy(a: Array, order: Order = "K") -> Array:
 def copyto(dst: Array, src: Operand) -> None:
     if not isinstance(dst, Array):
         raise TypeError(f"the destination is a {type(dst).__name__}; copy to the host with to_numpy")
+    is_weak = type(src) in (int, float, complex)
+    source = xp.result_type(dst, src) if is_weak else (src if isinstance(src, Array) else np.asarray(src)).dtype
+    check_kind(source, dst.dtype)
     dst[...] = src
 
 

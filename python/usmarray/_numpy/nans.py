@@ -6,7 +6,7 @@ import usmarray as xp
 
 from .._core import Array
 from .._types import DTypeLike, Ints
-from .results import cast, into
+from .results import cast, cast_for_average, into, scan
 
 
 def _is_inexact(a: Array) -> bool:
@@ -23,7 +23,7 @@ def _with_losers(a: Array, infinity: float) -> Array:
 
 def _widened(a: Array, dtype: DTypeLike | None) -> Array:
     """In at least single precision, which can count the elements."""
-    a = cast(a, dtype)
+    a = cast_for_average(a, dtype)
     return cast(a, xp.result_type(a, xp.float32))
 
 
@@ -71,13 +71,13 @@ def nanprod(
 def nancumsum(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
-    return into(out, xp.cumsum(_filled(a, 0), axis, dtype))
+    return scan(xp.cumsum, _filled(a, 0), axis, dtype, out)
 
 
 def nancumprod(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
-    return into(out, xp.cumprod(_filled(a, 1), axis, dtype))
+    return scan(xp.cumprod, _filled(a, 1), axis, dtype, out)
 
 
 def nanmax(a: Array, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
@@ -122,7 +122,7 @@ def nanvar(
     keepdims: bool = False,
 ) -> Array:
     if not _is_inexact(a):
-        return xp.var(cast(a, dtype), axis=axis, ddof=ddof, keepdims=keepdims, out=out)
+        return xp.var(cast_for_average(a, dtype), axis=axis, ddof=ddof, keepdims=keepdims, out=out)
     wide, missing = _widened(a, dtype), xp.isnan(a)
     squares = xp.square(xp.abs(wide - _average(wide, missing, axis, keepdims=True)))
     variance = _average(squares, missing, axis, keepdims, ddof)

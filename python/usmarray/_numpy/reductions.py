@@ -5,7 +5,7 @@ import usmarray as xp
 from .._core import Array
 from .._types import DTypeLike, Ints
 from .indexing import diagonal
-from .results import cast, into
+from .results import cast_for_average, scan
 
 
 def all(a: Array, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
@@ -82,7 +82,7 @@ def std(
     correction: float = 0,
 ) -> Array:
     """The standard deviation."""
-    return xp.std(cast(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out)
+    return xp.std(cast_for_average(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out)
 
 
 def var(
@@ -96,21 +96,21 @@ def var(
     correction: float = 0,
 ) -> Array:
     """The variance."""
-    return xp.var(cast(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out)
+    return xp.var(cast_for_average(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out)
 
 
 def cumsum(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """Running sums."""
-    return into(out, xp.cumsum(a, axis, dtype))
+    return scan(xp.cumsum, a, axis, dtype, out)
 
 
 def cumprod(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """Running products."""
-    return into(out, xp.cumprod(a, axis, dtype))
+    return scan(xp.cumprod, a, axis, dtype, out)
 
 
 def median(a: Array, axis: Ints | None = None, out: Array | None = None, *, keepdims: bool = False) -> Array:

@@ -1,5 +1,6 @@
 """NumPy's rules for `out`, `dtype` and numbers, where our kernels have others or none."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,14 @@ import numpy as np
 import usmarray as xp
 
 from .._core import Array
-from .._types import DTypeLike, Operand
+from .._types import DType, DTypeLike, Operand
+
+
+def check_kind(source: DType, target: DTypeLike) -> None:
+    """NumPy's rule "same_kind", which its `can_cast` gets wrong for bfloat16."""
+    before, after = ("buifc".find(dtype.kind.replace("V", "f")) for dtype in (source, np.dtype(target)))
+    if before > after >= 0:
+        raise TypeError(f"going from {source} to {np.dtype(target)} changes the kind of number; use astype first")
 
 
 def into(out: Array | None, result: Array) -> Array:
@@ -17,8 +25,22 @@ def into(out: Array | None, result: Array) -> Array:
         raise TypeError(f"out is a {type(out).__name__}; give one of our arrays, and use to_numpy after")
     if out.shape != result.shape:
         raise ValueError(f"out has shape {out.shape}; give one of shape {result.shape}")
+    check_kind(result.dtype, out.dtype)
     out[...] = result
     return out
+
+
+def scan(
+    running: Callable[..., Array],
+    a: Array,
+    axis: int | None = 0,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+) -> Array:
+    """Without `dtype`, the precision is at least that of `out`."""
+    if dtype is None and isinstance(out, Array):
+        dtype = xp.result_type(a, out)
+    return into(out, running(a, axis, dtype))
 
 
 def strong(x: Operand, beside: Operand) -> Any:
@@ -30,3 +52,9 @@ def strong(x: Operand, beside: Operand) -> Any:
 
 def cast(a: Array, dtype: DTypeLike | None) -> Array:
     return a if dtype is None else xp.astype(a, dtype, copy=False)
+
+
+def cast_for_average(a: Array, dtype: DTypeLike | None) -> Array:
+    if dtype is not None and np.dtype(dtype).kind in "biu":
+        raise TypeError(f"cannot compute in {np.dtype(dtype)}; use a floating dtype")
+    return cast(a, dtype)

@@ -10,7 +10,7 @@ import usmarray as xp
 
 from .._core import Array
 from .._types import DTypeLike, Ints
-from .results import cast, into
+from .results import cast, check_kind, into
 
 
 def shape(a: Array) -> tuple[int, ...]:
@@ -70,6 +70,13 @@ def atleast_2d(a: Array, /) -> Array:
     return _with_axes(a, 2)
 
 
+def _parts(arrays: Sequence[Array], dtype: DTypeLike | None) -> list[Array]:
+    for a in arrays:
+        if dtype is not None and isinstance(a, Array):
+            check_kind(a.dtype, dtype)
+    return [cast(a, dtype) for a in arrays]
+
+
 def concatenate(
     arrays: Sequence[Array],
     /,
@@ -78,13 +85,13 @@ def concatenate(
     *,
     dtype: DTypeLike | None = None,
 ) -> Array:
-    return into(out, xp.concat([cast(a, dtype) for a in arrays], axis=axis))
+    return into(out, xp.concat(_parts(arrays, dtype), axis=axis))
 
 
 def stack(
     arrays: Sequence[Array], axis: int = 0, out: Array | None = None, *, dtype: DTypeLike | None = None
 ) -> Array:
-    return into(out, xp.stack([cast(a, dtype) for a in arrays], axis=axis))
+    return into(out, xp.stack(_parts(arrays, dtype), axis=axis))
 
 
 def vstack(tup: Sequence[Array]) -> Array:

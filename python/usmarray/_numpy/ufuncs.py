@@ -10,7 +10,7 @@ import usmarray as xp
 from .._core import Array
 from .._errors import blamed_on
 from .._types import DType, DTypeLike, Ints, Operand
-from .results import cast, into, strong
+from .results import cast, check_kind, scan, strong
 
 
 def _passing_over_nans(choose: Callable[..., Array]) -> Callable[..., Array]:
@@ -36,7 +36,7 @@ UFUNCS: _Table = {
     # NumPy knows its ufuncs by the standard's names too.
     **{vars(np)[name]: ours for name, ours in vars(xp).items() if isinstance(vars(np).get(name), np.ufunc)},
     np.rint: lambda x, **output: xp.round(_floating(x), **output),
-    np.fabs: lambda x, **output: xp.copysign(x, 1, **output),
+    np.fabs: lambda x, **output: xp.copysign(_floating(x), 1, **output),
     np.fmax: _passing_over_nans(xp.maximum),
     np.fmin: _passing_over_nans(xp.minimum),
     np.deg2rad: _scaling(xp.pi / 180),
@@ -58,8 +58,7 @@ _SCANS: _Table = {np.add: xp.cumsum, np.multiply: xp.cumprod}
 def _operand(x: Any, dtype: DType) -> Any:
     if not isinstance(x, Array | np.generic):
         return x
-    if not np.can_cast(x.dtype, dtype, "same_kind"):
-        raise TypeError(f"going from {x.dtype} to {dtype} changes the kind of number; use astype first")
+    check_kind(x.dtype, dtype)
     return x.astype(dtype, copy=False)
 
 
@@ -86,24 +85,16 @@ def _reduce(
     dtype: DTypeLike | None = None,
     **options: Any,
 ) -> Array:
-    return ours(a, axis=axis, **options, **({} if dtype is None else {"dtype": dtype}))
-
-
-def _accumulate(
-    ours: Callable[..., Array],
-    a: Array,
-    axis: int = 0,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-) -> Array:
-    return into(out, ours(a, axis, dtype))
+    if ours in (xp.sum, xp.prod):
+        return ours(a, axis=axis, dtype=dtype, **options)
+    return ours(cast(a, dtype), axis=axis, **options)
 
 
 _METHODS: dict[str, tuple[Callable[..., Array], _Table]] = {
     "__call__": (_call, UFUNCS),
     "outer": (_outer, UFUNCS),
     "reduce": (_reduce, _REDUCTIONS),
-    "accumulate": (_accumulate, _SCANS),
+    "accumulate": (scan, _SCANS),
 }
 
 
