@@ -6,11 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ._conversion import to_numpy
 from ._core import Array, minimum
 from ._creation import arange, empty
 from ._elementwise import clip
 from ._errors import blamed_on
 from ._indexing import take
+from ._manipulation import broadcast_to
 
 __all__ = ["pad"]
 
@@ -39,9 +41,10 @@ def pad(
         raise TypeError(f"pad: expected an array, but got a {type(x).__name__}; convert it with asarray")
     if mode != "constant" and mode not in _SOURCES:
         raise ValueError(f"pad: mode is {mode!r}; use one of {('constant', *_SOURCES)}")
-    widths = _pairs("pad_width", np.asarray(pad_width), x.ndim)
+    given = to_numpy(pad_width) if isinstance(pad_width, Array) else np.asarray(pad_width)
+    widths = _pairs("pad_width", given, x.ndim)
     if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
-        raise ValueError(f"pad: pad_width is {pad_width!r}; use integers that are not negative")
+        raise ValueError(f"pad: pad_width is {pad_width!r}; give a number or pairs of integers, none negative")
     with blamed_on("pad"):
         if mode == "constant" or x.ndim == 0:
             return _with_constants(x, widths, constant_values)
@@ -55,19 +58,17 @@ def pad(
         return x
 
 
-def _pairs(name: str, given: NDArray[Any], ndim: int) -> list[Any]:
+def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
     try:
+        if isinstance(given, Array):
+            return list(broadcast_to(given, (ndim, 2)))
         return list(np.broadcast_to(given, (ndim, 2)).tolist())
     except ValueError:
         raise ValueError(f"pad: {name} is {given.tolist()}; give a number, a pair, or {ndim} pairs") from None
 
 
 def _with_constants(x: Array, widths: list[Any], values: Any) -> Array:
-    fills = (
-        [(values, values)] * x.ndim
-        if isinstance(values, Array)
-        else _pairs("constant_values", np.asarray(values, object), x.ndim)
-    )
+    fills = _pairs("constant_values", values if isinstance(values, Array) else np.asarray(values, object), x.ndim)
     inner = tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True))
     shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
     result = empty(shape, x.dtype, device=x.device, usm_type=x.usm_type)

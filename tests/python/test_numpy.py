@@ -73,6 +73,8 @@ CORNERS = """
     np.cumsum(a.astype("f4"), 0, out=a); np.nancumprod(n.astype("f2"), 0, out=a); np.fabs(i > 0)
     np.add.accumulate(a.astype("f2"), out=a); np.maximum.reduce(a, dtype="f4"); np.logical_or.reduce(i, dtype=bool)
     (u := i.astype("u1"), np.copyto(u, 2)); (np.copyto(a, [1] * 8), a)
+    np.pad(v, 2, constant_values=s[:2]); np.pad(a, 1, constant_values=a[:2, :2]); np.pad(v, i[0, :2])
+    np.pad(a, 1, constant_values=v[0])
 """
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 
