@@ -75,6 +75,8 @@ CORNERS = """
     (u := i.astype("u1"), np.copyto(u, 2)); (np.copyto(a, [1] * 8), a)
     np.pad(v, 2, constant_values=s[:2]); np.pad(a, 1, constant_values=a[:2, :2]); np.pad(v, i[0, :2])
     np.pad(a, 1, constant_values=v[0])
+    (a.put([[0, 1], [2, 3]], [[6, 7, 8, 9]]), a); (a.put([[0], [1]], v[:2]), a); np.unravel_index(i, 6)
+    np.unravel_index(i.astype("u8"), (2, 3)); np.ravel_multi_index((1, i.astype("u8")), (2, 6))
 """
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 
@@ -134,6 +136,7 @@ def test_nan_reductions_at_the_limits_of_a_dtype():
     np.dot(a, np.ones(8)); np.add(a, 1, out=np.ones((6, 8))); np.cumsum(v, out=np.ones(8))
     np.copyto(np.ones(8), v); np.ones(8).__iadd__(v); np.concatenate([v, [1.0]], dtype=float)
     np.array_equal(v, np.ones(8))
+    np.unravel_index(i / 2, (2, 3)); np.ravel_multi_index((i / 2, i), (6, 6))
     np.copyto(i, a); np.copyto(i, 0.5); np.copyto(i, [0.5]); np.concatenate([a, a], dtype=int)
     np.stack([a], out=i[None]); np.round(a, 1, i); np.cumsum(a, 0, out=i); np.nanmean(n, 0, out=i[0])
     np.var(a, dtype=int); np.std(a, dtype=int); np.nanmean(n, dtype=int); np.nanvar(i, dtype=int)
@@ -148,6 +151,8 @@ def test_the_rest_is_refused_by_name(code, usm_type):
 @expressions("""
     np.split(a, 4); np.array_split(a, 0); np.cumsum(a, out=v); np.unravel_index(i, (2, 2))
     np.ravel_multi_index((i, i), (2, 9)); np.hstack([a, v]); np.quantile(a, 50)
+    np.ravel_multi_index((i, i), (2**40, 2**40)); np.ravel_multi_index((i, i), 6)
+    np.put(a, [[0, 1], [2, 3]], [[9], [8]])
 """)
 def test_bad_values_are_refused_by_name(code):
     with pytest.raises(ValueError, match=f"^{code[3:].partition('(')[0]}: "):

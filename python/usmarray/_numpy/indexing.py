@@ -2,15 +2,18 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any, Literal
+
+import numpy as np
 
 import usmarray as xp
 
 from .._conversion import assigned_array, index_array
 from .._core import Array
-from .._types import IndexMode, Operand
-from .results import into
+from .._types import IndexMode, Ints, Operand
+from .results import cast, into
 
 
 def _indices(given: Any, a: Array, function: str) -> Array:
@@ -30,9 +33,9 @@ def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
 
 
 def put(a: Array, ind: Any, v: Any, mode: IndexMode = "raise") -> None:
-    """Write `v`, which is broadcast, at positions of the flattened array."""
+    """Write at positions of the flattened array. `v` has one value, or one for each position."""
     values = v if isinstance(v, Array) else assigned_array(v, a)
-    xp.put(a, _indices(ind, a, "put"), values, mode=mode)
+    xp.put(a, xp.reshape(_indices(ind, a, "put"), -1), xp.reshape(values, -1), mode=mode)
 
 
 def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
@@ -55,22 +58,33 @@ def argwhere(a: Array) -> Array:
     return xp.stack(xp.nonzero(a), axis=1)
 
 
-def _check_range(indices: Any, length: int) -> None:
+def _extents(shape: Any) -> tuple[int, ...]:
+    extents = tuple(map(operator.index, shape if np.ndim(shape) else [shape]))
+    if math.prod(extents) >= 2**63:
+        raise ValueError(f"the shape {extents} is too large; use one that 64-bit indices can count")
+    return extents
+
+
+def _in_range(indices: Array, length: int) -> Array:
+    if indices.dtype.kind not in "biu":
+        raise TypeError(f"the indices are {indices.dtype}; cast them to an integer dtype")
     if xp.any((indices < 0) | (indices >= length)):
         raise ValueError(f"an index is out of range; keep them from 0 to {length - 1}")
+    return cast(indices, xp.int64)
 
 
-def unravel_index(indices: Array, shape: Sequence[int]) -> tuple[Array, ...]:
-    _check_range(indices, math.prod(shape))
-    indices = xp.astype(indices, xp.result_type(indices, xp.int64), copy=False)
+def unravel_index(indices: Array, shape: Ints) -> tuple[Array, ...]:
+    shape = _extents(shape)
+    indices = _in_range(indices, math.prod(shape))
     return tuple(indices // math.prod(shape[axis + 1 :]) % length for axis, length in enumerate(shape))
 
 
-def ravel_multi_index(multi_index: Sequence[Array], dims: Sequence[int]) -> Array:
-    flat = xp.zeros_like(multi_index[0], xp.int64)
+def ravel_multi_index(multi_index: Sequence[Array], dims: Ints) -> Array:
+    dims, flat = _extents(dims), xp.zeros((), dtype=xp.int64)
+    if len(multi_index) != len(dims):
+        raise ValueError(f"there are {len(multi_index)} arrays of indices; give one for each of {dims}")
     for indices, length in zip(multi_index, dims, strict=True):
-        _check_range(indices, length)
-        flat = flat * length + indices
+        flat = flat * length + _in_range(_indices(indices, flat, "ravel_multi_index"), length)
     return flat
 
 
