@@ -77,6 +77,7 @@ CORNERS = """
     np.pad(a, 1, constant_values=v[0])
     (a.put([[0, 1], [2, 3]], [[6, 7, 8, 9]]), a); (a.put([[0], [1]], v[:2]), a); np.unravel_index(i, 6)
     np.unravel_index(i.astype("u8"), (2, 3)); np.ravel_multi_index((1, i.astype("u8")), (2, 6))
+    (v[::2].ravel().fill(0), v); (a.T.ravel("F").fill(0), a); a.T.tobytes("A")
 """
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 

@@ -62,9 +62,9 @@ def to_numpy(a: Array, copy: bool | None = None) -> NDArray[Any]:
     return xp.to_numpy(a, copy)
 
 
-def tobytes(a: Array, order: Literal["C", "F"] = "C") -> bytes:
+def tobytes(a: Array, order: Literal["C", "F", "A"] = "C") -> bytes:
     """The bytes of the elements."""
-    return xp.to_numpy(a).tobytes(order)
+    return xp.to_numpy(a).tobytes("F" if order == "A" and a.flags.f_contiguous else order)
 
 
 def tolist(a: Array) -> Any:
