@@ -78,6 +78,7 @@ CORNERS = """
     (a.put([[0, 1], [2, 3]], [[6, 7, 8, 9]]), a); (a.put([[0], [1]], v[:2]), a); np.unravel_index(i, 6)
     np.unravel_index(i.astype("u8"), (2, 3)); np.ravel_multi_index((1, i.astype("u8")), (2, 6))
     (v[::2].ravel().fill(0), v); (a.T.ravel("F").fill(0), a); a.T.tobytes("A")
+    np.round(n + 1j, 1).imag; np.round(a / 0 + 1j, -1).imag; (np.nan_to_num(n, copy=False), n)
 """
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 
@@ -153,7 +154,7 @@ def test_the_rest_is_refused_by_name(code, usm_type):
     np.split(a, 4); np.array_split(a, 0); np.cumsum(a, out=v); np.unravel_index(i, (2, 2))
     np.ravel_multi_index((i, i), (2, 9)); np.hstack([a, v]); np.quantile(a, 50)
     np.ravel_multi_index((i, i), (2**40, 2**40)); np.ravel_multi_index((i, i), 6)
-    np.put(a, [[0, 1], [2, 3]], [[9], [8]])
+    np.put(a, [[0, 1], [2, 3]], [[9], [8]]); np.round(a, 400)
 """)
 def test_bad_values_are_refused_by_name(code):
     with pytest.raises(ValueError, match=f"^{code[3:].partition('(')[0]}: "):

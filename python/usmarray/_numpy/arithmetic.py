@@ -30,15 +30,22 @@ def round(a: Array, decimals: int = 0, out: Array | None = None) -> Array:
     is_whole = xp.isdtype(a.dtype, ("bool", "integral"))
     if decimals == 0 or (decimals > 0 and is_whole):
         return xp.round(a, out=out)
+    if abs(decimals) > 308:
+        raise ValueError(f"round: decimals is {decimals}; keep it from -308 to 308")
+    if a.dtype.kind == "c":  # by parts, since an infinity or NaN in one would spread to the other
+        result = xp.empty_like(a)
+        round(a.real, decimals, result.real)
+        round(a.imag, decimals, result.imag)
+        return into(out, result)
     scale = 10.0 ** abs(decimals)
     rounded = xp.round(a * scale) / scale if decimals > 0 else xp.round(a / scale) * scale
     return into(out, cast(rounded, a.dtype))
 
 
 def nan_to_num(
-    x: Array, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+    x: Array, copy: bool = True, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Array:
-    result = xp.copy(x)
+    result = xp.copy(x) if copy else x
     if xp.isdtype(x.dtype, ("bool", "integral")):
         return result
     limits = xp.finfo(x)
@@ -50,14 +57,11 @@ def nan_to_num(
 
 
 def isclose(a: Operand, b: Operand, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Array:
-    like = next(x for x in (a, b) if isinstance(x, Array))
+    for x in a, b:
+        if not isinstance(x, Array | int | float | complex | np.generic):
+            raise TypeError(f"expected an array or a number, but got a {type(x).__name__}; use asarray")
     dtype = xp.result_type(a, b, 1.0)  # integers would wrap around
-    a, b = (
-        cast(x, dtype)
-        if isinstance(x, Array)
-        else xp.full((), x, dtype, device=like.device, usm_type=like.usm_type)
-        for x in (a, b)
-    )
+    a, b = (cast(x, dtype) if isinstance(x, Array) else xp.full((), x, dtype) for x in (a, b))
     close = ((xp.abs(a - b) <= atol + rtol * xp.abs(b)) & xp.isfinite(b)) | (a == b)
     return close | (xp.isnan(a) & xp.isnan(b)) if equal_nan else close
 
