@@ -138,6 +138,7 @@ def test_nan_reductions_at_the_limits_of_a_dtype():
     np.dot(a, np.ones(8)); np.add(a, 1, out=np.ones((6, 8))); np.cumsum(v, out=np.ones(8))
     np.copyto(np.ones(8), v); np.ones(8).__iadd__(v); np.concatenate([v, [1.0]], dtype=float)
     np.array_equal(v, np.ones(8))
+    np.quantile([1, 2], v[0] * 0)
     np.unravel_index(i / 2, (2, 3)); np.ravel_multi_index((i / 2, i), (6, 6))
     np.copyto(i, a); np.copyto(i, 0.5); np.copyto(i, [0.5]); np.concatenate([a, a], dtype=int)
     np.stack([a], out=i[None]); np.round(a, 1, i); np.cumsum(a, 0, out=i); np.nanmean(n, 0, out=i[0])
@@ -158,6 +159,15 @@ def test_the_rest_is_refused_by_name(code, usm_type):
 """)
 def test_bad_values_are_refused_by_name(code):
     with pytest.raises(ValueError, match=f"^{code[3:].partition('(')[0]}: "):
+        eval(code, names(xp.asarray))
+
+
+@expressions("""
+    np.add(a, a, where=i > 0); np.add(a, 1, casting="no"); np.add.reduce(a, initial=1); np.sum(a, initial=1)
+    np.quantile(a, 0.5, overwrite_input=True); np.quantile(a, 0.5, None, None, True); np.unique(a, axis=0)
+""")
+def test_an_argument_that_we_lack_is_named_with_the_remedy(code):
+    with pytest.raises(TypeError, match=r"^[\w.]+: [^()]* (the keyword '\w+'|5 positional).*to_numpy\(x\)$"):
         eval(code, names(xp.asarray))
 
 

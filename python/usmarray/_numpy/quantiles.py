@@ -59,6 +59,8 @@ def _quantiles(whole: int, *, skips_nans: bool) -> Callable[..., Array]:
     ) -> Array:
         if method != "linear":
             raise TypeError(f"usmarray has no kernel for the method {method!r}; use 'linear'")
+        if not isinstance(a, Array):
+            raise TypeError(f"expected an array, but got a {type(a).__name__}; convert it with asarray")
         if a.dtype.kind == "c":
             raise TypeError(f"{a.dtype} has no quantiles; take its real part or magnitude")
         asked = xp.to_numpy(q) if isinstance(q, Array) else np.asarray(q)

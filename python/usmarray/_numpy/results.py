@@ -11,6 +11,10 @@ from .._core import Array
 from .._types import DType, DTypeLike, Operand
 
 
+def unsupported(what: str) -> TypeError:
+    return TypeError(f"usmarray's version does not take {what}; do without, or call it on to_numpy(x)")
+
+
 def check_kind(source: DType, target: DTypeLike) -> None:
     """NumPy's rule "same_kind", which its `can_cast` gets wrong for bfloat16."""
     before, after = ("buifc".find(dtype.kind.replace("V", "f")) for dtype in (source, np.dtype(target)))

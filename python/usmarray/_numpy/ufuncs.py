@@ -10,7 +10,7 @@ import usmarray as xp
 from .._core import Array
 from .._errors import blamed_on
 from .._types import DType, DTypeLike, Ints, Operand
-from .results import cast, check_kind, scan, strong
+from .results import cast, check_kind, scan, strong, unsupported
 
 
 def _passing_over_nans(choose: Callable[..., Array]) -> Callable[..., Array]:
@@ -111,4 +111,6 @@ def array_ufunc(_x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **opti
     # NumPy hands over some of its scalars as arrays.
     operands = [x[()] if type(x) is np.ndarray and x.ndim == 0 else x for x in inputs]
     with blamed_on(name):
+        if unknown := options.keys() - {"axis", "dtype", "keepdims", "order", "out"}:
+            raise unsupported(f"the keyword {min(unknown)!r}")
         return apply(table[ufunc], *operands, **options)
