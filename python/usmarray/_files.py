@@ -1,5 +1,6 @@
 """Binary files, given by path or already open."""
 
+import errno
 import io
 import os
 import shutil
@@ -71,6 +72,8 @@ def write(stream: IO[bytes], data: Buffer) -> None:
     rest = memoryview(data)
     while rest:
         taken = stream.write(rest)
+        if taken is None and isinstance(stream, io.RawIOBase):
+            raise BlockingIOError(errno.EAGAIN, "the file is non-blocking and full; use os.set_blocking on it")
         rest = rest[len(rest) if taken is None else taken :]
 
 

@@ -82,7 +82,10 @@ def _truncated(name: str, how: str) -> ValueError:
 
 
 def _read(stream: IO[bytes], size: int, name: str, how: str = "ends within its header") -> bytes:
-    data = _files.read(stream, size)
+    try:
+        data = _files.read(stream, size)
+    except EOFError:  # a compressed stream's way to say so
+        data = b""
     if len(data) < size:
         raise _truncated(name, how)
     return data
@@ -107,7 +110,7 @@ def _read_header(stream: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, D
         shape, is_fortran, dtype = npy.read_array_header_2_0(
             io.BytesIO(len(text).to_bytes(4, "little") + text)
         )
-    except (RecursionError, SyntaxError, TokenError, TypeError, ValueError) as error:
+    except (IndexError, RecursionError, SyntaxError, TokenError, TypeError, ValueError) as error:
         raise ValueError(f"{name} has a header that cannot be read ({error}); write it again") from None
     if dtype.hasobject:
         raise ValueError(f"{name} holds pickled Python objects; if you trust it, convert it with numpy.load")

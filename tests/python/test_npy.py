@@ -126,6 +126,19 @@ def test_a_file_cut_anywhere_is_called_truncated():
                 xp.load(file)
 
 
+def test_a_cut_compressed_file_is_called_truncated():
+    data = gzip.compress(written(np.arange(10_000)))
+    with gzip.open(io.BytesIO(data[:-100])) as file, pytest.raises(ValueError, match=r"^load: .*truncated"):
+        xp.load(file)
+
+
+def test_a_file_that_takes_only_a_part_is_reported():
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    with open(reader, "rb"), open(writer, "wb", buffering=0) as file, pytest.raises(BlockingIOError):
+        xp.save(file, xp.arange(1 << 20))
+
+
 BAD_FILES = {
     "Python objects": written(np.array([{}, 1])),
     "dtype <U1 is not supported": written(np.array(["a"])),
@@ -136,6 +149,7 @@ BAD_FILES = {
     "format 4.0": b"\x93NUMPY\x04\x00" + bytes(50),
     "header of 4294967295 bytes": b"\x93NUMPY\x02\x00\xff\xff\xff\xff",
     "cannot be read": with_header("{'descr': '<f8', 'shape': ((2,)}"),
+    "header that cannot": with_header("{'descr': (), 'fortran_order': False, 'shape': (2,)}"),
     "impossible shape": with_header("{'descr': '<f8', 'fortran_order': False, 'shape': (-1, -2)}"),
     "has 64 of its 8796093022208": with_header(
         str({"descr": "<f8", "fortran_order": False, "shape": (2**40,)})
