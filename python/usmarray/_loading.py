@@ -19,6 +19,8 @@ def loaded_runtime() -> list[Path]:
 
 
 def _explain(error: ImportError) -> str | None:
+    if error.path is None:  # the libraries loaded, and the fault is elsewhere
+        return None
     if "cannot open shared object" in str(error) and re.match(
         r"lib(sycl|ur_|imf|svml|irng|intlc)", str(error)
     ):

@@ -32,3 +32,8 @@ def test_a_gpu_that_cannot_compute_fails_its_check():
     output = run(COMMAND, status=1, LD_LIBRARY_PATH=str(BUILD / "stand-in"))
     verdict = output.partition("gpu:1: ")[2].splitlines()[1]
     assert "wrong results in device memory" in verdict or "USMARRAY_TARGETS=sm_" in verdict
+
+
+def test_a_missing_numpy_is_not_blamed_on_the_runtime():
+    output = run([sys.executable, "-c", "import sys; sys.modules['numpy'] = None; import usmarray"], status=1)
+    assert "numpy" in output and "another SYCL runtime" not in output
