@@ -1,7 +1,7 @@
 """einops, through its own backends and through the array API."""
 
 import pytest
-from helpers import assert_same_outcome, each, expressions, tables
+from helpers import assert_same_outcome, each, expressions, run_python, tables
 
 pytest.importorskip("einops")
 
@@ -14,3 +14,7 @@ pytest.importorskip("einops")
 @each("module", ["einops", "einops.array_api"])
 def test_the_outcome_is_numpys(module, code):
     assert_same_outcome(code, lambda place: vars(pytest.importorskip(module)) | tables(place))
+
+
+def test_an_import_hook_without_find_spec_is_passed_over():
+    run_python("import sys; sys.meta_path.insert(1, object()); import einops; einops.repeat(xp.ones(1), 'n -> n 2')")

@@ -35,12 +35,11 @@ class _Loader(SourceFileLoader):
 
 
 class _Finder:
-    def find_spec(self, name: str, *where: Any) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in _INTRODUCTIONS:
             return None
-        specs = (
-            finder.find_spec(name, *where) for finder in sys.meta_path if not isinstance(finder, _Finder)
-        )
+        others = (f for f in sys.meta_path if hasattr(f, "find_spec") and not isinstance(f, _Finder))
+        specs = (finder.find_spec(name, path, target) for finder in others)
         spec = next(filter(None, specs), None)
         if spec and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _Loader(name, spec.loader.path)
