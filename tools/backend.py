@@ -28,8 +28,9 @@ RELEASE = "2025.3"  # that of the runtime among the dependencies
 
 def toolchain_fault() -> str | None:
     """Why the tools on the PATH cannot build the project, if they cannot."""
-    if not shutil.which("icpx"):
-        return "icpx is not on the PATH"
+    for tool in "icpx", "cmake", "ninja":
+        if not shutil.which(tool):
+            return f"{tool} is not on the PATH"
     if f" {RELEASE}." not in subprocess.run(["icpx", "--version"], capture_output=True, text=True).stdout:
         return f"the icpx on the PATH is not release {RELEASE}"
     with TemporaryDirectory() as scratch:

@@ -98,11 +98,12 @@ def test_another_runtime_that_does_not_work_is_blamed(home, tmp_path):
     assert f"another SYCL runtime, {other}, was loaded first" in output
 
 
-def test_a_build_with_no_way_to_a_toolchain_says_what_to_install(tmp_path):
+@pytest.mark.parametrize("compiler", [[], ["icpx"]])
+def test_a_build_with_no_way_to_a_toolchain_says_what_to_install(compiler, tmp_path):
     for name in "dev", "environment.yml", "pyproject.toml":
         shutil.copy(ROOT / name, tmp_path)
     (tools := tmp_path / "bin").mkdir()
-    for name in "bash", "cmp", "dirname", "nproc", "rm", "uname":
+    for name in "bash", "cmp", "dirname", "nproc", "rm", "uname", *compiler:
         (tools / name).symlink_to(shutil.which(name))
     variables = {"PATH": str(tools), "PYTHONPATH": str(ROOT / "tools")}
     script = "import backend; backend.build_wheel('.')"
