@@ -28,6 +28,11 @@ def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names, lambda result: result.compute())
 
 
+def test_numpy_chunks_can_be_brought_over():
+    total = da.from_array(xp.arange(4.0), chunks=2) + da.ones(4).map_blocks(xp.asarray)
+    assert total.compute().tolist() == [1, 2, 3, 4]
+
+
 def test_dask_knows_the_size_of_a_chunk():
     from dask.sizeof import sizeof
 
