@@ -4,7 +4,17 @@ import re
 
 import numpy as np
 import pytest
-from helpers import BFLOAT16, COMPLEXES, REALS, assert_same_outcome, each, expressions, host, tables, values_of
+from helpers import (
+    BFLOAT16,
+    COMPLEXES,
+    REALS,
+    assert_same_outcome,
+    each,
+    expressions,
+    host,
+    tables,
+    values_of,
+)
 
 import usmarray as xp
 from usmarray._numpy.functions import FUNCTIONS
@@ -71,7 +81,8 @@ CORNERS = """
     np.dot(100, i.astype("i1")); np.outer(i.astype("i1"), 100); np.multiply.outer(i.astype("i1"), 100)
     np.subtract.outer(0, i.astype("u1"))
     np.cumsum(a.astype("f4"), 0, out=a); np.nancumprod(n.astype("f2"), 0, out=a); np.fabs(i > 0)
-    np.add.accumulate(a.astype("f2"), out=a); np.maximum.reduce(a, dtype="f4"); np.logical_or.reduce(i, dtype=bool)
+    np.add.accumulate(a.astype("f2"), out=a); np.maximum.reduce(a, dtype="f4")
+    np.logical_or.reduce(i, dtype=bool)
     (u := i.astype("u1"), np.copyto(u, 2)); (np.copyto(a, [1] * 8), a)
     np.pad(v, 2, constant_values=s[:2]); np.pad(a, 1, constant_values=a[:2, :2]); np.pad(v, i[0, :2])
     np.pad(a, 1, constant_values=v[0])
@@ -169,6 +180,15 @@ def test_bad_values_are_refused_by_name(code):
 def test_an_argument_that_we_lack_is_named_with_the_remedy(code):
     with pytest.raises(TypeError, match=r"^[\w.]+: [^()]* (the keyword '\w+'|5 positional).*to_numpy\(x\)$"):
         eval(code, names(xp.asarray))
+
+
+def test_a_fused_function_may_ravel():
+    assert values_of(xp.fuse(lambda x: (x * 2).ravel() + x.T.ravel())(xp.arange(4).reshape(2, 2))) == [
+        0,
+        4,
+        5,
+        9,
+    ]
 
 
 def test_bfloat16_is_of_the_kind_of_the_other_floats():
