@@ -28,7 +28,7 @@ RELEASE = "2025.3"  # that of the runtime among the dependencies
 
 def toolchain_fault() -> str | None:
     """Why the tools on the PATH cannot build the project, if they cannot."""
-    for tool in "icpx", "cmake", "ninja":
+    for tool in "icpx", "cmake":
         if not shutil.which(tool):
             return f"{tool} is not on the PATH"
     if f" {RELEASE}." not in subprocess.run(["icpx", "--version"], capture_output=True, text=True).stdout:
