@@ -73,7 +73,9 @@ def write(stream: IO[bytes], data: Buffer) -> None:
     while rest:
         taken = stream.write(rest)
         if taken is None and isinstance(stream, io.RawIOBase):
-            raise BlockingIOError(errno.EAGAIN, "the file is non-blocking and full; use os.set_blocking on it")
+            raise BlockingIOError(
+                errno.EAGAIN, "the file is non-blocking and full; use os.set_blocking on it"
+            )
         rest = rest[len(rest) if taken is None else taken :]
 
 

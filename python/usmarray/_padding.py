@@ -44,7 +44,9 @@ def pad(
     given = to_numpy(pad_width) if isinstance(pad_width, Array) else np.asarray(pad_width)
     widths = _pairs("pad_width", given, x.ndim)
     if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
-        raise ValueError(f"pad: pad_width is {pad_width!r}; give a number or pairs of integers, none negative")
+        raise ValueError(
+            f"pad: pad_width is {pad_width!r}; give a number or pairs of integers, none negative"
+        )
     with blamed_on("pad"):
         if mode == "constant" or x.ndim == 0:
             return _with_constants(x, widths, constant_values)
@@ -68,7 +70,9 @@ def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
 
 
 def _with_constants(x: Array, widths: list[Any], values: Any) -> Array:
-    fills = _pairs("constant_values", values if isinstance(values, Array) else np.asarray(values, object), x.ndim)
+    fills = _pairs(
+        "constant_values", values if isinstance(values, Array) else np.asarray(values, object), x.ndim
+    )
     inner = tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True))
     shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
     result = empty(shape, x.dtype, device=x.device, usm_type=x.usm_type)

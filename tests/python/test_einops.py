@@ -17,4 +17,6 @@ def test_the_outcome_is_numpys(module, code):
 
 
 def test_an_import_hook_without_find_spec_is_passed_over():
-    run_python("import sys; sys.meta_path.insert(1, object()); import einops; einops.repeat(xp.ones(1), 'n -> n 2')")
+    run_python(
+        "import sys; sys.meta_path.insert(1, object()); import einops; einops.repeat(xp.ones(1), 'n -> n 2')"
+    )

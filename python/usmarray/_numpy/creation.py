@@ -49,7 +49,9 @@ def copyto(dst: Array, src: Operand) -> None:
     if not isinstance(dst, Array):
         raise TypeError(f"the destination is a {type(dst).__name__}; copy to the host with to_numpy")
     is_weak = type(src) in (int, float, complex)
-    source = xp.result_type(dst, src) if is_weak else (src if isinstance(src, Array) else np.asarray(src)).dtype
+    source = (
+        xp.result_type(dst, src) if is_weak else (src if isinstance(src, Array) else np.asarray(src)).dtype
+    )
     check_kind(source, dst.dtype)
     dst[...] = src
 

@@ -82,7 +82,9 @@ def std(
     correction: float = 0,
 ) -> Array:
     """The standard deviation."""
-    return xp.std(cast_for_average(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out)
+    return xp.std(
+        cast_for_average(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out
+    )
 
 
 def var(
@@ -96,7 +98,9 @@ def var(
     correction: float = 0,
 ) -> Array:
     """The variance."""
-    return xp.var(cast_for_average(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out)
+    return xp.var(
+        cast_for_average(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out
+    )
 
 
 def cumsum(

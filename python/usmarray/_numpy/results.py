@@ -19,7 +19,9 @@ def check_kind(source: DType, target: DTypeLike) -> None:
     """NumPy's rule "same_kind", which its `can_cast` gets wrong for bfloat16."""
     before, after = ("buifc".find(dtype.kind.replace("V", "f")) for dtype in (source, np.dtype(target)))
     if before > after >= 0:
-        raise TypeError(f"going from {source} to {np.dtype(target)} changes the kind of number; use astype first")
+        raise TypeError(
+            f"going from {source} to {np.dtype(target)} changes the kind of number; use astype first"
+        )
 
 
 def into(out: Array | None, result: Array) -> Array:
