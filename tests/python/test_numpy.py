@@ -4,7 +4,17 @@ import re
 
 import numpy as np
 import pytest
-from helpers import COMPLEXES, REALS, assert_same_outcome, each, expressions, host, tables, values_of
+from helpers import (
+    BFLOAT16,
+    COMPLEXES,
+    REALS,
+    assert_same_outcome,
+    each,
+    expressions,
+    host,
+    tables,
+    values_of,
+)
 
 import usmarray as xp
 from usmarray._numpy.functions import FUNCTIONS
@@ -66,6 +76,21 @@ CALLS = """
     np.quantile(i, 0.3); np.quantile(n, [0, 0.7, 1], 1); np.nanquantile(n, [[0.1], [0.5]], 0, keepdims=True)
     np.percentile(a, i[0], (0, 1)); np.nanpercentile(n, 90, -1); np.nanquantile(n * np.nan, 0.5)
 """
+CORNERS = """
+    np.diff(i.astype("u1"), prepend=0); np.diff(i.astype("u1"), append=-1); np.dot(i.astype("i1"), 100)
+    np.dot(100, i.astype("i1")); np.outer(i.astype("i1"), 100); np.multiply.outer(i.astype("i1"), 100)
+    np.subtract.outer(0, i.astype("u1"))
+    np.cumsum(a.astype("f4"), 0, out=a); np.nancumprod(n.astype("f2"), 0, out=a); np.fabs(i > 0)
+    np.add.accumulate(a.astype("f2"), out=a); np.maximum.reduce(a, dtype="f4")
+    np.logical_or.reduce(i, dtype=bool)
+    (u := i.astype("u1"), np.copyto(u, 2)); (np.copyto(a, [1] * 8), a)
+    np.pad(v, 2, constant_values=s[:2]); np.pad(a, 1, constant_values=a[:2, :2]); np.pad(v, i[0, :2])
+    np.pad(a, 1, constant_values=v[0])
+    (a.put([[0, 1], [2, 3]], [[6, 7, 8, 9]]), a); (a.put([[0], [1]], v[:2]), a); np.unravel_index(i, 6)
+    np.unravel_index(i.astype("u8"), (2, 3)); np.ravel_multi_index((1, i.astype("u8")), (2, 6))
+    (v[::2].ravel().fill(0), v); (a.T.ravel("F").fill(0), a); a.T.tobytes("A")
+    np.round(n + 1j, 1).imag; np.round(a / 0 + 1j, -1).imag; (np.nan_to_num(n, copy=False), n)
+"""
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 
 
@@ -76,7 +101,7 @@ def names(place):
     return {"np": np} | {name: place(values) for name, values in data.items()}
 
 
-@expressions(METHODS + UFUNC_FORMS + CALLS)
+@expressions(METHODS + UFUNC_FORMS + CALLS + CORNERS)
 def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names)
 
@@ -124,6 +149,11 @@ def test_nan_reductions_at_the_limits_of_a_dtype():
     np.dot(a, np.ones(8)); np.add(a, 1, out=np.ones((6, 8))); np.cumsum(v, out=np.ones(8))
     np.copyto(np.ones(8), v); np.ones(8).__iadd__(v); np.concatenate([v, [1.0]], dtype=float)
     np.array_equal(v, np.ones(8))
+    np.quantile([1, 2], v[0] * 0)
+    np.unravel_index(i / 2, (2, 3)); np.ravel_multi_index((i / 2, i), (6, 6))
+    np.copyto(i, a); np.copyto(i, 0.5); np.copyto(i, [0.5]); np.concatenate([a, a], dtype=int)
+    np.stack([a], out=i[None]); np.round(a, 1, i); np.cumsum(a, 0, out=i); np.nanmean(n, 0, out=i[0])
+    np.var(a, dtype=int); np.std(a, dtype=int); np.nanmean(n, dtype=int); np.nanvar(i, dtype=int)
     np.quantile(a, 0.5, method="nearest"); np.percentile(z, 5)
 """)
 @each("usm_type", ["device", "shared"])
@@ -135,10 +165,35 @@ def test_the_rest_is_refused_by_name(code, usm_type):
 @expressions("""
     np.split(a, 4); np.array_split(a, 0); np.cumsum(a, out=v); np.unravel_index(i, (2, 2))
     np.ravel_multi_index((i, i), (2, 9)); np.hstack([a, v]); np.quantile(a, 50)
+    np.ravel_multi_index((i, i), (2**40, 2**40)); np.ravel_multi_index((i, i), 6)
+    np.put(a, [[0, 1], [2, 3]], [[9], [8]]); np.round(a, 400)
 """)
 def test_bad_values_are_refused_by_name(code):
     with pytest.raises(ValueError, match=f"^{code[3:].partition('(')[0]}: "):
         eval(code, names(xp.asarray))
+
+
+@expressions("""
+    np.add(a, a, where=i > 0); np.add(a, 1, casting="no"); np.add.reduce(a, initial=1); np.sum(a, initial=1)
+    np.quantile(a, 0.5, overwrite_input=True); np.quantile(a, 0.5, None, None, True); np.unique(a, axis=0)
+""")
+def test_an_argument_that_we_lack_is_named_with_the_remedy(code):
+    with pytest.raises(TypeError, match=r"^[\w.]+: [^()]* (the keyword '\w+'|5 positional).*to_numpy\(x\)$"):
+        eval(code, names(xp.asarray))
+
+
+def test_a_fused_function_may_ravel():
+    assert values_of(xp.fuse(lambda x: (x * 2).ravel() + x.T.ravel())(xp.arange(4).reshape(2, 2))) == [
+        0,
+        4,
+        5,
+        9,
+    ]
+
+
+def test_bfloat16_is_of_the_kind_of_the_other_floats():
+    x = xp.ones(2, dtype=BFLOAT16)
+    assert np.add(x, x, dtype="f2").dtype == np.cumsum(x, out=xp.empty(2, dtype="f2")).dtype == xp.float16
 
 
 def test_results_stay_on_the_queue_and_in_the_kind_of_memory_of_the_input():

@@ -9,7 +9,7 @@ import usmarray as xp
 
 from .._core import Array
 from .._types import DType, Ints, Operand
-from .results import cast, into
+from .results import cast, into, strong
 
 
 def clip(
@@ -30,15 +30,22 @@ def round(a: Array, decimals: int = 0, out: Array | None = None) -> Array:
     is_whole = xp.isdtype(a.dtype, ("bool", "integral"))
     if decimals == 0 or (decimals > 0 and is_whole):
         return xp.round(a, out=out)
+    if abs(decimals) > 308:
+        raise ValueError(f"round: decimals is {decimals}; keep it from -308 to 308")
+    if a.dtype.kind == "c":  # by parts, since an infinity or NaN in one would spread to the other
+        result = xp.empty_like(a)
+        round(a.real, decimals, result.real)
+        round(a.imag, decimals, result.imag)
+        return into(out, result)
     scale = 10.0 ** abs(decimals)
     rounded = xp.round(a * scale) / scale if decimals > 0 else xp.round(a / scale) * scale
     return into(out, cast(rounded, a.dtype))
 
 
 def nan_to_num(
-    x: Array, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+    x: Array, copy: bool = True, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Array:
-    result = xp.copy(x)
+    result = xp.copy(x) if copy else x
     if xp.isdtype(x.dtype, ("bool", "integral")):
         return result
     limits = xp.finfo(x)
@@ -50,14 +57,11 @@ def nan_to_num(
 
 
 def isclose(a: Operand, b: Operand, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Array:
-    like = next(x for x in (a, b) if isinstance(x, Array))
+    for x in a, b:
+        if not isinstance(x, Array | int | float | complex | np.generic):
+            raise TypeError(f"expected an array or a number, but got a {type(x).__name__}; use asarray")
     dtype = xp.result_type(a, b, 1.0)  # integers would wrap around
-    a, b = (
-        cast(x, dtype)
-        if isinstance(x, Array)
-        else xp.full((), x, dtype, device=like.device, usm_type=like.usm_type)
-        for x in (a, b)
-    )
+    a, b = (cast(x, dtype) if isinstance(x, Array) else xp.full((), x, dtype) for x in (a, b))
     close = ((xp.abs(a - b) <= atol + rtol * xp.abs(b)) & xp.isfinite(b)) | (a == b)
     return close | (xp.isnan(a) & xp.isnan(b)) if equal_nan else close
 
@@ -76,6 +80,7 @@ def array_equal(a1: Array, a2: Array, equal_nan: bool = False) -> bool:
 def diff(
     a: Array, n: int = 1, axis: int = -1, prepend: Operand | None = None, append: Operand | None = None
 ) -> Array:
+    prepend, append = (None if end is None else strong(end, a) for end in (prepend, append))
     return xp.diff(a, n, axis=axis, prepend=prepend, append=append)
 
 
@@ -86,12 +91,12 @@ def angle(z: Array, deg: bool = False) -> Array:
 def dot(a: Array, b: Array, out: Array | None = None) -> Array:
     """Sums of products over the last axis of the first array and the last but one of the second."""
     if np.ndim(a) == 0 or np.ndim(b) == 0:
-        return xp.multiply(a, b, out=out)
+        return xp.multiply(strong(a, b), strong(b, a), out=out)
     return into(out, xp.tensordot(a, b, axes=(-1, max(np.ndim(b) - 2, 0))))
 
 
 def outer(a: Array, b: Array, out: Array | None = None) -> Array:
-    return xp.multiply(xp.reshape(a, (-1, 1)), xp.reshape(b, -1), out=out)
+    return xp.multiply(xp.reshape(strong(a, b), (-1, 1)), xp.reshape(strong(b, a), -1), out=out)
 
 
 def tensordot(a: Array, b: Array, axes: int | Sequence[Ints] = 2) -> Array:
