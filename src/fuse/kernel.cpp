@@ -28,6 +28,25 @@ std::optional<Shape> broadcast_shape(const Layouts& layouts) try {
   return std::nullopt;  // the eager function that meets it will say so
 }
 
+/// The layouts in which the eager kernels would write the values of `nodes`, before any reduction.
+std::map<ValueId, Layout> eager_layouts(const Graph& graph, const std::vector<NodeId>& nodes,
+                                        const Frame& frame) {
+  std::map<ValueId, Layout> layouts;
+  for (const NodeId id : nodes) {
+    const Node& node = graph.nodes[id];
+    Layouts inputs;
+    for (const ValueId input : node.inputs) {
+      if (!graph.values[input].type) continue;
+      inputs.push_back(layouts.contains(input) ? &layouts[input] : &layout(*frame[input]->array()));
+    }
+    if (node.formula() && node.formula()->form == Formula::Form::cast) inputs = {inputs.back()};
+    const Shape shape = *broadcast_shape(inputs);
+    layouts[node.outputs[0]] =
+        core::dense_layout(shape, core::memory_order(Order::K, std::ssize(shape), inputs));
+  }
+  return layouts;
+}
+
 /// The elements that a kernel visits, and how it folds them.
 struct Domain {
   Shape shape;
@@ -119,7 +138,7 @@ Array finish_reduction(const Operation& op, AxesAggregate aggregate, const Array
 
 Kernel::Kernel(const Graph& graph, const std::vector<NodeId>& nodes, const std::vector<NodeId>& results,
                Assembly assembly)
-    : assembly_{std::move(assembly)} {
+    : nodes_{nodes}, assembly_{std::move(assembly)} {
   std::map<ValueId, std::vector<ValueId>> depends;
   for (const ValueId input : assembly_.inputs) depends[input] = {input};
   for (const NodeId id : nodes) {
@@ -150,11 +169,15 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
   Domain domain{*shape, core::memory_order(Order::K, ndim, inputs)};
   if (!reduced_.empty()) domain = fold(domain, reduced_, queue.hardware().compute_units);
 
+  // The layout of a result decides whether reshape gives a view of it, and so what a write changes.
+  const auto exact = graph.writes ? eager_layouts(graph, nodes_, frame) : std::map<ValueId, Layout>{};
   std::vector<Port> ports;
   for (const Result& result : results_) {
     const Node& node = graph.nodes[result.node];
     const bool is_partial = node.aggregate();
-    const AxisList order = core::memory_order(Order::K, ndim, layouts_of(result.inputs, frame));
+    const AxisList order = core::memory_order(
+        Order::K, ndim,
+        graph.writes ? Layouts{&exact.at(node.outputs[0])} : layouts_of(result.inputs, frame));
     ports.push_back({graph.operation(node).allocate(is_partial ? domain.partial_shape() : *shape,
                                                     stored_dtype(graph, node), order),
                      is_partial});

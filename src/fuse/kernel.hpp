@@ -26,6 +26,7 @@ class Kernel {
     std::vector<ValueId> inputs;  ///< of the kernel, on which this one depends
   };
 
+  std::vector<NodeId> nodes_;
   std::vector<Result> results_;
   Assembly assembly_;
   AxisList reduced_;

@@ -75,7 +75,9 @@ void Recorder::assign(const Operation& op, const Array& out, const Operand& valu
   const bool is_alone =
       graph_.values[old].viewed == none && std::ranges::count(graph_.values, old, &Value::viewed) == 0;
   if (is_alone && value.array() && value.array()->shape() == out.shape() && op.usm_type() == out.usm_type()) {
-    const Array replacement = map(op, {Formula::Form::cast, out.dtype(), out.dtype()}, {&value, 1});
+    const Array replacement =
+        map(op, {Formula::Form::cast, out.dtype(), out.dtype()}, std::array<Operand, 2>{value, out});
+    graph_.writes = true;
     placeholders_.at(&out.state()).value = value_of(replacement);
   } else {
     ops::record(

@@ -30,8 +30,11 @@ Array trace(const Operation& op, const Formula& formula, std::span<const Operand
 Array evaluate(const Operation& op, Formula formula, std::span<const Operand> operands,
                const Output& output) {
   if (tracer) return trace(op, formula, operands, output);
-  if (formula.form == Formula::Form::cast)
-    return copy_as(op, *operands[0].array(), formula.result, output.order);
+  if (formula.form == Formula::Form::cast) {
+    // In a trace, a second operand is the array that the result replaces.
+    return deliver(op, *operands[0].array(),
+                   op.allocate_like(*operands.back().array(), formula.result, output.order));
+  }
   if (formula.function == core::Function::pow && is_two(operands[1])) {
     formula.function = core::Function::square;
     operands = operands.first(1);

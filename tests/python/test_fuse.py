@@ -312,6 +312,49 @@ def test_a_view_that_was_a_copy_in_the_trace_is_not_written():
     assert xp.all(x == 1)
 
 
+def updates_a_reshaped_array(x):
+    y = x * 2
+    flat = xp.reshape(y, (-1,))
+    flat += 1
+    return y
+
+
+def updates_the_base_of_a_reshaped_array(x):
+    y = x * 2
+    flat = xp.reshape(y, (-1,))
+    y += 1
+    return flat
+
+
+def fills_a_buffer(x):
+    y = xp.add(x * 2, 1, out=xp.empty(x.shape, dtype=x.dtype))
+    xp.reshape(y, (-1,))[0] = 99
+    return y
+
+
+def writes_to_a_mix_of_layouts(x):
+    y = (x[0] + x[:, :1]) * x
+    xp.reshape(y, (-1,))[0] = 99
+    return y
+
+
+@each(
+    "function",
+    [
+        updates_a_reshaped_array,
+        updates_the_base_of_a_reshaped_array,
+        fills_a_buffer,
+        writes_to_a_mix_of_layouts,
+    ],
+)
+@each("dtype", [xp.float32, xp.complex64])
+def test_a_write_reaches_the_arrays_that_it_reaches_eagerly(function, dtype):
+    f = Counted(function)
+    for layout in ("transposed", "contiguous", "transposed"):
+        x = whole(3, 4, dtype=dtype, layout=layout)
+        assert f(x).strides == function(x).strides
+
+
 class Pair(NamedTuple):
     low: xp.Array
     high: xp.Array
