@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "fuse/coverage.hpp"
 
@@ -161,7 +162,9 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
     return result.inputs.size() == inputs.size() ||
            broadcast_shape(layouts_of(result.inputs, frame)) == shape;
   };
-  if (!shape || std::ranges::count(*shape, 0) > 0 || !std::ranges::all_of(results_, spans_it)) return false;
+  if (!shape || !std::ranges::all_of(results_, spans_it))
+    return results_.size() > 1 && run_apart(graph, frame);
+  if (std::ranges::count(*shape, 0) > 0) return false;
   core::check_shape("fuse", *shape, 1);
 
   const int ndim = static_cast<int>(shape->size());
@@ -198,6 +201,20 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
                                  : stored;
   }
   return true;
+}
+
+bool Kernel::run_apart(const Graph& graph, Frame& frame) const {
+  return std::ranges::all_of(results_, [&](const Result& result) {
+    std::set<NodeId> needed{result.node};
+    for (auto id = nodes_.rbegin(); id != nodes_.rend(); ++id) {
+      for (const ValueId input : graph.nodes[*id].inputs) {
+        if (needed.contains(*id) && !frame[input]) needed.insert(graph.values[input].producer);
+      }
+    }
+    const std::vector<NodeId> nodes{needed.begin(), needed.end()};
+    std::optional<Assembly> assembly = assemble(graph, nodes, {result.node});
+    return assembly && Kernel{graph, nodes, {result.node}, std::move(*assembly)}.run(graph, frame);
+  });
 }
 
 std::string Kernel::traffic() const {

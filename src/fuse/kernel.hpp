@@ -14,7 +14,7 @@ class Kernel {
   Kernel(const Graph& graph, const std::vector<NodeId>& nodes, const std::vector<NodeId>& results,
          Assembly assembly);
 
-  /// Returns false, and does nothing, unless the results are of one shape that has elements.
+  /// Returns false if a result has no elements, or inputs that do not broadcast.
   bool run(const Graph& graph, Frame& frame) const;
 
   /// What is read and written: "reads 2 arrays, writes 1".
@@ -25,6 +25,9 @@ class Kernel {
     NodeId node;
     std::vector<ValueId> inputs;  ///< of the kernel, on which this one depends
   };
+
+  /// A pass for each result, for when they no longer have one shape.
+  bool run_apart(const Graph& graph, Frame& frame) const;
 
   std::vector<NodeId> nodes_;
   std::vector<Result> results_;

@@ -194,6 +194,17 @@ def test_results_that_stop_sharing_a_shape():
         f.fused(whole(3), whole(5))
 
 
+def test_results_that_stop_sharing_a_shape_still_fuse():
+    script = """
+        f = xp.fuse(lambda a, b: (xp.sum(a * a + 3 * a), xp.sum(b * b + 3 * b)))
+        small, x = xp.ones(4, dtype=xp.float32), xp.ones(1 << 22, dtype=xp.float32)
+        f(small, small)
+        assert [total.item() for total in f(x, small)] == [4 * x.size, 16]
+        assert xp.memory_stats().peak < 1.3 * x.nbytes
+    """
+    assert run_python(script) == ""
+
+
 def test_temporaries_are_not_allocated():
     script = """
         x = xp.ones((64, 1 << 18), dtype=xp.float32)
