@@ -42,8 +42,8 @@ class Trace {
   /// Whether `arguments` have the traced dtypes, ranks and places, and the shapes if the function read any.
   bool accepts(const std::vector<Array>& arguments) const;
 
-  /// The function's results. Empty if the trace does not hold: it does not accept the arguments, or an
-  /// array on the way, such as `x[mask]`, comes out differently from what the function saw.
+  /// The function's results. Empty if the trace does not hold: it does not accept the arguments, a call
+  /// fails, or an array on the way, such as `x[mask]`, comes out differently from what the function saw.
   std::optional<std::vector<Array>> run(const std::vector<Array>& arguments,
                                         const std::vector<Scalar>& parameters) const;
 

@@ -31,12 +31,13 @@ class Tape:
 
     def apply(self, function: Callable[..., Any], *operands: Any, seen: bool = False) -> Any:
         """`function(*operands)`, which stays traced if it is a float and not `seen`."""
-        result = function(*(self.values[x._index] if self._owns(x) else x for x in operands))
-        if not self.is_recording:
-            return result
-        seen = seen or type(result) not in FLOATS
-        self._steps.append(_Step(function, operands, repr(result) if seen else type(result)))
-        self.values.append(result)
+        result = self._outcome(function, operands, self.values)
+        seen = seen or type(result) not in FLOATS or not self.is_recording
+        if self.is_recording:
+            self._steps.append(_Step(function, operands, repr(result) if seen else type(result)))
+            self.values.append(result)
+        if isinstance(result, Exception):
+            raise result
         return result if seen else TracedFloat(self, len(self.values) - 1)
 
     def operand(self, index: int) -> Any:
@@ -50,7 +51,7 @@ class Tape:
         """The values that follow from other floats; None if the function would have seen a difference."""
         values = list(floats)
         for function, operands, expected in self._steps:
-            result = function(*[values[x._index] if self._owns(x) else x for x in operands])
+            result = self._outcome(function, operands, values)
             if expected is not type(result) and expected != repr(result):
                 return None
             values.append(result)
@@ -58,6 +59,13 @@ class Tape:
 
     def parameters(self, values: list[Any]) -> list[Any]:
         return [values[index] for index in self._parameters]
+
+    def _outcome(self, function: Callable[..., Any], operands: tuple[Any, ...], values: list[Any]) -> Any:
+        """The result, or the error, which the function may catch."""
+        try:
+            return function(*[values[x._index] if self._owns(x) else x for x in operands])
+        except Exception as error:
+            return error
 
     def _owns(self, operand: object) -> bool:
         return type(operand) is TracedFloat and operand._tape is self

@@ -12,6 +12,23 @@ namespace usmarray::fusion {
 
 using ops::layout;
 
+namespace {
+
+/// Fails when `call` does not.
+Call expecting_failure(const Call& call) {
+  const auto run = [run = call.run](std::span<const Operand> operands) -> std::vector<Array> {
+    try {
+      run(operands);
+    } catch (const Error&) {
+      return {};
+    }
+    throw ValueError{"fuse: a call that failed in the trace now succeeds"};
+  };
+  return {run, call.writes};
+}
+
+}  // namespace
+
 Array Recorder::argument(const Array& x) {
   x.offset();  // refuses a placeholder that has outlived its trace
   graph_.arguments.push_back(add({ArrayType::of(x)}, x));
@@ -33,13 +50,16 @@ Graph Recorder::finish(const std::vector<Array>& results) {
   return std::move(graph_);
 }
 
-Array Recorder::map(const Operation& op, const Formula& formula, std::span<const Operand> operands) {
+Array Recorder::map(const Operation& op, const Formula& formula, std::span<const Operand> operands) try {
   Shape shape;
   for (const Operand& operand : operands) {
     if (operand.array()) core::broadcast_into(op.name(), shape, layout(*operand.array()).shape);
   }
   return add({std::string{op.name()}, formula, values_of(operands)},
              {op.device(), op.usm_type(), formula.result, std::move(shape)});
+} catch (const ValueError&) {
+  note_shape_read();  // the function may catch this
+  throw;
 }
 
 Array Recorder::reduce(const Operation& op, const AxesAggregate& aggregate, const Array& x) {
@@ -54,7 +74,15 @@ std::vector<Array> Recorder::call(std::string_view name, Call call, std::span<co
            !std::ranges::all_of(node.inputs, [&](ValueId input) { return known_[input].has_value(); }));
 
   const ops::TracerScope untraced{nullptr};
-  std::vector<Array> results = graph_.run(node, known_);
+  std::vector<Array> results;
+  std::exception_ptr error;
+  try {
+    results = graph_.run(node, known_);
+  } catch (const Error&) {
+    // The function may catch this, and then the trace holds only while the call fails.
+    error = std::current_exception();
+    node.work = expecting_failure(*node.call());
+  }
   const auto id = static_cast<NodeId>(graph_.nodes.size());
   for (Array& x : results) {
     node.outputs.push_back(add({ArrayType::of(x), {}, id, viewed_input(node, known_, x)}, x));
@@ -65,6 +93,7 @@ std::vector<Array> Recorder::call(std::string_view name, Call call, std::span<co
     first_pending_ = id + 1;
   }
   graph_.nodes.push_back(std::move(node));
+  if (error) std::rethrow_exception(error);
   return results;
 }
 

@@ -55,7 +55,13 @@ std::optional<std::vector<Array>> Trace::run(const std::vector<Array>& arguments
   for (std::size_t i = 0; i < arguments.size(); ++i) frame[graph.arguments[i]] = arguments[i];
   for (std::size_t i = 0; i < parameters.size(); ++i) frame[graph.parameters[i]] = parameters[i];
   const ops::TracerScope untraced{nullptr};
-  if (!program_->schedule.run(graph, frame)) return std::nullopt;
+  try {
+    if (!program_->schedule.run(graph, frame)) return std::nullopt;
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const Error&) {
+    return std::nullopt;  // the function must meet the error itself, since it may catch it
+  }
 
   std::vector<Array> results;
   results.reserve(graph.results.size());

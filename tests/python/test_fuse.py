@@ -135,6 +135,37 @@ def test_a_float_that_the_function_looked_at_is_never_stale(function, traces):
     assert f.traces == traces
 
 
+@pytest.mark.parametrize(
+    ("attempt", "good", "bad"),
+    [
+        (lambda x, t: x * (1 / t), lambda: 2.0, lambda: 0.0),
+        (lambda x, t: x * round(t), lambda: 2.0, lambda: math.inf),
+        (lambda x, y: x + y, lambda: whole(4), lambda: whole(3)),
+        (lambda x, y: x * xp.max(y * 2), lambda: whole(4), lambda: whole(0)),
+        (lambda x, y: xp.reshape(y, (2, 2)), lambda: whole(4), lambda: whole(3)),
+        (lambda x, i: x[i + 1], lambda: xp.asarray([0]), lambda: xp.asarray([7])),
+        (lambda x, i: (xp.put(y := x * 2, i, 0), y)[1], lambda: xp.asarray([0]), lambda: xp.asarray([7])),
+        (lambda x, n: xp.astype(x, xp.int8) + n, lambda: 1, lambda: 1000),
+    ],
+)
+def test_an_error_that_the_function_catches_is_never_stale(attempt, good, bad):
+    def function(x, other):
+        try:
+            return attempt(x, other)
+        except (ArithmeticError, ValueError, IndexError):
+            return -x
+
+    for order in ([good, bad, good], [bad, good, bad]):
+        f = Counted(function)
+        for other in order:
+            f(whole(4), other())
+
+
+def test_a_trace_for_other_arguments_raises_nothing():
+    f = Counted(lambda x, t: x * (1 / t) if x.ndim == 1 else x * t)
+    f(whole(3), 2.0), f(whole(3, 3), 0.0)
+
+
 def test_captured_values_are_frozen():
     table, gain = xp.asarray([1.0, 2.0]), 10
     f = xp.fuse(lambda x: (x * table + gain, table))
