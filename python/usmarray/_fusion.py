@@ -1,6 +1,7 @@
 """The `fuse` decorator: a cache of traces, keyed on the arguments that are neither arrays nor floats."""
 
 import functools
+import operator
 from collections.abc import Callable, Hashable, Iterator
 from types import NoneType
 from typing import Any
@@ -56,14 +57,20 @@ class _Trace:
 
     def _record(self, function: Callable[..., Any], call: _Call, placeholders: list[Array]) -> list[Array]:
         arrays, floats = iter(placeholders), (TracedFloat(self.tape, i) for i in range(len(call.floats)))
-        stand_ins = (
+        stand_ins = [
             next(arrays) if type(x) is Array else next(floats) if type(x) in FLOATS else x
             for x in call.leaves
-        )
-        args, kwargs = unflatten(call.structure, stand_ins)
+        ]
+        args, kwargs = unflatten(call.structure, iter(stand_ins))
 
         results: list[Any] = []
         self.structure = flatten(function(*args, **kwargs), results)
+        left: list[Any] = []
+        if flatten((args, kwargs), left) != call.structure or any(map(operator.is_not, left, stand_ins)):
+            raise ValueError(
+                "fuse: a fused function cannot write to a list, dict or dataclass among its arguments; "
+                "write to a copy, and return that"
+            )
         for result in results:
             if not isinstance(result, _PLAIN_RESULTS):
                 raise TypeError(

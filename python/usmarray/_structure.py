@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 
@@ -22,8 +23,12 @@ def flatten(tree: Any, leaves: list[Any]) -> Structure:
     if kind is dict:
         items = tree
     elif hasattr(kind, "__dataclass_fields__"):
-        names = getattr(tree, "__dict__", None) or [field.name for field in dataclasses.fields(tree)]
-        items = {name: getattr(tree, name) for name in names}
+        # A cached property is left to be computed again, so that reading one changes nothing.
+        items = {
+            name: getattr(tree, name)
+            for name in (*(field.name for field in dataclasses.fields(tree)), *getattr(tree, "__dict__", ()))
+            if not isinstance(getattr(kind, name, None), cached_property) and hasattr(tree, name)
+        }
     else:
         leaves.append(tree)
         return None

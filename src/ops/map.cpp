@@ -153,7 +153,7 @@ Array filled(const Operation& op, Shape shape, DType dtype, const Scalar& value)
 
 Array deliver(const Operation& op, const Array& result, const std::optional<Array>& out) {
   if (!out) return result;
-  assign(op, *out, result);
+  tracer ? tracer->assign(op, *out, result) : assign(op, *out, result);
   return *out;
 }
 

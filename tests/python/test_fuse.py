@@ -1,6 +1,7 @@
 """What `fuse` traces, when it traces again, what it launches and what it refuses."""
 
 import dataclasses
+import functools
 import inspect
 import math
 import pickle
@@ -473,6 +474,7 @@ def test_the_elements_of_a_traced_array_cannot_be_seen(look):
         lambda x: x.__setitem__(0, 2),
         lambda x: x[1:].__imul__(2),
         lambda x: xp.exp(x * 2, out=x),
+        lambda x: xp.positive(x, out=x),
         lambda x: xp.sum(x, out=x[0]),
         lambda x: xp.put(x, xp.asarray([0]), 2),
     ],
@@ -484,6 +486,40 @@ def test_arguments_and_captured_arrays_cannot_be_written(write):
     with pytest.raises(ValueError, match="cannot write to an array that it captured"):
         xp.fuse(lambda: write(x))()
     assert values_of(x) == [1, 1, 1]
+
+
+@dataclasses.dataclass(slots=True)
+class Position:
+    place: xp.Array
+
+
+@dataclasses.dataclass
+class Particle(Position):
+    speed: float
+
+    @functools.cached_property
+    def reach(self):
+        return self.place + self.speed
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda state: state.update(new=1),
+        lambda state: state.pop("history"),
+        lambda state: state["history"].append(state["particle"].place),
+        lambda state: setattr(state["particle"], "place", state["particle"].place + 1),
+        lambda state: setattr(state["particle"], "speed", 3.0),
+    ],
+)
+def test_containers_among_the_arguments_cannot_be_written(write):
+    with pytest.raises(ValueError, match=r"^fuse: .*cannot write to a list, dict or dataclass"):
+        xp.fuse(write)({"history": [], "particle": Particle(xp.ones(3), 2.0)})
+
+
+def test_a_dataclass_may_have_slots_and_cached_properties():
+    f = Counted(lambda particle: particle.reach * 2)
+    f(Particle(whole(3), 2.0)), f(Particle(whole(4), 3.0))
 
 
 def test_a_traced_array_is_useless_outside_its_function():
