@@ -207,6 +207,8 @@ std::int64_t Argument::to(To<std::int64_t>) const {
   const nb::object integer = nb::steal(PyBool_Check(object_.ptr()) ? nullptr : PyNumber_Index(object_.ptr()));
   if (!integer && PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError)) throw nb::python_error{};
   PyErr_Clear();
+  if (!integer && nb::isinstance<Array>(object_))
+    as<Array>().offset();  // says why a traced array has no value
   if (!integer) expected("an integer");
   std::int64_t value = 0;
   if (!nb::try_cast(integer, value))

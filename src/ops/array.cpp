@@ -82,7 +82,7 @@ Array insert_axis(const Array& x, int axis) {
 // By address and not by storage, because imported memory may be seen through several.
 bool may_overlap(const Array& a, const Array& b) {
   const auto addresses = [](const Array& x) {
-    const auto [low, high] = ops::layout(x).bounds();
+    const auto [low, high] = in_memory(x.state()).layout.bounds();
     const auto base = reinterpret_cast<std::intptr_t>(x.state().storage->data());
     return std::pair{base + low * itemsize(x.dtype()), base + high * itemsize(x.dtype())};
   };

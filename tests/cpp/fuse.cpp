@@ -54,6 +54,8 @@ TEST_CASE("a fused function cannot look at values or write to its arguments") {
   const ua::Array x = ua::asarray({1.0F});
   const auto branches = [](const ua::Array& y) { return y.item<float>() > 0 ? y : -y; };
   CHECK_THROWS_WITH(ua::fuse(branches)(x), ContainsSubstring("value or the memory of a traced array"));
+  const auto compares = [](const ua::Array& y) { return ua::may_overlap(y, y * 2) ? y : -y; };
+  CHECK_THROWS_WITH(ua::fuse(compares)(x), ContainsSubstring("value or the memory of a traced array"));
   const auto writes = [](const ua::Array& y) { return y += 1; };
   CHECK_THROWS_WITH(ua::fuse(writes)(x), ContainsSubstring("cannot write to its argument"));
   const auto halves = [](const ua::Array& y, const ua::Operand& t) {

@@ -467,6 +467,12 @@ def test_the_elements_of_a_traced_array_cannot_be_seen(look):
     assert values_of(x + 1) == [2, 2, 2]
 
 
+@each("use", [lambda x: x if x > 0 else -x, lambda x: xp.zeros(xp.sum(x)), lambda x: xp.roll(x, x[0])])
+def test_a_traced_array_is_neither_a_condition_nor_a_count(use):
+    with pytest.raises(TypeError, match=r"value or the memory of a traced array"):
+        xp.fuse(use)(xp.arange(3))
+
+
 @pytest.mark.parametrize(
     "write",
     [
