@@ -12,6 +12,7 @@ from ._core import Array, ExchangeError
 from ._devices import Options, chosen_device, new_options
 from ._errors import blamed_on
 from ._foreign import import_array, import_dlpack, is_foreign_array
+from ._traced_floats import TracedFloat
 from ._types import DeviceLike, DTypeLike, Order, QueueLike, UsmType
 
 __all__ = ["asarray", "from_dlpack", "to_numpy"]
@@ -51,6 +52,9 @@ def asarray(
         return _from_host(obj if isinstance(obj, np.ndarray) else np.asarray(memoryview(obj)), options, copy)
     if copy is False:
         raise ExchangeError(f"asarray: a {type(obj).__name__} has no memory to share; leave out copy=False")
+    if type(obj) is TracedFloat and (dtype is None or _core._dtype(dtype, "asarray").kind in "fc"):
+        with blamed_on("asarray"):  # this way the trace serves other values
+            return _core._full((), obj, new_options(*options))
 
     first = _first_array(obj)
     if first is not None:

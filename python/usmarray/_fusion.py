@@ -96,7 +96,7 @@ class _Trace:
             if result is Array:
                 yield next(arrays)
             else:
-                yield values[result._index] if type(result) is TracedFloat else result
+                yield values[result._index] if self.tape.owns(result) else result
 
 
 class Fused[**P, R]:

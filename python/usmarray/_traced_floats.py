@@ -63,11 +63,11 @@ class Tape:
     def _outcome(self, function: Callable[..., Any], operands: tuple[Any, ...], values: list[Any]) -> Any:
         """The result, or the error, which the function may catch."""
         try:
-            return function(*[values[x._index] if self._owns(x) else x for x in operands])
+            return function(*[values[x._index] if self.owns(x) else x for x in operands])
         except Exception as error:
             return error
 
-    def _owns(self, operand: object) -> bool:
+    def owns(self, operand: object) -> bool:
         return type(operand) is TracedFloat and operand._tape is self
 
 
@@ -88,11 +88,17 @@ class TracedFloat:
             raise AttributeError(name)
         return getattr(self._see(operator.pos), name)
 
+    def __deepcopy__(self, memo: object) -> Any:
+        return self
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return operator.pos, (self._see(operator.pos),)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.asarray(self._see(operator.pos), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if any(type(x) is _core.Array for x in inputs):
+        if any(type(x) is _core.Array for x in inputs + options.get("out", ())):
             return NotImplemented
         call = partial(getattr(ufunc, method), **options)
         if all(isinstance(x, Number) for x in inputs):

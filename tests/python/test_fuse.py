@@ -112,6 +112,28 @@ def test_host_arithmetic_on_floats_needs_no_new_trace():
     assert f.traces == 1
 
 
+@each("kind", [float, np.float32, np.float64])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, t: x * xp.asarray(t),
+        lambda x, t: x * xp.asarray(t, dtype=x.dtype, device=x.device),
+        lambda x, t: x * dataclasses.astuple(Layer(x, t))[1],
+        lambda x, t: np.add(t, 1, out=xp.empty_like(x)),
+    ],
+)
+def test_a_float_stays_traced_when_it_is_converted_or_copied(function, kind):
+    f = Counted(function)
+    f(whole(9), kind(0.1)), f(whole(9), kind(-3))
+    assert f.traces == 1
+
+
+def test_a_float_may_be_kept_for_a_later_trace():
+    doubled = functools.cache(lambda t: t * 2)
+    assert xp.fuse(lambda t: doubled(t))(2.0) == 4
+    assert xp.fuse(lambda other, t: doubled(t))(7.0, 2.0) == 4
+
+
 def test_numpys_ufuncs_take_traced_arrays_and_floats():
     f = Counted(lambda x, t: np.add(t, np.multiply(x, t)))
     f(whole(9), 2.0), f(whole(4), 0.5)
@@ -126,6 +148,8 @@ def test_numpys_ufuncs_take_traced_arrays_and_floats():
         (lambda x, t: x[: int(t)] * 2, 2),
         (lambda x, t: x * xp.asarray([t]), 3),
         (lambda x, t: xp.var(x, correction=t), 3),
+        (lambda x, t: x * pickle.loads(pickle.dumps(t)), 3),
+        (lambda x, t: x.astype(np.result_type(x, t)), 3),
         (lambda x, t: x * t + isinstance(t, float) + t.is_integer(), 3),
     ],
 )

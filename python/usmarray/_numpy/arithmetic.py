@@ -107,7 +107,10 @@ def isrealobj(x: Array) -> bool:
 
 
 def result_type(*operands: Any) -> DType:
-    return np.result_type(*(x.dtype if isinstance(x, Array) else x for x in operands))
+    # A fused function's floats are floats to isinstance, but not to NumPy.
+    return np.result_type(
+        *(getattr(x, "dtype", 0.0) if isinstance(x, Array | float) else x for x in operands)
+    )
 
 
 around, imag, real = round, xp.imag, xp.real
