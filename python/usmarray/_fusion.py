@@ -1,7 +1,9 @@
 """The `fuse` decorator: a cache of traces, keyed on the arguments that are neither arrays nor floats."""
 
+import contextlib
 import functools
 import operator
+import sys
 from collections.abc import Callable, Hashable, Iterator
 from types import NoneType
 from typing import Any
@@ -124,9 +126,13 @@ class Fused[**P, R]:
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else _BoundFused(self, instance)
 
-    def __reduce__(self) -> str:
-        """Pickles by name, as a function does."""
-        return self._function.__qualname__
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """Pickles by name, as a function does, if it has taken the name of the one that it wraps."""
+        name: str = getattr(self, "__qualname__", "")
+        with contextlib.suppress(AttributeError):
+            if operator.attrgetter(name)(sys.modules.get(self.__module__)) is self:
+                return name
+        return fuse, (self._function,)
 
     def _candidates(self, call: _Call) -> Iterator[_Trace]:
         """The known traces, and then a new one."""

@@ -453,6 +453,11 @@ def test_a_fused_function_pickles_by_name():
     assert pickle.loads(pickle.dumps(Layer.apply)) is Layer.apply
 
 
+@pytest.mark.parametrize("function", [accumulates, functools.partial(accumulates)])
+def test_a_fused_function_without_a_name_of_its_own_pickles(function):
+    assert values_of(pickle.loads(pickle.dumps(xp.fuse(function)))(xp.ones(1))) == [6]
+
+
 def test_a_method_may_be_fused():
     for layer in (Layer(xp.asarray(2.0), 3.0), Layer(xp.asarray(4.0), 1.5)):
         assert layer.apply(xp.ones(())).item() == 6
