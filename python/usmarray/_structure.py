@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 class Branch(NamedTuple):
     kind: Any
     keys: tuple[Hashable, ...] | None  # of a dict or a dataclass
+    key_types: tuple[type, ...]  # 1 == 1.0
     children: tuple["Structure", ...]
 
 
@@ -19,7 +20,7 @@ def flatten(tree: Any, leaves: list[Any]) -> Structure:
     """Appends what is within tuples, lists, dicts and dataclasses to `leaves`."""
     kind = type(tree)
     if kind is tuple or kind is list or (issubclass(kind, tuple) and hasattr(kind, "_make")):
-        return Branch(kind, None, tuple([flatten(item, leaves) for item in tree]))
+        return Branch(kind, None, (), tuple([flatten(item, leaves) for item in tree]))
     if kind is dict:
         items = tree
     elif hasattr(kind, "__dataclass_fields__"):
@@ -32,13 +33,15 @@ def flatten(tree: Any, leaves: list[Any]) -> Structure:
     else:
         leaves.append(tree)
         return None
-    return Branch(kind, tuple(items), tuple([flatten(item, leaves) for item in items.values()]))
+    return Branch(
+        kind, tuple(items), tuple(map(type, items)), tuple([flatten(item, leaves) for item in items.values()])
+    )
 
 
 def unflatten(structure: Structure, leaves: Iterator[Any]) -> Any:
     if structure is None:
         return next(leaves)
-    kind, keys, children = structure
+    kind, keys, _, children = structure
     items = [unflatten(child, leaves) for child in children]
     if keys is None:
         return getattr(kind, "_make", kind)(items)

@@ -82,6 +82,11 @@ def test_dtypes_ranks_kinds_of_memory_and_other_arguments_are_in_the_key():
         assert f.traces == 12
 
 
+def test_the_types_of_a_dicts_keys_are_in_the_key():
+    f = Counted(lambda terms: sum(x**power for power, x in terms.items()))
+    f({2: whole(3, dtype=xp.int32)}), f({2.0: whole(3, dtype=xp.int32)})
+
+
 @each("read", [lambda x: x.shape[0], lambda x: x.size, len, lambda x: (x * 2).nbytes, lambda x: len(list(x))])
 def test_a_shape_that_was_read_is_never_stale(read):
     f = Counted(lambda x: xp.sum(x + 1) / read(x))
