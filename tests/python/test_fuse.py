@@ -301,6 +301,7 @@ PURE = {
         xp.unique_values(x) + 1,
         xp.isin(x + 1, x),
     ),
+    "NumPy's sets": lambda x: (np.unique(x), *np.unique(xp.where(x > 2, xp.nan, x), True, True, True)),
     "searches": lambda x: (xp.searchsorted(xp.sort(x[0]), x + 1), xp.bincount(xp.astype(x[0], xp.int8))),
     "statistics": lambda x: (xp.median(x + 1), xp.std(x * 2, axis=0), xp.cumulative_sum(x - 1, axis=1) * 2),
     "differences": lambda x: xp.diff(x * x, prepend=0.0) + xp.cumulative_prod(x, axis=0),

@@ -106,12 +106,13 @@ def unique(
 ) -> Array | tuple[Array, ...]:
     wanted = (True, return_index, return_inverse, return_counts)
     parts = list(xp.unique_all(ar)) if any(wanted[1:]) else [xp.unique_values(ar)]
-    if equal_nan and (nans := int(xp.count_nonzero(xp.isnan(parts[0])))) > 1:
-        last = len(parts[0]) - nans  # the first NaN stands for them all
-        parts[0] = parts[0][: last + 1]
+    if equal_nan and ar.dtype.kind not in "biu":
+        nans = xp.isnan(parts[0])
+        kept = xp.cumsum(nans) <= 1  # NaNs are last, and the first stands for them all
+        parts[0] = parts[0][kept]
         if any(wanted[1:]):
-            parts[3][last] = nans
-            parts[1:] = parts[1][: last + 1], xp.minimum(parts[2], last), parts[3][: last + 1]
+            counts = xp.where(nans, xp.count_nonzero(nans), parts[3])
+            parts[1:] = parts[1][kept], xp.minimum(parts[2], xp.count_nonzero(~nans)), counts[kept]
     return tuple(itertools.compress(parts, wanted)) if any(wanted[1:]) else parts[0]
 
 
