@@ -53,7 +53,11 @@ Graph Recorder::finish(const std::vector<Array>& results) {
 Array Recorder::map(const Operation& op, const Formula& formula, std::span<const Operand> operands) try {
   Shape shape;
   for (const Operand& operand : operands) {
-    if (operand.array()) core::broadcast_into(op.name(), shape, layout(*operand.array()).shape);
+    if (operand.array()) {
+      core::broadcast_into(op.name(), shape, layout(*operand.array()).shape);
+    } else if (operand.scalar()->kind() == Kind::integer) {  // it must fit
+      core::encode(op.name(), *operand.scalar(), ops::own_dtype(operand).value_or(formula.dtype));
+    }
   }
   return add({std::string{op.name()}, formula, values_of(operands)},
              {op.device(), op.usm_type(), formula.result, std::move(shape)});

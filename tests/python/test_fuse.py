@@ -1,5 +1,6 @@
 """What `fuse` traces, when it traces again, what it launches and what it refuses."""
 
+import contextlib
 import dataclasses
 import functools
 import inspect
@@ -189,6 +190,15 @@ def test_an_error_that_the_function_catches_is_never_stale(attempt, good, bad):
         f = Counted(function)
         for other in order:
             f(whole(4), other())
+
+
+def test_an_integer_that_does_not_fit_fails_where_it_is_used():
+    def function(x):
+        with contextlib.suppress(OverflowError):
+            x = x + 1000
+        return xp.sort(x)
+
+    Counted(function)(whole(4, dtype=xp.int8))
 
 
 def test_a_trace_for_other_arguments_raises_nothing():
