@@ -122,7 +122,8 @@ def index_array(entry: Any, x: Array, function: str) -> Array:
         raise IndexError(
             f"{function}: {entry!r:.60} is not an index; use 64-bit integers or booleans"
         ) from None
-    is_empty_list = indices.size == 0 and not isinstance(entry, np.ndarray)
+    # Only floats, which an empty list becomes, are asked for their size: that ties a trace to its shapes.
+    is_empty_list = indices.dtype.kind == "f" and indices.size == 0 and not isinstance(entry, np.ndarray)
     return asarray(indices, dtype=np.int64) if is_empty_list else indices
 
 

@@ -21,6 +21,7 @@ __all__ = ["fuse"]
 _MOST_KEYS = 256
 _MOST_TRACES = 64  # for one key
 _PLAIN_RESULTS = (Array, NoneType, int, float, complex, str, np.generic, np.dtype, Device, Queue)
+_SIGNED_ZEROS = (float, complex, np.generic)
 _STALE = object()
 
 
@@ -40,7 +41,7 @@ class _Call:
             elif kind in FLOATS:
                 self.floats.append(leaf)
             elif isinstance(leaf, Hashable):
-                key.append(repr(leaf) if isinstance(leaf, complex | np.generic) else leaf)  # 0j == -0j
+                key.append(repr(leaf) if isinstance(leaf, _SIGNED_ZEROS) else leaf)  # 0j == -0j
             else:
                 raise TypeError(
                     f"fuse: an argument is a {kind.__name__}, which cannot be compared with earlier ones; "
@@ -79,7 +80,7 @@ class _Trace:
                     f"fuse: the function returns a {type(result).__name__}; return arrays and numbers, "
                     "alone or in tuples, lists, dicts and dataclasses"
                 )
-        self.results = [Array if type(result) is Array else result for result in results]
+        self.results: list[Any] = [Array if type(result) is Array else result for result in results]
         return [result for result in results if type(result) is Array]
 
     def run(self, call: _Call) -> Any:

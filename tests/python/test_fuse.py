@@ -83,6 +83,13 @@ def test_dtypes_ranks_kinds_of_memory_and_other_arguments_are_in_the_key():
         assert f.traces == 12
 
 
+def test_the_sign_of_a_zero_is_in_the_key():
+    class Metres(float): ...
+
+    f = Counted(lambda x, t: x * t)
+    f(whole(3), Metres(0.0)), f(whole(3), Metres(-0.0))
+
+
 def test_the_types_of_a_dicts_keys_are_in_the_key():
     f = Counted(lambda terms: sum(x**power for power, x in terms.items()))
     f({2: whole(3, dtype=xp.int32)}), f({2.0: whole(3, dtype=xp.int32)})
@@ -332,7 +339,7 @@ def test_any_pure_function_may_be_fused(name):
     f = Counted(PURE[name])
     for shape in [(6, 7), (6, 7), (9, 4)]:
         f(whole(*shape))
-    assert f.traces <= (2 if name in ("broadcast", "creation", "gather", "stacks") else 1)
+    assert f.traces <= (2 if name in ("broadcast", "creation", "stacks") else 1)
 
 
 def accumulates(x):
