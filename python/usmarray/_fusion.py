@@ -1,6 +1,9 @@
 """The `fuse` decorator: a cache of traces, keyed on the arguments that are neither arrays nor floats."""
 
+import contextlib
 import functools
+import operator
+import sys
 from collections.abc import Callable, Hashable, Iterator
 from types import NoneType
 from typing import Any
@@ -18,6 +21,7 @@ __all__ = ["fuse"]
 _MOST_KEYS = 256
 _MOST_TRACES = 64  # for one key
 _PLAIN_RESULTS = (Array, NoneType, int, float, complex, str, np.generic, np.dtype, Device, Queue)
+_SIGNED_ZEROS = (float, complex, np.generic)
 _STALE = object()
 
 
@@ -37,7 +41,7 @@ class _Call:
             elif kind in FLOATS:
                 self.floats.append(leaf)
             elif isinstance(leaf, Hashable):
-                key.append(repr(leaf) if isinstance(leaf, complex | np.generic) else leaf)  # 0j == -0j
+                key.append(repr(leaf) if isinstance(leaf, _SIGNED_ZEROS) else leaf)  # 0j == -0j
             else:
                 raise TypeError(
                     f"fuse: an argument is a {kind.__name__}, which cannot be compared with earlier ones; "
@@ -56,21 +60,27 @@ class _Trace:
 
     def _record(self, function: Callable[..., Any], call: _Call, placeholders: list[Array]) -> list[Array]:
         arrays, floats = iter(placeholders), (TracedFloat(self.tape, i) for i in range(len(call.floats)))
-        stand_ins = (
+        stand_ins = [
             next(arrays) if type(x) is Array else next(floats) if type(x) in FLOATS else x
             for x in call.leaves
-        )
-        args, kwargs = unflatten(call.structure, stand_ins)
+        ]
+        args, kwargs = unflatten(call.structure, iter(stand_ins))
 
         results: list[Any] = []
         self.structure = flatten(function(*args, **kwargs), results)
+        left: list[Any] = []
+        if flatten((args, kwargs), left) != call.structure or any(map(operator.is_not, left, stand_ins)):
+            raise ValueError(
+                "fuse: a fused function cannot write to a list, dict or dataclass among its arguments; "
+                "write to a copy, and return that"
+            )
         for result in results:
             if not isinstance(result, _PLAIN_RESULTS):
                 raise TypeError(
                     f"fuse: the function returns a {type(result).__name__}; return arrays and numbers, "
                     "alone or in tuples, lists, dicts and dataclasses"
                 )
-        self.results = [Array if type(result) is Array else result for result in results]
+        self.results: list[Any] = [Array if type(result) is Array else result for result in results]
         return [result for result in results if type(result) is Array]
 
     def run(self, call: _Call) -> Any:
@@ -89,7 +99,7 @@ class _Trace:
             if result is Array:
                 yield next(arrays)
             else:
-                yield values[result._index] if type(result) is TracedFloat else result
+                yield values[result._index] if self.tape.owns(result) else result
 
 
 class Fused[**P, R]:
@@ -117,9 +127,13 @@ class Fused[**P, R]:
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else _BoundFused(self, instance)
 
-    def __reduce__(self) -> str:
-        """Pickles by name, as a function does."""
-        return self._function.__qualname__
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """Pickles by name, as a function does, if it has taken the name of the one that it wraps."""
+        name: str = getattr(self, "__qualname__", "")
+        with contextlib.suppress(AttributeError):
+            if operator.attrgetter(name)(sys.modules.get(self.__module__)) is self:
+                return name
+        return fuse, (self._function,)
 
     def _candidates(self, call: _Call) -> Iterator[_Trace]:
         """The known traces, and then a new one."""

@@ -31,12 +31,13 @@ class Tape:
 
     def apply(self, function: Callable[..., Any], *operands: Any, seen: bool = False) -> Any:
         """`function(*operands)`, which stays traced if it is a float and not `seen`."""
-        result = function(*(self.values[x._index] if self._owns(x) else x for x in operands))
-        if not self.is_recording:
-            return result
-        seen = seen or type(result) not in FLOATS
-        self._steps.append(_Step(function, operands, repr(result) if seen else type(result)))
-        self.values.append(result)
+        result = self._outcome(function, operands, self.values)
+        seen = seen or type(result) not in FLOATS or not self.is_recording
+        if self.is_recording:
+            self._steps.append(_Step(function, operands, repr(result) if seen else type(result)))
+            self.values.append(result)
+        if isinstance(result, Exception):
+            raise result
         return result if seen else TracedFloat(self, len(self.values) - 1)
 
     def operand(self, index: int) -> Any:
@@ -50,7 +51,7 @@ class Tape:
         """The values that follow from other floats; None if the function would have seen a difference."""
         values = list(floats)
         for function, operands, expected in self._steps:
-            result = function(*[values[x._index] if self._owns(x) else x for x in operands])
+            result = self._outcome(function, operands, values)
             if expected is not type(result) and expected != repr(result):
                 return None
             values.append(result)
@@ -59,7 +60,14 @@ class Tape:
     def parameters(self, values: list[Any]) -> list[Any]:
         return [values[index] for index in self._parameters]
 
-    def _owns(self, operand: object) -> bool:
+    def _outcome(self, function: Callable[..., Any], operands: tuple[Any, ...], values: list[Any]) -> Any:
+        """The result, or the error, which the function may catch."""
+        try:
+            return function(*[values[x._index] if self.owns(x) else x for x in operands])
+        except Exception as error:
+            return error
+
+    def owns(self, operand: object) -> bool:
         return type(operand) is TracedFloat and operand._tape is self
 
 
@@ -80,11 +88,17 @@ class TracedFloat:
             raise AttributeError(name)
         return getattr(self._see(operator.pos), name)
 
+    def __deepcopy__(self, memo: object) -> Any:
+        return self
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return operator.pos, (self._see(operator.pos),)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return np.asarray(self._see(operator.pos), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if any(type(x) is _core.Array for x in inputs):
+        if any(type(x) is _core.Array for x in inputs + options.get("out", ())):
             return NotImplemented
         call = partial(getattr(ufunc, method), **options)
         if all(isinstance(x, Number) for x in inputs):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "fuse/coverage.hpp"
 
@@ -26,6 +27,25 @@ std::optional<Shape> broadcast_shape(const Layouts& layouts) try {
   return shape;
 } catch (const ValueError&) {
   return std::nullopt;  // the eager function that meets it will say so
+}
+
+/// The layouts in which the eager kernels would write the values of `nodes`, before any reduction.
+std::map<ValueId, Layout> eager_layouts(const Graph& graph, const std::vector<NodeId>& nodes,
+                                        const Frame& frame) {
+  std::map<ValueId, Layout> layouts;
+  for (const NodeId id : nodes) {
+    const Node& node = graph.nodes[id];
+    Layouts inputs;
+    for (const ValueId input : node.inputs) {
+      if (!graph.values[input].type) continue;
+      inputs.push_back(layouts.contains(input) ? &layouts[input] : &layout(*frame[input]->array()));
+    }
+    if (node.formula() && node.formula()->form == Formula::Form::cast) inputs = {inputs.back()};
+    const Shape shape = *broadcast_shape(inputs);
+    layouts[node.outputs[0]] =
+        core::dense_layout(shape, core::memory_order(Order::K, std::ssize(shape), inputs));
+  }
+  return layouts;
 }
 
 /// The elements that a kernel visits, and how it folds them.
@@ -119,7 +139,7 @@ Array finish_reduction(const Operation& op, AxesAggregate aggregate, const Array
 
 Kernel::Kernel(const Graph& graph, const std::vector<NodeId>& nodes, const std::vector<NodeId>& results,
                Assembly assembly)
-    : assembly_{std::move(assembly)} {
+    : nodes_{nodes}, assembly_{std::move(assembly)} {
   std::map<ValueId, std::vector<ValueId>> depends;
   for (const ValueId input : assembly_.inputs) depends[input] = {input};
   for (const NodeId id : nodes) {
@@ -142,7 +162,9 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
     return result.inputs.size() == inputs.size() ||
            broadcast_shape(layouts_of(result.inputs, frame)) == shape;
   };
-  if (!shape || std::ranges::count(*shape, 0) > 0 || !std::ranges::all_of(results_, spans_it)) return false;
+  if (!shape || !std::ranges::all_of(results_, spans_it))
+    return results_.size() > 1 && run_apart(graph, frame);
+  if (std::ranges::count(*shape, 0) > 0) return false;
   core::check_shape("fuse", *shape, 1);
 
   const int ndim = static_cast<int>(shape->size());
@@ -150,11 +172,15 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
   Domain domain{*shape, core::memory_order(Order::K, ndim, inputs)};
   if (!reduced_.empty()) domain = fold(domain, reduced_, queue.hardware().compute_units);
 
+  // The layout of a result decides whether reshape gives a view of it, and so what a write changes.
+  const auto exact = graph.writes ? eager_layouts(graph, nodes_, frame) : std::map<ValueId, Layout>{};
   std::vector<Port> ports;
   for (const Result& result : results_) {
     const Node& node = graph.nodes[result.node];
     const bool is_partial = node.aggregate();
-    const AxisList order = core::memory_order(Order::K, ndim, layouts_of(result.inputs, frame));
+    const AxisList order = core::memory_order(
+        Order::K, ndim,
+        graph.writes ? Layouts{&exact.at(node.outputs[0])} : layouts_of(result.inputs, frame));
     ports.push_back({graph.operation(node).allocate(is_partial ? domain.partial_shape() : *shape,
                                                     stored_dtype(graph, node), order),
                      is_partial});
@@ -175,6 +201,20 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
                                  : stored;
   }
   return true;
+}
+
+bool Kernel::run_apart(const Graph& graph, Frame& frame) const {
+  return std::ranges::all_of(results_, [&](const Result& result) {
+    std::set<NodeId> needed{result.node};
+    for (auto id = nodes_.rbegin(); id != nodes_.rend(); ++id) {
+      for (const ValueId input : graph.nodes[*id].inputs) {
+        if (needed.contains(*id) && !frame[input]) needed.insert(graph.values[input].producer);
+      }
+    }
+    const std::vector<NodeId> nodes{needed.begin(), needed.end()};
+    std::optional<Assembly> assembly = assemble(graph, nodes, {result.node});
+    return assembly && Kernel{graph, nodes, {result.node}, std::move(*assembly)}.run(graph, frame);
+  });
 }
 
 std::string Kernel::traffic() const {

@@ -1,6 +1,8 @@
 """What `fuse` traces, when it traces again, what it launches and what it refuses."""
 
+import contextlib
 import dataclasses
+import functools
 import inspect
 import math
 import pickle
@@ -81,6 +83,18 @@ def test_dtypes_ranks_kinds_of_memory_and_other_arguments_are_in_the_key():
         assert f.traces == 12
 
 
+def test_the_sign_of_a_zero_is_in_the_key():
+    class Metres(float): ...
+
+    f = Counted(lambda x, t: x * t)
+    f(whole(3), Metres(0.0)), f(whole(3), Metres(-0.0))
+
+
+def test_the_types_of_a_dicts_keys_are_in_the_key():
+    f = Counted(lambda terms: sum(x**power for power, x in terms.items()))
+    f({2: whole(3, dtype=xp.int32)}), f({2.0: whole(3, dtype=xp.int32)})
+
+
 @each("read", [lambda x: x.shape[0], lambda x: x.size, len, lambda x: (x * 2).nbytes, lambda x: len(list(x))])
 def test_a_shape_that_was_read_is_never_stale(read):
     f = Counted(lambda x: xp.sum(x + 1) / read(x))
@@ -111,6 +125,28 @@ def test_host_arithmetic_on_floats_needs_no_new_trace():
     assert f.traces == 1
 
 
+@each("kind", [float, np.float32, np.float64])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, t: x * xp.asarray(t),
+        lambda x, t: x * xp.asarray(t, dtype=x.dtype, device=x.device),
+        lambda x, t: x * dataclasses.astuple(Layer(x, t))[1],
+        lambda x, t: np.add(t, 1, out=xp.empty_like(x)),
+    ],
+)
+def test_a_float_stays_traced_when_it_is_converted_or_copied(function, kind):
+    f = Counted(function)
+    f(whole(9), kind(0.1)), f(whole(9), kind(-3))
+    assert f.traces == 1
+
+
+def test_a_float_may_be_kept_for_a_later_trace():
+    doubled = functools.cache(lambda t: t * 2)
+    assert xp.fuse(lambda t: doubled(t))(2.0) == 4
+    assert xp.fuse(lambda other, t: doubled(t))(7.0, 2.0) == 4
+
+
 def test_numpys_ufuncs_take_traced_arrays_and_floats():
     f = Counted(lambda x, t: np.add(t, np.multiply(x, t)))
     f(whole(9), 2.0), f(whole(4), 0.5)
@@ -125,6 +161,8 @@ def test_numpys_ufuncs_take_traced_arrays_and_floats():
         (lambda x, t: x[: int(t)] * 2, 2),
         (lambda x, t: x * xp.asarray([t]), 3),
         (lambda x, t: xp.var(x, correction=t), 3),
+        (lambda x, t: x * pickle.loads(pickle.dumps(t)), 3),
+        (lambda x, t: x.astype(np.result_type(x, t)), 3),
         (lambda x, t: x * t + isinstance(t, float) + t.is_integer(), 3),
     ],
 )
@@ -133,6 +171,46 @@ def test_a_float_that_the_function_looked_at_is_never_stale(function, traces):
     for t in (2.0, 2.5, -1.0, 2.0):
         f(whole(9), t)
     assert f.traces == traces
+
+
+@pytest.mark.parametrize(
+    ("attempt", "good", "bad"),
+    [
+        (lambda x, t: x * (1 / t), lambda: 2.0, lambda: 0.0),
+        (lambda x, t: x * round(t), lambda: 2.0, lambda: math.inf),
+        (lambda x, y: x + y, lambda: whole(4), lambda: whole(3)),
+        (lambda x, y: x * xp.max(y * 2), lambda: whole(4), lambda: whole(0)),
+        (lambda x, y: xp.reshape(y, (2, 2)), lambda: whole(4), lambda: whole(3)),
+        (lambda x, i: x[i + 1], lambda: xp.asarray([0]), lambda: xp.asarray([7])),
+        (lambda x, i: (xp.put(y := x * 2, i, 0), y)[1], lambda: xp.asarray([0]), lambda: xp.asarray([7])),
+        (lambda x, n: xp.astype(x, xp.int8) + n, lambda: 1, lambda: 1000),
+    ],
+)
+def test_an_error_that_the_function_catches_is_never_stale(attempt, good, bad):
+    def function(x, other):
+        try:
+            return attempt(x, other)
+        except (ArithmeticError, ValueError, IndexError):
+            return -x
+
+    for order in ([good, bad, good], [bad, good, bad]):
+        f = Counted(function)
+        for other in order:
+            f(whole(4), other())
+
+
+def test_an_integer_that_does_not_fit_fails_where_it_is_used():
+    def function(x):
+        with contextlib.suppress(OverflowError):
+            x = x + 1000
+        return xp.sort(x)
+
+    Counted(function)(whole(4, dtype=xp.int8))
+
+
+def test_a_trace_for_other_arguments_raises_nothing():
+    f = Counted(lambda x, t: x * (1 / t) if x.ndim == 1 else x * t)
+    f(whole(3), 2.0), f(whole(3, 3), 0.0)
 
 
 def test_captured_values_are_frozen():
@@ -194,6 +272,17 @@ def test_results_that_stop_sharing_a_shape():
         f.fused(whole(3), whole(5))
 
 
+def test_results_that_stop_sharing_a_shape_still_fuse():
+    script = """
+        f = xp.fuse(lambda a, b: (xp.sum(a * a + 3 * a), xp.sum(b * b + 3 * b)))
+        small, x = xp.ones(4, dtype=xp.float32), xp.ones(1 << 22, dtype=xp.float32)
+        f(small, small)
+        assert [total.item() for total in f(x, small)] == [4 * x.size, 16]
+        assert xp.memory_stats().peak < 1.3 * x.nbytes
+    """
+    assert run_python(script) == ""
+
+
 def test_temporaries_are_not_allocated():
     script = """
         x = xp.ones((64, 1 << 18), dtype=xp.float32)
@@ -229,6 +318,7 @@ PURE = {
         xp.unique_values(x) + 1,
         xp.isin(x + 1, x),
     ),
+    "NumPy's sets": lambda x: (np.unique(x), *np.unique(xp.where(x > 2, xp.nan, x), True, True, True)),
     "searches": lambda x: (xp.searchsorted(xp.sort(x[0]), x + 1), xp.bincount(xp.astype(x[0], xp.int8))),
     "statistics": lambda x: (xp.median(x + 1), xp.std(x * 2, axis=0), xp.cumulative_sum(x - 1, axis=1) * 2),
     "differences": lambda x: xp.diff(x * x, prepend=0.0) + xp.cumulative_prod(x, axis=0),
@@ -249,7 +339,7 @@ def test_any_pure_function_may_be_fused(name):
     f = Counted(PURE[name])
     for shape in [(6, 7), (6, 7), (9, 4)]:
         f(whole(*shape))
-    assert f.traces <= (2 if name in ("broadcast", "creation", "gather", "stacks") else 1)
+    assert f.traces <= (2 if name in ("broadcast", "creation", "stacks") else 1)
 
 
 def accumulates(x):
@@ -312,6 +402,49 @@ def test_a_view_that_was_a_copy_in_the_trace_is_not_written():
     assert xp.all(x == 1)
 
 
+def updates_a_reshaped_array(x):
+    y = x * 2
+    flat = xp.reshape(y, (-1,))
+    flat += 1
+    return y
+
+
+def updates_the_base_of_a_reshaped_array(x):
+    y = x * 2
+    flat = xp.reshape(y, (-1,))
+    y += 1
+    return flat
+
+
+def fills_a_buffer(x):
+    y = xp.add(x * 2, 1, out=xp.empty(x.shape, dtype=x.dtype))
+    xp.reshape(y, (-1,))[0] = 99
+    return y
+
+
+def writes_to_a_mix_of_layouts(x):
+    y = (x[0] + x[:, :1]) * x
+    xp.reshape(y, (-1,))[0] = 99
+    return y
+
+
+@each(
+    "function",
+    [
+        updates_a_reshaped_array,
+        updates_the_base_of_a_reshaped_array,
+        fills_a_buffer,
+        writes_to_a_mix_of_layouts,
+    ],
+)
+@each("dtype", [xp.float32, xp.complex64])
+def test_a_write_reaches_the_arrays_that_it_reaches_eagerly(function, dtype):
+    f = Counted(function)
+    for layout in ("transposed", "contiguous", "transposed"):
+        x = whole(3, 4, dtype=dtype, layout=layout)
+        assert f(x).strides == function(x).strides
+
+
 class Pair(NamedTuple):
     low: xp.Array
     high: xp.Array
@@ -341,6 +474,11 @@ def test_arguments_and_results_may_be_nested():
 
 def test_a_fused_function_pickles_by_name():
     assert pickle.loads(pickle.dumps(Layer.apply)) is Layer.apply
+
+
+@pytest.mark.parametrize("function", [accumulates, functools.partial(accumulates)])
+def test_a_fused_function_without_a_name_of_its_own_pickles(function):
+    assert values_of(pickle.loads(pickle.dumps(xp.fuse(function)))(xp.ones(1))) == [6]
 
 
 def test_a_method_may_be_fused():
@@ -381,6 +519,12 @@ def test_the_elements_of_a_traced_array_cannot_be_seen(look):
     assert values_of(x + 1) == [2, 2, 2]
 
 
+@each("use", [lambda x: x if x > 0 else -x, lambda x: xp.zeros(xp.sum(x)), lambda x: xp.roll(x, x[0])])
+def test_a_traced_array_is_neither_a_condition_nor_a_count(use):
+    with pytest.raises(TypeError, match=r"value or the memory of a traced array"):
+        xp.fuse(use)(xp.arange(3))
+
+
 @pytest.mark.parametrize(
     "write",
     [
@@ -388,6 +532,7 @@ def test_the_elements_of_a_traced_array_cannot_be_seen(look):
         lambda x: x.__setitem__(0, 2),
         lambda x: x[1:].__imul__(2),
         lambda x: xp.exp(x * 2, out=x),
+        lambda x: xp.positive(x, out=x),
         lambda x: xp.sum(x, out=x[0]),
         lambda x: xp.put(x, xp.asarray([0]), 2),
     ],
@@ -399,6 +544,40 @@ def test_arguments_and_captured_arrays_cannot_be_written(write):
     with pytest.raises(ValueError, match="cannot write to an array that it captured"):
         xp.fuse(lambda: write(x))()
     assert values_of(x) == [1, 1, 1]
+
+
+@dataclasses.dataclass(slots=True)
+class Position:
+    place: xp.Array
+
+
+@dataclasses.dataclass
+class Particle(Position):
+    speed: float
+
+    @functools.cached_property
+    def reach(self):
+        return self.place + self.speed
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda state: state.update(new=1),
+        lambda state: state.pop("history"),
+        lambda state: state["history"].append(state["particle"].place),
+        lambda state: setattr(state["particle"], "place", state["particle"].place + 1),
+        lambda state: setattr(state["particle"], "speed", 3.0),
+    ],
+)
+def test_containers_among_the_arguments_cannot_be_written(write):
+    with pytest.raises(ValueError, match=r"^fuse: .*cannot write to a list, dict or dataclass"):
+        xp.fuse(write)({"history": [], "particle": Particle(xp.ones(3), 2.0)})
+
+
+def test_a_dataclass_may_have_slots_and_cached_properties():
+    f = Counted(lambda particle: particle.reach * 2)
+    f(Particle(whole(3), 2.0)), f(Particle(whole(4), 3.0))
 
 
 def test_a_traced_array_is_useless_outside_its_function():
