@@ -41,7 +41,8 @@ std::optional<Selector> parse_selector(std::string_view text) {
   Selector selector;
   if (std::ranges::count(backends, *part) != 0) selector.backend = *part++;
   if (part != parts.end() && std::ranges::count(kinds, *part) != 0) selector.kind = *part++;
-  if (part != parts.end() && (selector.index = parse_index(*part))) ++part;
+  if (part != parts.end()) selector.index = parse_index(*part);
+  if (selector.index) ++part;
   return part == parts.end() ? std::optional{selector} : std::nullopt;
 }
 

@@ -7,8 +7,8 @@ namespace usmarray {
 namespace {
 
 /// For what a placeholder cannot tell.
-const ops::ArrayState& in_memory(const ops::ArrayState& state) {
-  if (!state.placeholder) return state;
+const ops::ArrayState& in_memory(const Array& x) {
+  if (!x.state().placeholder) return x.state();
   if (!ops::tracer) {
     core::fail<TypeError>("fuse",
                           "a traced array is used outside its function; return it instead of keeping it");
@@ -28,25 +28,25 @@ const Shape& read_shape(const ops::ArrayState& state) {
 
 DType Array::dtype() const { return state_->dtype; }
 const Shape& Array::shape() const { return read_shape(*state_); }
-const Strides& Array::strides() const { return in_memory(*state_).layout.strides; }
+const Strides& Array::strides() const { return in_memory(*this).layout.strides; }
 int Array::ndim() const { return state_->layout.ndim(); }
 std::int64_t Array::size() const {
   read_shape(*state_);
   return state_->layout.size();
 }
 void* Array::data_ptr() const { return state_->storage->data() + offset() * itemsize(dtype()); }
-std::int64_t Array::offset() const { return in_memory(*state_).layout.offset; }
+std::int64_t Array::offset() const { return in_memory(*this).layout.offset; }
 const Device& Array::device() const { return state_->device; }
 Queue Array::sycl_queue() const { return device().queue(); }
 UsmType Array::usm_type() const { return state_->storage->usm_type(); }
 
 Flags Array::flags() const {
-  return {in_memory(*state_).writeable, state_->layout.is_c_contiguous(), state_->layout.is_f_contiguous()};
+  return {in_memory(*this).writeable, state_->layout.is_c_contiguous(), state_->layout.is_f_contiguous()};
 }
 
 Array Array::read_only() const {
   if (ops::tracer) return ops::record("read_only", +[](const Array& x) { return x.read_only(); }, *this);
-  ops::ArrayState state = in_memory(*state_);
+  ops::ArrayState state = in_memory(*this);
   state.writeable = false;
   return ops::make_array(std::move(state));
 }
@@ -54,7 +54,7 @@ Array Array::read_only() const {
 namespace ops {
 
 Array with_layout(const Array& x, Layout layout, std::optional<DType> dtype) {
-  const ArrayState& state = in_memory(x.state());
+  const ArrayState& state = in_memory(x);
   return make_array(
       {state.storage, state.device, dtype.value_or(state.dtype), std::move(layout), state.writeable});
 }
@@ -82,7 +82,7 @@ Array insert_axis(const Array& x, int axis) {
 // By address and not by storage, because imported memory may be seen through several.
 bool may_overlap(const Array& a, const Array& b) {
   const auto addresses = [](const Array& x) {
-    const auto [low, high] = in_memory(x.state()).layout.bounds();
+    const auto [low, high] = in_memory(x).layout.bounds();
     const auto base = reinterpret_cast<std::intptr_t>(x.state().storage->data());
     return std::pair{base + low * itemsize(x.dtype()), base + high * itemsize(x.dtype())};
   };

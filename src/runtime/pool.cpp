@@ -54,12 +54,13 @@ Block Pool::allocate(std::int64_t bytes) {
   refuse_if_forked();
   const Hardware& hardware = queue_.hardware();
   Ledger& ledger = *hardware.ledger;
-  std::byte* data = nullptr;
   // The drivers overcommit, and a program that touches more managed memory than there is can hang the GPU.
   const bool plausible =
       bytes <= hardware.memory - ledger.in_use || (usm_type_ == UsmType::host && !hardware.is_cpu());
   const std::int64_t size = size_class(std::min(bytes, std::int64_t{1} << 62));
-  if (plausible && !(data = take_cached(size)) && !(data = take_from_driver(size))) {
+  std::byte* data = plausible ? take_cached(size) : nullptr;
+  if (plausible && !data) data = take_from_driver(size);
+  if (plausible && !data) {
     trim_pools(&hardware);
     data = take_from_driver(size);
   }

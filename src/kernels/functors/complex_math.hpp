@@ -216,7 +216,7 @@ template <class T>
   Complex<T> result;  // for the first quadrant
   if (isinf(x) || isinf(y)) {
     result = {0, is_nan(y) ? y : half_pi<T>};
-  } else if (is_large(z) && z == z) {
+  } else if (is_large(z) && !is_nan(z)) {
     const T half_radius = hypotenuse(x / 2, y / 2);
     result = {x / 4 / half_radius / half_radius, half_pi<T>};
   } else {

@@ -106,6 +106,7 @@ struct ArgExtreme {
   static State lift(T value, int64_t position) { return {value, position}; }
   /// Without a branch, behind which a GPU's compiler would put the next load.
   static bool beats(T a, T b) { return int{!(Largest ? a <= b : b <= a)} & int{!is_nan(b)}; }
+  using OfValues = Extreme<T, Largest>;
   static bool may_replace(State state, T value) {
     return !(Largest ? value < state.value : state.value < value);
   }

@@ -31,7 +31,7 @@ struct DenseMap : GpuKernel {
   template <class T, class Item>
   USMARRAY_INLINE static Item fetch(const MapOperand& operand, int64_t index) {
     if (operand.view.data) return reinterpret_cast<const Item*>(operand.view.data)[index];
-    std::array<Stored<T>, sizeof(Item) / sizeof(T)> repeated;
+    std::array<Stored<T>, std::same_as<Item, Pack<T>> ? width : 1> repeated;
     unroll<repeated.size()>([&](auto k) USMARRAY_INLINE { repeated[k] = operand.constant.as<Stored<T>>(); });
     return std::bit_cast<Item>(repeated);
   }

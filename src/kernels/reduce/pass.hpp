@@ -34,27 +34,17 @@ USMARRAY_INLINE inline typename R::State combine_pairwise(F state) {
   }
 }
 
-/// A search among neighbours, which needs no positions to settle a tie.
-template <class R>
-struct InOrder {
-  struct State {
-    typename R::Value value;
-    int index;
-  };
-  USMARRAY_INLINE static State combine(State a, State b) {
-    const bool second = R::beats(b.value, a.value);
-    return {second ? b.value : a.value, second ? b.index : a.index};
-  }
-};
-
 /// The state of `value(0)` to `value(Count - 1)`, whose positions rise from `position` by `step`.
 template <class R, int Count, class F>
 USMARRAY_INLINE inline typename R::State reduce_batch(F value, int64_t position, int64_t step) {
   if constexpr (reducers::Search<R>) {
-    using Best = typename InOrder<R>::State;
-    const Best best =
-        combine_pairwise<InOrder<R>, Count>([&](int k) USMARRAY_INLINE { return Best{value(k), k}; });
-    return R::lift(best.value, position + best.index * step);
+    // The value first and then its place. That needs no positions to settle a tie, and as every value is used
+    // twice, a GPU's compiler does not put off their loads to save registers.
+    const auto best = combine_pairwise<typename R::OfValues, Count>(value);
+    int index = Count - 1;
+    unroll<Count - 1>(
+        [&](int k) USMARRAY_INLINE { index = R::beats(best, value(Count - 2 - k)) ? index : Count - 2 - k; });
+    return R::lift(best, position + index * step);
   } else {
     return combine_pairwise<R, Count>([&](int k)
                                           USMARRAY_INLINE { return R::lift(value(k), position + k * step); });
