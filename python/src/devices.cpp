@@ -12,6 +12,7 @@ namespace {
 /// Two objects of class T are equal when they stand for the same queue.
 template <class T>
 void compare_by_queue(nb::class_<T>& type) {
+  // NOLINTNEXTLINE(misc-redundant-expression)
   type.def(nb::self == nb::self, nb::sig("def __eq__(self, other: object, /) -> bool"));
   type.def("__hash__", [](const T& self) { return std::hash<Device>{}(self); });
 }

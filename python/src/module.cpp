@@ -18,8 +18,9 @@ nb::object as_builtin(nb::object target, const char* name, const char* doc) {
   const nb::object holder = nb::steal(PyModule_Create(&holder_type));
   if (!holder) throw nb::python_error{};
   *static_cast<PyObject**>(PyModule_GetState(holder.ptr())) = target.release().ptr();
-  auto* method = new PyMethodDef{strdup(name), std::bit_cast<PyCFunction>(&forward),
-                                 METH_FASTCALL | METH_KEYWORDS, strdup(doc)};
+  auto* method =
+      new PyMethodDef{strdup(name), reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&forward)),
+                      METH_FASTCALL | METH_KEYWORDS, strdup(doc)};
   return nb::steal(PyCFunction_NewEx(method, holder.ptr(), nb::str{"usmarray"}.ptr()));
 }
 

@@ -184,5 +184,5 @@ TEST_CASE_METHOD(Buffers,
   ok(urMemRelease(buffer));
   CHECK(count_calls("cuMemFree") == 0);
   ok(urUSMFree(context, memory));
-  CHECK_THAT(refusal(wrap(&buffer, 2, &buffer)), ContainsSubstring("is not USM"));
+  CHECK_THAT(refusal(wrap(static_cast<void*>(&buffer), 2, &buffer)), ContainsSubstring("is not USM"));
 }

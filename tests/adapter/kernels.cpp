@@ -54,7 +54,7 @@ struct Kernels : TwoQueues {
 template <class T>
 T argument(const stand_in::Launch& launch, int index) {
   T value;
-  std::memcpy(&value, launch.arguments[index], sizeof value);
+  std::memcpy(static_cast<void*>(&value), launch.arguments[index], sizeof value);
   return value;
 }
 

@@ -10,7 +10,7 @@ ua::Array column_totals(const ua::Array& x) {
   const ua::Operation op{"column_totals", x};
   return ua::dispatch<float, double, std::int64_t>(op, x.dtype(), [&]<class T> {
     const ua::View<const T, 2> table{op, x};
-    const ua::Array result = op.allocate({table.extent(1)}, x.dtype());
+    ua::Array result = op.allocate({table.extent(1)}, x.dtype());
     const ua::View<T, 1> totals{op, result};
     ua::enqueue(op, {x, result}, [&](sycl::queue& queue) {
       queue.parallel_for(totals.range(), [=](sycl::id<1> column) {
@@ -28,7 +28,7 @@ ua::Array laplacian(const ua::Array& x) {
   const ua::Operation op{"laplacian", x};
   return ua::dispatch<float, double>(op, x.dtype(), [&]<class T> {
     const ua::View<const T, 2> in{op, x};
-    const ua::Array result = op.allocate(x.shape(), x.dtype());
+    ua::Array result = op.allocate(x.shape(), x.dtype());
     const ua::View<T, 2> out{op, result};
     ua::enqueue(op, {x, result}, [&](sycl::queue& queue) {
       queue.parallel_for(out.range(), [=](sycl::id<2> index) {

@@ -28,16 +28,26 @@ struct GpuReduce : GpuKernel {
     const Offsets& strides = job.reduced.slowest;
     const int64_t step = depth * strides[input];
 
+    const auto has_batch = [&]() USMARRAY_INLINE { return next + (batch - 1) * depth < end; };
+    if (!has_batch()) return R::identity();
+
+    // Each batch is loaded a turn before its use. Otherwise the compiler starts on the first values of a
+    // batch, and so waits for them, before it has asked for the last.
+    std::array<Value, batch> ahead;
+    const std::byte* from = line + next * strides[input];
+    const auto fetch = [&]() USMARRAY_INLINE {
+      unroll<batch>([&](auto k)
+                        USMARRAY_INLINE { ahead[k] = read<Value>(std::exchange(from, from + step)); });
+    };
+    fetch();
     State total = R::identity();
-    for (const std::byte* from = line + next * strides[input]; next + (batch - 1) * depth < end;
-         next += batch * depth) {
-      std::array<Value, batch> values;
-      unroll<batch>([&](auto k) USMARRAY_INLINE {
-        values[k] = read<Value>(from);
-        from += step;
-      });
+#pragma nounroll
+    while (has_batch()) {
+      const auto values = ahead;
+      const int64_t first = std::exchange(next, next + batch * depth);
+      if (has_batch()) fetch();
       total = R::combine(total, reduce_batch<R, batch>([&](int k) USMARRAY_INLINE { return values[k]; },
-                                                       next * strides[position], depth * strides[position]));
+                                                       first * strides[position], depth * strides[position]));
     }
     return total;
   }

@@ -38,8 +38,7 @@ USMARRAY_INLINE inline typename R::State combine_pairwise(F state) {
 template <class R, int Count, class F>
 USMARRAY_INLINE inline typename R::State reduce_batch(F value, int64_t position, int64_t step) {
   if constexpr (reducers::Search<R>) {
-    // The value first and then its place. That needs no positions to settle a tie, and as every value is used
-    // twice, a GPU's compiler does not put off their loads to save registers.
+    // The value first and then its place, which needs no positions to settle a tie.
     const auto best = combine_pairwise<typename R::OfValues, Count>(value);
     int index = Count - 1;
     unroll<Count - 1>(

@@ -101,7 +101,7 @@ int granule(const sycl::queue& queue) {
 }
 
 template <sycl::usm::alloc Kind>
-void check_round_trip(sycl::queue queue) {
+void check_round_trip(const sycl::queue& queue) {
   Ints values = counting(100);
   sycl::buffer buffer{values};
   {
