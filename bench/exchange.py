@@ -30,6 +30,7 @@ def time_sharing(device: xp.Device, where: str, size: int) -> None:
     tensor, array = torch.zeros(size, device=where), xp.zeros(size, dtype=xp.float32, device=device)
     calls = [
         lambda: xp.from_dlpack(tensor),
+        lambda: (array.__dlpack_device__(), array.__dlpack__(max_version=(1, 0))),
         lambda: torch.from_dlpack(array),
         lambda: torch.from_dlpack(tensor),
     ]
@@ -57,7 +58,8 @@ def main() -> None:
     device = xp.empty(0, device=parser.parse_args().device).device
     where = f"cuda:{device.index}" if device.backend == "cuda" else "cpu"
     print(f"{device} ({device.name}), PyTorch {torch.__version__}\n")
-    print("|    elements |   import µs |   export µs | own µs      |\n" + "|------------:" * 4 + "|")
+    heads = ["elements", "import µs", "export µs", "to torch µs", "its own µs"]
+    print("".join(f"| {head:>11} " for head in heads) + "|\n" + "|------------:" * len(heads) + "|")
     for size in 16, 1 << 26:
         time_sharing(device, where, size)
     if device.backend == "cuda":

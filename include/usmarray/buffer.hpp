@@ -54,6 +54,7 @@ class Staging {
   Shape shape_;
   DType dtype_;
   std::optional<Array> staged_;
+  bool lent_as_array_ = false;
   sycl::event filled_;
   std::vector<sycl::event> users_;
 };

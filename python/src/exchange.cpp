@@ -38,8 +38,8 @@ Managed* consume(nb::handle capsule) {
 nb::object export_capsule(const Array& x, nb::handle stream, nb::handle max_version, nb::handle device,
                           nb::handle copy) {
   constexpr std::string_view name = "__dlpack__";
-  if (nb::hasattr(stream,
-                  "_get_capsule")) {  // a queue: the memory moves to it, and it is the consumer's stream
+  // For a queue, the memory moves to it, and it is the consumer's stream.
+  if (!stream.is_none() && !PyLong_Check(stream.ptr()) && nb::hasattr(stream, "_get_capsule")) {
     const auto queue = Argument{stream, name}.as<Queue>();
     const Array moved = without_gil([&] { return x.to_device(x.device(), queue); });
     return export_capsule(moved, nb::cast(dlpack_stream(dlpack_device(x), queue)), max_version, device, copy);

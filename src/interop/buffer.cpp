@@ -202,6 +202,7 @@ void* Staging::pointer(UsmType usm_type) {
 }
 
 Array Staging::array() {
+  lent_as_array_ = true;
   const Array x = stage(staged_ ? staged_->usm_type() : UsmType::device).to_device(adopt_until_idle(queue_));
   return mode_ == Mode::read ? x.read_only() : x;
 }
@@ -210,7 +211,7 @@ void Staging::finish() {
   const Operation op{accessor_name, *staged_};
   const bool waits = users_.empty();
   Events after = waits ? work_on(queue_) : users_;
-  std::ranges::copy(work_before(op, *staged_, queue_), std::back_inserter(after));  // that on array()
+  if (lent_as_array_) std::ranges::copy(work_before(op, *staged_, queue_), std::back_inserter(after));
   after.push_back(filled_);
   const bool copies = mode_ != Mode::read && staged_->size() != 0;
   sycl::event done =

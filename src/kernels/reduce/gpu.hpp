@@ -31,21 +31,23 @@ struct GpuReduce : GpuKernel {
     const auto has_batch = [&]() USMARRAY_INLINE { return next + (batch - 1) * depth < end; };
     if (!has_batch()) return R::identity();
 
-    // Each batch is loaded a turn before its use. Otherwise the compiler starts on the first values of a
-    // batch, and so waits for them, before it has asked for the last.
+    // A search loads each batch a turn before its use. Otherwise the compiler starts on the first values of a
+    // batch, and so waits for them, before it has asked for the last. Sums lose more by the registers.
+    constexpr bool early = reducers::Search<R>;
     std::array<Value, batch> ahead;
     const std::byte* from = line + next * strides[input];
     const auto fetch = [&]() USMARRAY_INLINE {
       unroll<batch>([&](auto k)
                         USMARRAY_INLINE { ahead[k] = read<Value>(std::exchange(from, from + step)); });
     };
-    fetch();
+    if (early) fetch();
     State total = R::identity();
 #pragma nounroll
     while (has_batch()) {
+      if (!early) fetch();
       const auto values = ahead;
       const int64_t first = std::exchange(next, next + batch * depth);
-      if (has_batch()) fetch();
+      if (early && has_batch()) fetch();
       total = R::combine(total, reduce_batch<R, batch>([&](int k) USMARRAY_INLINE { return values[k]; },
                                                        first * strides[position], depth * strides[position]));
     }
