@@ -42,7 +42,7 @@ function(usmarray_gpu_flags triples_result flags_result)
   usmarray_toolchain(toolchain)
   usmarray_nvidia_arch(nvidia_arch)
   set(triples "")
-  set(flags -fsycl --offload-compress --offload-compression-level=17
+  set(flags -fsycl --offload-compress --offload-compression-level=19
       -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
 
   if(nvidia_arch)
