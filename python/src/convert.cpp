@@ -36,14 +36,7 @@ Scalar integer_scalar(nb::handle integer) {
   return Scalar{Scalar::Huge{nb::try_cast(integer, rounded) ? rounded : beyond * HUGE_VAL}};
 }
 
-/// A reference that may be dropped on any thread, and even after Python has gone.
-std::shared_ptr<void> hold(nb::handle object) {
-  return {object.inc_ref().ptr(), [](PyObject* held) {
-            if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire gil;
-            Py_DECREF(held);
-          }};
-}
+std::shared_ptr<void> hold(nb::handle object) { return {object.inc_ref().ptr(), drop_reference}; }
 
 /// Clipped to 64 bits, which is beyond every axis.
 std::int64_t clipped_index(nb::handle object) {

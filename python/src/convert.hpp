@@ -12,6 +12,8 @@
 #include <string_view>
 #include <usmarray/usmarray.hpp>
 
+#include "gil.hpp"
+
 namespace usmarray::python {
 
 namespace nb = nanobind;
@@ -116,13 +118,6 @@ nb::object identify(Array result, std::initializer_list<nb::handle> arguments);
 
 nb::object to_python(const Scalar& scalar);
 nb::tuple to_python(const Shape& shape);
-
-/// Runs `work` without the GIL, so that other threads go on while it waits.
-template <class F>
-auto without_gil(F work) {
-  const nb::gil_scoped_release released;
-  return work();
-}
 
 }  // namespace usmarray::python
 

@@ -70,7 +70,7 @@ The string is ``backend:kind:index`` with any part left out, as in "gpu", "gpu:1
           },
           "device"_a = nb::none(), nb::sig("def __init__(self, device: DeviceLike | None = None) -> None"))
       .def_prop_ro("device", [](const Queue& self) { return self.device(); })
-      .def("wait", &Queue::wait, nb::call_guard<nb::gil_scoped_release>(), "Wait for the queued work.")
+      .def("wait", &Queue::wait, nb::call_guard<ReleasedGil>(), "Wait for the queued work.")
       .def("__repr__", [](const Queue& self) { return fmt::format("<Queue of {}>", to_string(self)); });
   compare_by_queue(queue);
 

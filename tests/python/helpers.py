@@ -70,6 +70,13 @@ def disguised(device):
     }
 
 
+def keep_busy(device):
+    """Queues a few milliseconds of work, so that what follows is still pending when its call returns."""
+    x = xp.ones(2**21, dtype=xp.float32, device=device)
+    for _ in range(8):
+        xp.sin(x, out=x)
+
+
 def generator():
     return np.random.default_rng(chance.getrandbits(32))
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import USM_TYPES, assert_matches, each, host, needs_cpu, new, run_python, values_of
+from helpers import USM_TYPES, assert_matches, each, host, keep_busy, needs_cpu, new, run_python, values_of
 
 import usmarray as xp
 
@@ -25,13 +25,6 @@ def device():
 @pytest.fixture
 def queue(device):
     return xp.Queue(device)
-
-
-def keep_busy(device):
-    """Queues a few milliseconds of work, so that what follows is still pending when its call returns."""
-    x = xp.ones(2**21, dtype=xp.float32, device=device)
-    for _ in range(8):
-        xp.sin(x, out=x)
 
 
 def test_every_spelling_of_a_device_gives_the_same_queue(device):
@@ -255,16 +248,6 @@ def test_work_on_memory_with_a_live_view_finishes_before_returning(device, usm_t
     doubled = x * 2
     view[:] = 5
     assert values_of(doubled) == [2] * 1000
-
-
-def test_threads_may_share_a_queue():
-    shared = xp.arange(1000)
-
-    def work(i):
-        return {int(xp.sum(xp.sort(shared * i, descending=True)[:2])) for _ in range(50)}
-
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(work, range(8))) == [{1997 * i} for i in range(8)]
 
 
 @needs_cpu

@@ -1,0 +1,65 @@
+"""Eight threads that share arrays and a device."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from helpers import USM_TYPES, assert_matches, each
+
+import usmarray as xp
+
+THREADS = 8
+
+
+def in_threads(work):
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(work, range(THREADS)))
+
+
+def test_threads_share_a_queue():
+    shared = xp.arange(1000)
+
+    def work(thread):
+        assert {int(xp.sum(xp.sort(shared * thread, descending=True)[:2])) for _ in range(50)} == {
+            1997 * thread
+        }
+
+    in_threads(work)
+
+
+@each("usm_type", USM_TYPES)
+def test_threads_read_one_array_from_queues_of_their_own(usm_type):
+    data = np.random.default_rng(0).integers(0, 1000, (64, 257))
+    x = xp.asarray(data, usm_type=usm_type)
+
+    def work(thread):
+        mine = x.to_device(xp.Queue(x.device))
+        for _ in range(10):
+            assert_matches(xp.sort(mine + thread, axis=0), np.sort(data + thread, axis=0))
+            assert_matches(mine[mine > 100 * thread], data[data > 100 * thread])
+            assert_matches(xp.cumulative_sum(mine, axis=1), np.cumsum(data, axis=1))
+
+    in_threads(work)
+
+
+def test_threads_write_their_own_rows_while_the_pool_is_emptied():
+    x = xp.zeros((THREADS, 5000), dtype=xp.int32)
+
+    def work(thread):
+        for _ in range(100):
+            x[thread, :] += xp.full(5000, thread, dtype=xp.int32)
+            if thread == 0:
+                xp.release_memory()
+
+    in_threads(work)
+    assert_matches(x, np.repeat(np.arange(THREADS, dtype=np.int32)[:, None] * 100, 5000, axis=1))
+
+
+def test_threads_trace_and_call_one_fused_function():
+    fused = xp.fuse(lambda a, k: xp.sum(a * k + 1, axis=-1))
+
+    def work(thread):
+        data = np.arange(300 * (thread + 1)).reshape(3, -1)
+        for k in range(20):
+            assert_matches(fused(xp.asarray(data), k), np.sum(data * k + 1, axis=-1))
+
+    in_threads(work)
