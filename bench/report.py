@@ -77,7 +77,7 @@ def draw(title: str, main: list[Time], swept: list[Time], file: Path) -> None:
     by_size.set_xlabel("float32 elements")
     by_size.yaxis.set_major_formatter("{x:.2g}")
     if swept:
-        by_size.legend()
+        by_size.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3, frameon=False)
     figure.savefig(file, dpi=90)
 
 

@@ -47,7 +47,9 @@ bool is_pending(const sycl::event& event) {
 
 ua::Array one(int value, ua::Options options = {}) {
   options.dtype = ua::int32;
-  return ua::full({1}, value, options);
+  ua::Array x = ua::full({1}, value, options);
+  x *= 1;  // loads the kernel now, since a driver may wait for all queued work to do that
+  return x;
 }
 
 }  // namespace
@@ -151,7 +153,6 @@ TEST_CASE("views, dispatch and enqueue check their arguments") {
 TEST_CASE("enqueue follows an array from queue to queue, and the host does not wait") {
   const ua::Array x = one(1);
   const ua::Array elsewhere = x.to_device(ua::Queue{x.device()});
-  x *= 1;  // loads the kernel, for which a driver may wait
   slowly_increment(x);
   const sycl::event second = slowly_increment(elsewhere);
   x *= 10;
