@@ -61,7 +61,7 @@ std::array<double, 2> compare(sycl::queue& queue, std::size_t bytes) {
 
 }  // namespace
 
-int main() {
+int main() try {
   const usmarray::Device device = usmarray::default_device();
   const sycl::queue ours = usmarray::to_sycl(device);
   const std::pair<const char*, sycl::queue> queues[]{
@@ -80,4 +80,7 @@ int main() {
     }
   }
   return is_slower ? 1 : 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

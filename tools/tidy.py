@@ -23,7 +23,6 @@ def front_end_flags(command: str) -> list[str]:
 def main(build: Path, environment: Path) -> int:
     toolchain = shlex.split((environment / "bin/x86_64-conda-linux-gnu-icpx.cfg").read_text())
     toolchain += [f"-isystem{environment}/include", "-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING", "-w"]
-    toolchain += ["-Xclang", "-fsycl-is-host"]  # without which SYCL's attributes do not parse
     entries = [
         entry for file in build.rglob("compile_commands.json") for entry in json.loads(file.read_text())
     ]
@@ -31,7 +30,7 @@ def main(build: Path, environment: Path) -> int:
 
     def tidy(file: str) -> bool:
         flags = front_end_flags(ours[file]["command"]) + toolchain
-        tool = [environment / "bin/compiler/clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
+        tool = [environment / "bin/clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
         result = subprocess.run([*tool, file, "--", *flags], capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout, result.stderr, flush=True)
