@@ -68,7 +68,7 @@ def draw(title: str, main: list[Time], swept: list[Time], file: Path) -> None:
     by_row.use_sticky_edges = False
     by_row.margins(0.1, 0.01)
     by_row.invert_yaxis()
-    by_row.xaxis.set_major_formatter("{x:g}")
+    by_row.xaxis.set_major_formatter("{x:.2g}")
 
     for row in dict.fromkeys(time["row"] for time in swept):
         points = [(1 << int(time["case"][2:]), ratio(time)) for time in swept if time["row"] == row]
