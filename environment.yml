@@ -30,9 +30,6 @@ dependencies:
   - pytest
   - pytest-xdist
   - hypothesis
-  # Unlike the compiler's own clang-tidy, this one skips system headers, which makes it three times as fast.
-  - clang-tools=22
-  - clang-22
   - ruff=0.16
   - mypy=1.20
   # The standard's conformance suite

@@ -30,7 +30,7 @@ def main(build: Path, environment: Path) -> int:
 
     def tidy(file: str) -> bool:
         flags = front_end_flags(ours[file]["command"]) + toolchain
-        tool = [environment / "bin/clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
+        tool = [environment / "tidy/bin/clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy"]
         result = subprocess.run([*tool, file, "--", *flags], capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout, result.stderr, flush=True)
