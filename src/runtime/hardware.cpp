@@ -42,7 +42,8 @@ std::string missing_kernels(const sycl::device& device) {
   if (device.get_backend() == sycl::backend::ext_oneapi_cuda) {
     std::string arch = device.get_info<info::backend_version>();
     std::erase(arch, '.');
-    const bool served = USMARRAY_NVIDIA_ARCH != 0 && std::strtol(arch.c_str(), nullptr, 10) >= USMARRAY_NVIDIA_ARCH;
+    const bool served =
+        USMARRAY_NVIDIA_ARCH != 0 && std::strtol(arch.c_str(), nullptr, 10) >= USMARRAY_NVIDIA_ARCH;
     return served ? "" : fmt::format("rebuild with USMARRAY_TARGETS=sm_{}", arch);
   }
   if (device.is_cpu()) return __builtin_cpu_supports("avx2") ? "" : "the CPU kernels need AVX2";
