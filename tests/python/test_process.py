@@ -3,8 +3,7 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
-import pytest
-from helpers import run_python, values_of
+from helpers import each, run_python, values_of
 
 import usmarray as xp
 
@@ -32,7 +31,7 @@ ENDINGS = {
 }
 
 
-@pytest.mark.parametrize("ending", ENDINGS)
+@each("ending", ENDINGS)
 def test_an_exit_is_silent(ending):
     assert run_python(ENDINGS[ending]) == ""
 

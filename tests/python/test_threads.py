@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from helpers import USM_TYPES, assert_matches, each
+from helpers import USM_TYPES, assert_matches, each, generator
 
 import usmarray as xp
 
@@ -19,16 +19,15 @@ def test_threads_share_a_queue():
     shared = xp.arange(1000)
 
     def work(thread):
-        assert {int(xp.sum(xp.sort(shared * thread, descending=True)[:2])) for _ in range(50)} == {
-            1997 * thread
-        }
+        for _ in range(50):
+            assert int(xp.sum(xp.sort(shared * thread, descending=True)[:2])) == 1997 * thread
 
     in_threads(work)
 
 
 @each("usm_type", USM_TYPES)
 def test_threads_read_one_array_from_queues_of_their_own(usm_type):
-    data = np.random.default_rng(0).integers(0, 1000, (64, 257))
+    data = generator().integers(0, 1000, (64, 257))
     x = xp.asarray(data, usm_type=usm_type)
 
     def work(thread):
