@@ -5,6 +5,7 @@ set(USMARRAY_TARGETS native CACHE STRING
     "GPUs to build for besides the CPU, as a list: native (the NVIDIA card present, if any), sm_NN, intel, none")
 option(USMARRAY_PYTHON "Build the Python package" ON)
 option(USMARRAY_TESTS "Build the C++ tests" OFF)
+set(USMARRAY_KERNELS_FROM "" CACHE PATH "A finished build whose kernels to link, for one that checks the host code")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

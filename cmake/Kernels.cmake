@@ -22,12 +22,14 @@ block()
   list(TRANSFORM gpu_flags REPLACE "^SHELL:" "")
   list(JOIN gpu_flags " " gpu_flags)
   configure_file(${CMAKE_CURRENT_LIST_DIR}/compile_kernels.sh.in compile_kernels.sh @ONLY)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/opencl-aot.in back_end/opencl-aot @ONLY
+                 FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endblock()
 
 # For an object library. Its kernels are finished file by file, so that builds are parallel and incremental.
 function(compile_kernels target)
   usmarray_use_sycl(${target})
-  target_compile_options(${target} PRIVATE -fno-sycl-rdc -fsycl-device-code-split=per_source
+  target_compile_options(${target} PRIVATE -fno-sycl-rdc -fsycl-device-code-split=per_source -B${PROJECT_BINARY_DIR}/back_end
       -Wno-sycl-aspect-mismatch) # runtime/launch.hpp names aspects only to split images
   # -fno-sycl-rdc leaves it undefined, and <cmath> needs it.
   target_compile_definitions(${target} PRIVATE "SYCL_EXTERNAL=__attribute__((sycl_device))")

@@ -8,8 +8,11 @@ nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE usmarray::usmarray dlpack::dlpack fmt::fmt-header-only)
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 
-nanobind_add_stub(stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core
-                  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub.patterns INCLUDE_PRIVATE)
+if(NOT USMARRAY_KERNELS_FROM) # a module with a sanitizer cannot simply be imported
+  nanobind_add_stub(stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core
+                    PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub.patterns INCLUDE_PRIVATE)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION usmarray)
+endif()
 
 set(for_intel False)
 if("intel" IN_LIST USMARRAY_TARGETS)
@@ -18,5 +21,5 @@ endif()
 configure_file(_build.py.in _build.py @ONLY)
 
 install(TARGETS _core LIBRARY DESTINATION usmarray)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi ${CMAKE_CURRENT_BINARY_DIR}/_build.py DESTINATION usmarray)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_build.py DESTINATION usmarray)
 install(DIRECTORY usmarray DESTINATION . PATTERN __pycache__ EXCLUDE)

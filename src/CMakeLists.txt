@@ -1,11 +1,22 @@
 # A layer sees its own headers and those of the layer it is built ON, and so on upwards. Its include
 # folder holds nothing but a link to its sources, so an #include of a lower layer does not compile.
+# FROM names another build, whose objects are then linked instead.
 function(add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "SYCL;KERNELS" "" ON)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "SYCL;KERNELS" FROM ON)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   set(view ${CMAKE_CURRENT_BINARY_DIR}/layers/${name}/src)
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${view}/${name} SYMBOLIC)
+
+  if(layer_FROM)
+    file(GLOB_RECURSE objects RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
+    list(TRANSFORM objects REPLACE ".+" "${layer_FROM}/src/CMakeFiles/usmarray_${name}.dir/\\0.o")
+    target_sources(usmarray PRIVATE ${objects})
+    add_library(usmarray_${name} INTERFACE)
+    target_include_directories(usmarray_${name} INTERFACE ${view})
+    target_link_libraries(usmarray_${name} INTERFACE ${layer_ON})
+    return()
+  endif()
 
   add_library(usmarray_${name} OBJECT ${sources})
   target_include_directories(usmarray_${name} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
@@ -26,7 +37,7 @@ add_library(usmarray::usmarray ALIAS usmarray)
 add_layer(core ON fmt::fmt-header-only)
 add_layer(plan ON usmarray_core)
 add_layer(runtime SYCL ON usmarray_plan)
-add_layer(kernels SYCL KERNELS ON usmarray_runtime)
+add_layer(kernels SYCL KERNELS ON usmarray_runtime FROM "${USMARRAY_KERNELS_FROM}")
 add_layer(ops ON usmarray_kernels)
 add_layer(fuse ON usmarray_ops)
 add_layer(interop SYCL KERNELS ON usmarray_ops dlpack::dlpack)

@@ -21,3 +21,4 @@
 #include "usmarray/statistics.hpp"
 #include "usmarray/usm.hpp"
 #include "usmarray/utility.hpp"
+#include "usmarray/waiting.hpp"

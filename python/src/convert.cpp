@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace usmarray::python {
 namespace {
@@ -109,6 +110,14 @@ bool Argument::is_sequence() const {
          object_.type().is(&PyRange_Type);
 }
 
+/// A range may be longer than memory.
+void Argument::check_count(std::size_t integers) const {
+  if (integers > 1 << 16) {
+    throw ValueError{fmt::format("{}: {} is too long; an array has at most {} axes", function_,
+                                 brief_repr(object_), max_ndim)};
+  }
+}
+
 std::optional<Scalar> Argument::try_scalar() const {
   PyObject* object = object_.ptr();
   const bool is_builtin = PyFloat_CheckExact(object) || PyLong_CheckExact(object);
@@ -168,7 +177,8 @@ DType Argument::to(To<DType>) const {
 Device Argument::to(To<Device>) const {
   if (nb::isinstance<Device>(object_)) return nb::cast<Device>(object_);
   if (nb::isinstance<Queue>(object_)) return nb::cast<Queue>(object_);
-  if (nb::isinstance<nb::str>(object_)) return Device{nb::cast<std::string_view>(object_)};
+  if (std::string_view text; nb::isinstance<nb::str>(object_))
+    return Device{nb::try_cast(object_, text) ? text : brief_repr(object_)};  // which has no UTF-8
   const nb::object foreign = package_function("_foreign", "foreign_device")(object_);
   if (foreign.is_none()) expected("a Device, a Queue, one of dpctl's, or a string such as \"gpu:0\"");
   return nb::cast<Device>(foreign);
@@ -237,7 +247,8 @@ Memory Argument::to(To<Memory>) const {
 
 DLPackDevice Argument::to(To<DLPackDevice>) const {
   const auto pair = as<std::vector<std::int64_t>>();
-  if (pair.size() != 2) expected("a DLPack device type and id");
+  if (pair.size() != 2 || !std::in_range<int>(pair[0]) || !std::in_range<int>(pair[1]))
+    expected("a DLPack device type and id");
   return {static_cast<int>(pair[0]), static_cast<int>(pair[1])};
 }
 

@@ -92,11 +92,15 @@ class Argument {
       if (!nb::getattr(object_, "ndim", nb::none()).equal(nb::int_{1})) return {as<T>()};
     }
     std::vector<T> items;
-    for (const nb::handle item : object_) items.push_back(Argument{item, function_}.as<T>());
+    for (const nb::handle item : object_) {
+      items.push_back(Argument{item, function_}.as<T>());
+      if constexpr (std::same_as<T, std::int64_t>) check_count(items.size());
+    }
     return items;
   }
 
   bool is_sequence() const;
+  void check_count(std::size_t integers) const;
   std::optional<Scalar> try_scalar() const;
   int choose(std::string_view parameter, std::initializer_list<std::string_view> names) const;
   template <class... Fields>

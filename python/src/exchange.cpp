@@ -138,6 +138,9 @@ int get_buffer(PyObject* self, Py_buffer* view, int request) try {
            .suboffsets = nullptr,
            .internal = memory};
   return 0;
+} catch (nb::python_error& interruption) {
+  interruption.restore();
+  return -1;
 } catch (const std::exception& error) {
   PyErr_SetString(PyExc_BufferError, error.what());
   return -1;

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <chrono>
 #include <thread>
+#include <usmarray/waiting.hpp>
 #include <utility>
 
 namespace usmarray::python {
@@ -33,6 +34,34 @@ auto take_gil(auto take) {
   }
 }
 
+/// Holds the GIL for a moment, on any thread.
+class TakenGil {
+ public:
+  TakenGil() = default;
+  TakenGil(const TakenGil&) = delete;
+  TakenGil& operator=(const TakenGil&) = delete;
+  ~TakenGil() {
+    set_in_call(was_in_call_);
+    PyGILState_Release(state_);
+  }
+
+ private:
+  bool was_in_call_ = set_in_call(false);
+  PyGILState_STATE state_ = take_gil(PyGILState_Ensure);
+};
+
+/// Only in our own functions; those of an extension would not expect the exception.
+void check_signals() {
+  if (!is_in_call) return;
+  const TakenGil taken;
+  if (PyErr_CheckSignals() != 0) throw nanobind::python_error{};
+}
+
+void wait_without_gil(const std::function<void()>& wait) {
+  const bool has_gil = PyThreadState_GetDict() != nullptr;  // the stable ABI's one way to tell
+  has_gil ? without_gil(wait) : wait();
+}
+
 }  // namespace
 
 ReleasedGil::ReleasedGil() : state_{(set_in_call(true), PyEval_SaveThread())} {}
@@ -44,12 +73,11 @@ ReleasedGil::~ReleasedGil() {
 
 void drop_reference(PyObject* object) noexcept {
   if (!nanobind::is_alive()) return;
-  const bool was_in_call = set_in_call(false);
-  const PyGILState_STATE state = take_gil(PyGILState_Ensure);
+  const TakenGil taken;
   Py_DECREF(object);
-  set_in_call(was_in_call);
-  PyGILState_Release(state);
 }
+
+void join_waits() { set_wait_hooks({check_signals, wait_without_gil}); }
 
 void finish_calls_at_exit() {
   pthread_atfork(nullptr, nullptr, [] { threads_in_calls = 0; });

@@ -26,6 +26,9 @@ auto without_gil(F work) {
 /// Drops a reference on any thread, and even after Python has gone.
 void drop_reference(PyObject* object) noexcept;
 
+/// Lets signals interrupt the library's waits, and releases the GIL for those of its destructors.
+void join_waits();
+
 /// Makes Python's exit wait for the calls that daemon threads are in, since the drivers shut down next.
 void finish_calls_at_exit();
 

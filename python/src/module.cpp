@@ -32,6 +32,7 @@ NB_MODULE(_core, module) {
   numpy();                       // imported now, while no other thread can be waiting for it
   nb::set_leak_warnings(false);  // other libraries may hold our arrays until after Python has gone
   finish_calls_at_exit();
+  join_waits();
   bind_errors(module);
   bind_devices(module);
   nb::class_<usmarray::Array> array = bind_array(module);

@@ -1,5 +1,6 @@
 """From Python objects, NumPy and DLPack to arrays, and back to NumPy."""
 
+import reprlib
 from collections.abc import Buffer, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -12,14 +13,13 @@ from ._core import Array, ExchangeError
 from ._devices import Options, chosen_device, new_options
 from ._errors import blamed_on
 from ._foreign import import_array, import_dlpack, is_foreign_array
+from ._nesting import first_array, is_nested, refuse_mask
 from ._traced_floats import TracedFloat
 from ._types import DeviceLike, DTypeLike, Order, QueueLike, UsmType
 
 __all__ = ["asarray", "from_dlpack", "to_numpy"]
 
 _HOST = (1, 0)  # in DLPack
-_MAX_NDIM = 64
-_NUMBERS = (int, float, complex, np.generic)
 
 
 def asarray(
@@ -56,11 +56,11 @@ def asarray(
         with blamed_on("asarray"):  # this way the trace serves other values
             return _core._full((), obj, new_options(*options))
 
-    first = _first_array(obj)
+    host_dtype = None if dtype is None else _core._dtype(dtype, "asarray")
+    first = first_array(obj, 8 if host_dtype is None else host_dtype.itemsize)
     if first is not None:
         with blamed_on("asarray"):
             return _stack_nested(obj, options, asarray(first, device=device, sycl_queue=sycl_queue))
-    host_dtype = None if dtype is None else _core._dtype(dtype, "asarray")
     with blamed_on("asarray"):
         data = np.asarray(obj, dtype=host_dtype)
     if data.dtype == object and all(isinstance(item, int) for item in data.flat):
@@ -117,10 +117,11 @@ def as_ndarray(x: Array, /, dtype: DTypeLike | None = None, copy: bool | None = 
 def index_array(entry: Any, x: Array, function: str) -> Array:
     """A list or NumPy array in a subscript of `x`, as an array beside `x`."""
     try:
-        indices = asarray(entry, device=x.device, usm_type=x.usm_type)
+        with blamed_on(function):
+            indices = asarray(entry, device=x.device, usm_type=x.usm_type)
     except (OverflowError, TypeError):
         raise IndexError(
-            f"{function}: {entry!r:.60} is not an index; use 64-bit integers or booleans"
+            f"{function}: {reprlib.repr(entry):.60} is not an index; use 64-bit integers or booleans"
         ) from None
     # Only floats, which an empty list becomes, are asked for their size: that ties a trace to its shapes.
     is_empty_list = indices.dtype.kind == "f" and indices.size == 0 and not isinstance(entry, np.ndarray)
@@ -138,7 +139,7 @@ def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
     options = new_options(*given)
     if copy is False:
         options = options._replace(usm_type=given.usm_type)
-    _refuse_mask(data)
+    refuse_mask(data)
     dtype = data.dtype if data.dtype.isnative else data.dtype.newbyteorder("=")
     if dtype.char in "dD":
         widest = _core._default_dtype(
@@ -157,40 +158,13 @@ def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
     return _core._asarray_from_numpy(data, options, copy)
 
 
-def _refuse_mask(obj: object) -> None:
-    if type(obj) is not np.ndarray and isinstance(obj, np.ma.MaskedArray):
-        raise TypeError("asarray: a masked array would lose its mask; pass its filled() values")
-
-
-def _is_nested(obj: object) -> bool:
-    return isinstance(obj, Sequence) and not isinstance(obj, str | Buffer)
-
-
-def _first_array(obj: object, depth: int = 0) -> object | None:
-    """The first array of a device library within nested sequences. Raises if a leaf holds no numbers."""
-    if isinstance(obj, Array) or is_foreign_array(obj):
-        return obj
-    if not (isinstance(obj, Sequence) and _is_nested(obj)):
-        _refuse_mask(obj)
-        # NumPy would read bytes as a string.
-        if (isinstance(obj, (*_NUMBERS, Buffer)) and not isinstance(obj, bytes)) or hasattr(obj, "__array__"):
-            return None
-        raise TypeError(f"asarray: cannot make numbers of a {type(obj).__name__}; convert it first")
-    if depth == _MAX_NDIM:
-        raise ValueError(f"asarray: the sequences contain themselves, or nest deeper than {_MAX_NDIM}")
-    if all(issubclass(kind, _NUMBERS) for kind in set(map(type, obj))):
-        return None
-    found = [_first_array(item, depth + 1) for item in obj]
-    return next((array for array in found if array is not None), None)
-
-
 def _stack_nested(obj: Sequence[Any], options: Options, first: Array) -> Array:
     """Nested sequences that hold arrays. The host data among them goes where `first` is."""
 
     def build(item: Any) -> Array:
-        if _first_array(item) is None:
+        if first_array(item) is None:
             return asarray(item, options.dtype, device=first.device, usm_type=first.usm_type)
-        if not _is_nested(item):
+        if not is_nested(item):
             return asarray(item, options.dtype, device=options.device, sycl_queue=options.sycl_queue)
         parts = [build(part) for part in item]
         shapes = {part.shape for part in parts}

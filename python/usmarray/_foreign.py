@@ -1,6 +1,7 @@
 """Arrays, devices and queues of other libraries, through DLPack and the two array interfaces."""
 
 import operator
+import reprlib
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -78,7 +79,7 @@ class _Interface:
     owner: object
 
     def refuse(self, key: str, wanted: str) -> NoReturn:
-        found = f"is {self.entries[key]!r:.80}" if key in self.entries else "is missing"
+        found = f"is {reprlib.repr(self.entries[key]):.80}" if key in self.entries else "is missing"
         raise ValueError(f"asarray: {key!r} in {self.name} {found}; it must be {wanted}")
 
     def integer(self, key: str, value: Any, wanted: str, low: int = -(2**63), high: int = 2**63) -> int:

@@ -39,7 +39,7 @@ def pad(
     """
     if not isinstance(x, Array):
         raise TypeError(f"pad: expected an array, but got a {type(x).__name__}; convert it with asarray")
-    if mode != "constant" and mode not in _SOURCES:
+    if not isinstance(mode, str) or mode not in ("constant", *_SOURCES):
         raise ValueError(f"pad: mode is {mode!r}; use one of {('constant', *_SOURCES)}")
     given = to_numpy(pad_width) if isinstance(pad_width, Array) else np.asarray(pad_width)
     widths = _pairs("pad_width", given, x.ndim)
@@ -66,7 +66,9 @@ def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
             return list(broadcast_to(given, (ndim, 2)))
         return list(np.broadcast_to(given, (ndim, 2)).tolist())
     except ValueError:
-        raise ValueError(f"pad: {name} is {given.tolist()}; give a number, a pair, or {ndim} pairs") from None
+        raise ValueError(
+            f"pad: {name} has shape {given.shape}; give a number, a pair, or {ndim} pairs"
+        ) from None
 
 
 def _with_constants(x: Array, widths: list[Any], values: Any) -> Array:

@@ -191,7 +191,7 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
   touched.reserve(ports.size());
   for (const Port& port : ports) touched.push_back(port.array.state().storage.get());
   const kernels::Bytecode code = assembly_.bind(graph, frame);
-  runtime::submit(queue, touched, [&] { launch(queue, code, domain, ports); });
+  runtime::submit(queue, touched, Layout{*shape, {}}.size(), [&] { launch(queue, code, domain, ports); });
 
   for (std::size_t i = 0; i < results_.size(); ++i) {
     const Node& node = graph.nodes[results_[i].node];

@@ -30,7 +30,8 @@ void enqueue(const Operation& op, const std::vector<Array>& touched,
     storages.push_back(x.state().storage.get());
   }
   sycl::queue queue = to_sycl(op.device());
-  runtime::submit(*op.device().impl(), storages, [&] { work(queue); });
+  constexpr auto unknown_work = std::numeric_limits<std::int64_t>::max();
+  runtime::submit(*op.device().impl(), storages, unknown_work, [&] { work(queue); });
 }
 
 void enqueue_after(const Operation& op, const std::vector<Array>& touched,

@@ -2,6 +2,7 @@
 
 #include "kernels/kernel.hpp"
 #include "kernels/scan.hpp"
+#include "runtime/transfer.hpp"
 
 namespace usmarray::kernels {
 namespace {
@@ -91,8 +92,7 @@ Selection::Selection(runtime::Queue& queue, View mask, int64_t size)
 
   const View ends{ends_.data(), int64};
   if (chunks > 1) scan(queue, {Reducer::sum, ends, ends, {}, {chunks, {word, word}}});
-  queue.copy(&count_, ends.data + (chunks - 1) * word, word);
-  queue.wait();
+  runtime::download(queue, &count_, ends.data + (chunks - 1) * word, word);
 }
 
 void Selection::write(View output, std::optional<View> input) const {

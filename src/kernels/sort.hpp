@@ -20,6 +20,9 @@ struct Sort {
 
 void sort(runtime::Queue& queue, const Sort& sort);
 
+/// Whether `sorted` may be the input itself. It is not looked at.
+bool can_sort_in_place(const runtime::Queue& queue, const Sort& sort);
+
 /// All arrays are contiguous, and `sorted` and `needles` have the same dtype.
 struct Search {
   View sorted;

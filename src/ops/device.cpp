@@ -44,7 +44,7 @@ std::vector<Device> Device::split(int count) const {
 }
 
 Queue::Queue(const Device& device) : device_{runtime::Queue::create(hardware(device))} {}
-void Queue::wait() const { device_.impl()->wait(); }
+void Queue::wait() const { synchronize(device_); }
 
 std::string to_string(const Device& device) {
   std::string details = hardware(device).origin;
@@ -58,7 +58,10 @@ std::vector<Device> devices() { return with_default_queues(runtime::all_hardware
 Device default_device() { return Device{runtime::Queue::default_for(runtime::default_hardware())}; }
 
 void synchronize(const std::optional<Device>& device) {
-  for (const auto& queue : device ? std::vector{device->impl()} : runtime::live_queues()) queue->wait();
+  for (const auto& queue : device ? std::vector{device->impl()} : runtime::live_queues()) {
+    queue->catch_up();
+    queue->wait();
+  }
 }
 
 MemoryStats memory_stats(const std::optional<Device>& device) {

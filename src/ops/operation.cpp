@@ -145,11 +145,14 @@ void run(const Operation& op, std::initializer_list<const Array*> touched,
          core::FunctionRef<void(runtime::Queue&)> work) {
   std::array<runtime::Storage*, 4> storages{};
   std::size_t count = 0;
+  int64_t elements = 0;
   for (const Array* x : touched) {
-    if (x) storages.at(count++) = x->state().storage.get();
+    if (!x) continue;
+    storages.at(count++) = x->state().storage.get();
+    elements = std::max(elements, x->size());
   }
   runtime::Queue& queue = *op.device().impl();
-  runtime::submit(queue, {storages.data(), count}, [&] { work(queue); });
+  runtime::submit(queue, {storages.data(), count}, elements, [&] { work(queue); });
 }
 
 std::optional<DType> own_dtype(const Operand& operand) {

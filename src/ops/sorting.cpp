@@ -30,13 +30,18 @@ Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool desce
   const int last = x.ndim() - 1;
   const int64_t length = x.shape()[axis];
   const Array lines = contiguous(op, move_axis(x, axis, last));
-  const Array values = op.allocate(lines.shape(), x.dtype());
   const auto positions = with_positions ? std::optional{op.allocate(lines.shape(), int64)} : std::nullopt;
+  kernels::Sort job{view(lines), x.size() / std::max<int64_t>(length, 1),
+                    length,      descending,
+                    nullptr,     positions ? static_cast<int64_t*>(positions->data_ptr()) : nullptr};
+  const bool is_own_copy = lines.state().storage != x.state().storage && lines.usm_type() == op.usm_type();
+  const Array values = is_own_copy && kernels::can_sort_in_place(*op.device().impl(), job)
+                           ? lines
+                           : op.allocate(lines.shape(), x.dtype());
+  job.sorted = view(values).data;
   if (x.size() > 0) {
-    run(op, {&lines, &values, positions ? &*positions : nullptr}, [&](runtime::Queue& queue) {
-      kernels::sort(queue, {view(lines), x.size() / length, length, descending, view(values).data,
-                            positions ? static_cast<int64_t*>(positions->data_ptr()) : nullptr});
-    });
+    run(op, {&lines, &values, positions ? &*positions : nullptr},
+        [&](runtime::Queue& queue) { kernels::sort(queue, job); });
   }
   return {move_axis(values, last, axis),
           positions ? std::optional{move_axis(*positions, last, axis)} : std::nullopt};

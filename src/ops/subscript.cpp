@@ -82,7 +82,9 @@ class Subscript {
     Operand offsets = layout_.offset - low;
     for (const auto& [indices, axis, source_axis] : entries) {
       const int64_t extent = layout_.shape[axis];
-      if (source_axis && Layout{shape, {}}.size() > 0) check_indices(op_, indices, extent, *source_axis);
+      // As in NumPy, indices that choose nothing may be out of range, unless they are a single integer.
+      if (source_axis && (Layout{shape, {}}.size() > 0 || indices.ndim() == 0))
+        check_indices(op_, indices, extent, *source_axis);
       const Array wide = cast(op_, indices, int64);
       offsets =
           add(offsets, (source_axis ? where(wide < 0, wide + extent, wide) : wide) * layout_.strides[axis]);

@@ -3,6 +3,7 @@
 
 #include "ops/map.hpp"
 #include "ops/record.hpp"
+#include "runtime/host_memory.hpp"
 #include "usmarray/linear_algebra.hpp"
 #include "usmarray/manipulation.hpp"
 
@@ -136,7 +137,13 @@ Array matrix_transpose(const Array& x) {
 
 std::vector<Array> unstack(const Array& x, int64_t axis) {
   if (tracer) return record("unstack", unstack, x, axis);
-  const int along = Operation{"unstack"}.axis(axis, x.ndim());
+  const Operation op{"unstack"};
+  const int along = op.axis(axis, x.ndim());
+  // A broadcast or empty array can have more parts than the host could describe.
+  constexpr int64_t bytes_per_view = 256;
+  if (const int64_t count = x.shape()[along];
+      count > 1 << 20 && count > runtime::host_memory().total / bytes_per_view)
+    fail<MemoryError>(op, "{} views do not fit in the host's memory; index the array instead", count);
   Layout part = layout(x).select(core::without(core::all_axes(x.ndim()), {along}));
   std::vector<Array> parts;
   for (int64_t i = 0; i < x.shape()[along]; ++i, part.offset += x.strides()[along])

@@ -73,6 +73,8 @@ inline constexpr int streaming_tile_bytes = 2 << 10;
 /// Rows that are combined pairwise before they join a running total, and the most rows in one total.
 inline constexpr int reduce_batch = 8;
 inline constexpr int reduce_max_rows = 256;
+/// Places at which a folded line is read at once. One stream alone gets three quarters of the bandwidth.
+inline constexpr int reduce_streams = 4;
 /// A long line is folded into rows as wide as the lanes, and cut into slices of this many elements.
 /// Shorter lines are reduced side by side.
 inline constexpr int reduce_folded_slice = 1 << 16;

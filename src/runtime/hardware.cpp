@@ -10,6 +10,7 @@
 #include "core/error.hpp"
 #include "core/selector.hpp"
 #include "runtime/cuda_adapter.hpp"
+#include "runtime/host_memory.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
 
@@ -73,6 +74,7 @@ const Hardware* describe(const sycl::device& device, int sycl_index,
   }
   hardware->sycl_index = sycl_index;
   hardware->memory = static_cast<std::int64_t>(device.get_info<info::global_mem_size>());
+  if (device.is_cpu()) hardware->memory = std::min(hardware->memory, host_memory().total);
   hardware->compute_units = static_cast<int>(device.get_info<info::max_compute_units>());
   hardware->has_fp64 = device.has(sycl::aspect::fp64) && !std::getenv("USMARRAY_MASK_FP64");
   hardware->missing_kernels = missing_kernels(device);

@@ -3,11 +3,14 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "core/error.hpp"
 #include "plan/arithmetic.hpp"
+#include "runtime/hooks.hpp"
 #include "runtime/native.hpp"
+#include "runtime/pressure.hpp"
 #include "runtime/process.hpp"
 
 namespace usmarray::runtime {
@@ -17,14 +20,31 @@ constexpr std::int64_t min_block = 256;
 constexpr std::int64_t page = 4 << 10;
 constexpr std::int64_t huge_page = 2 << 20;
 
+/// The last two are for finding faults. Off, a memory checker sees the true bounds and life of each block.
+enum class Mode : std::uint8_t { plain, poison, off };
+
+Mode mode() {
+  static const Mode chosen = [] {
+    const char* variable = std::getenv("USMARRAY_POOL");
+    const std::string_view setting = variable ? variable : "";
+    if (setting.empty()) return Mode::plain;
+    if (setting == "poison") return Mode::poison;
+    if (setting == "off") return Mode::off;
+    core::fail<ValueError>("USMARRAY_POOL", "{:?} is not a mode; use \"poison\" or \"off\", or unset it",
+                           setting);
+  }();
+  return chosen;
+}
+
 /// Eight classes between powers of two waste at most an eighth.
 std::int64_t size_class(std::int64_t bytes) {
+  if (mode() == Mode::off) return std::max<std::int64_t>(bytes, 1);
   bytes = std::max(bytes, min_block);
   return plan::round_up(bytes, std::max(min_block, std::int64_t{1} << (plan::ceil_log2(bytes) - 4)));
 }
 
 /// The most that the pools of one device keep cached; other libraries need memory too.
-std::int64_t cache_limit(const Hardware& hardware) { return hardware.memory / 4; }
+std::int64_t cache_limit(const Hardware& hardware) { return mode() == Mode::off ? 0 : hardware.memory / 4; }
 
 sycl::usm::alloc to_sycl(UsmType usm_type) {
   using enum sycl::usm::alloc;
@@ -89,14 +109,22 @@ std::byte* Pool::take_cached(std::int64_t bytes) {
 
 std::byte* Pool::take_from_driver(std::int64_t bytes) try {
   const Hardware& hardware = queue_.hardware();
+  if ((hardware.is_cpu() || usm_type_ == UsmType::host) && !host_has_room(hardware, bytes)) return nullptr;
   void* block = sycl::aligned_alloc(min_block, bytes, queue_.native().queue, to_sycl(usm_type_));
   auto* data = static_cast<std::byte*>(block);
   if (!data) return nullptr;
   if (hardware.is_cpu() && bytes >= 2 * huge_page) ask_for_huge_pages(data, bytes);
   ++hardware.ledger->driver_allocations;
+  poison(data, bytes);
   return data;
 } catch (...) {
   rethrow_translated(queue_.hardware());
+}
+
+/// No index, count or float of any size is plausible with this byte throughout.
+void Pool::poison(std::byte* data, std::int64_t bytes) {
+  if (mode() == Mode::poison)
+    sycl::ext::oneapi::experimental::memset(queue_.native().queue, data, 0x7B, bytes);
 }
 
 void Pool::give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcept try {
@@ -104,14 +132,18 @@ void Pool::give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcep
   const Hardware& hardware = queue_.hardware();
   hardware.ledger->in_use -= bytes;
   if (!reusable || bytes > cache_limit(hardware)) {
-    queue_.drain();
-    sycl::free(data, queue_.native().queue);
-    return;
+    return wait_in_destructor([&] {
+      queue_.drain();
+      sycl::free(data, queue_.native().queue);
+    });
   }
-  if (hardware.ledger->cached + bytes > cache_limit(hardware)) trim_pools(&hardware);
+  if (hardware.ledger->cached + bytes > cache_limit(hardware))
+    wait_in_destructor([&] { trim_pools(&hardware); });
+  poison(data, bytes);
   const std::lock_guard lock{mutex_};
   cached_[bytes].push_back(data);
   hardware.ledger->cached += bytes;
+  if (hardware.is_cpu()) watch_pressure(hardware);
 } catch (...) {
   queue_.postpone(std::current_exception());
 }

@@ -60,6 +60,7 @@ class Pool {
   friend class Block;
   std::byte* take_cached(std::int64_t bytes);
   std::byte* take_from_driver(std::int64_t bytes);
+  void poison(std::byte* data, std::int64_t bytes);
   void give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcept;
 
   Queue& queue_;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
+#include "runtime/pressure.hpp"
 #include "runtime/queue.hpp"
 
 namespace usmarray::runtime {
@@ -16,6 +17,7 @@ std::atomic<bool> forked = false;
 
 void finish() {
   if (is_forked()) return;
+  stop_watching_pressure();
   for (const auto& queue : live_queues()) {
     try {
       queue->wait();

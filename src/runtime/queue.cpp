@@ -1,14 +1,24 @@
 #include "runtime/queue.hpp"
 
+#include <algorithm>
+#include <chrono>
+#include <future>
 #include <map>
 #include <utility>
 
 #include "core/error.hpp"
 #include "runtime/foreign_sycl.hpp"
+#include "runtime/hooks.hpp"
 #include "runtime/process.hpp"
 
 namespace usmarray::runtime {
 namespace {
+
+constexpr std::int64_t most_submissions = 4096;
+constexpr std::chrono::milliseconds interrupt_period{50};
+
+/// Work on fewer elements ends too soon to be interrupted, and on more it pays for a thread.
+std::int64_t much_work(const Hardware& hardware) { return std::int64_t{1} << (hardware.is_cpu() ? 25 : 31); }
 
 /// Never destroyed, because arrays may outlive any static object.
 struct Registry {
@@ -78,11 +88,14 @@ Queue::Queue(const Hardware& hardware, bool is_default, const NativeQueue* exist
 Queue::~Queue() {
   if (is_forked()) {
     std::ignore = native_.release();
+    std::ignore = new std::list{std::move(retired_)};  // it may hold a thread that the child lacks
     return;
   }
   try {
-    wait();
-    trim();
+    wait_in_destructor([&] {
+      wait();
+      trim();
+    });
   } catch (const std::exception& error) {
     std::fprintf(stderr, "usmarray: %s\n", error.what());
   }
@@ -131,9 +144,36 @@ void Queue::copy(void* to, const void* from, std::int64_t bytes) try {
   rethrow_translated(hardware_);
 }
 
+void Queue::admit(std::int64_t elements) {
+  if (submissions_.pending() >= most_submissions) {
+    catch_up();
+    drain();
+  }
+  ++submissions_.queued;
+  elements_.queued += std::min(elements, much_work(hardware_));
+}
+
+// Polling would leave a core idle, because a CPU's runtime counts on the waiting thread to join the work.
+void Queue::catch_up() {
+  if (elements_.pending() < much_work(hardware_) || !can_be_interrupted()) return;
+  refuse_if_forked();
+  const auto waiter = std::make_shared<std::future<void>>(std::async(std::launch::async, [&] { drain(); }));
+  try {
+    while (waiter->wait_for(interrupt_period) != std::future_status::ready) check_interrupt();
+  } catch (...) {
+    retire(waiter);
+    throw;
+  }
+  waiter->get();
+}
+
 void Queue::drain() try {
   refuse_if_forked();
+  const std::uint64_t submissions = submissions_.queued;
+  const std::uint64_t elements = elements_.queued;
   native_->queue.wait();
+  submissions_.ended = submissions;
+  elements_.ended = elements;
 } catch (...) {
   rethrow_translated(hardware_);
 }
@@ -154,7 +194,9 @@ void Queue::postpone(const std::exception_ptr& error) noexcept {
 }
 
 void Queue::follow(Queue& other) try {
-  if (&other != this) order(other.native_->queue, native_->queue);
+  if (&other == this) return;
+  order(other.native_->queue, native_->queue);
+  elements_.queued += std::clamp<std::int64_t>(other.elements_.pending(), 0, much_work(hardware_));
 } catch (...) {
   rethrow_translated(hardware_);
 }

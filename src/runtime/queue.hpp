@@ -47,6 +47,13 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Queues a copy. Either side may be ordinary host memory.
   void copy(void* to, const void* from, std::int64_t bytes);
 
+  /// Counts a submission that touches so many elements. It first waits if thousands are pending, since
+  /// each takes memory.
+  void admit(std::int64_t elements);
+  /// If much work is pending, blocks until it has ended or the caller is interrupted. The waits below
+  /// cannot be, so this goes before them, at a point where an exception does no harm.
+  void catch_up();
+
   /// Blocks until the queued work has ended, then throws what went wrong in it.
   void wait();
   /// Only blocks; errors stay for the next `wait`.
@@ -69,6 +76,15 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
  private:
   struct Retired;
+
+  /// Running totals, which may wrap, of what has been queued and of what is known to have ended.
+  struct Tally {
+    std::atomic<std::uint64_t> queued = 0;
+    std::atomic<std::uint64_t> ended = 0;
+
+    std::int64_t pending() const { return static_cast<std::int64_t>(queued - ended); }
+  };
+
   Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing = nullptr);
   static std::shared_ptr<Queue> enlist(Queue* queue);
 
@@ -76,6 +92,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   bool is_default_;
   std::unique_ptr<NativeQueue> native_;
   std::array<Pool, 3> pools_;
+  Tally submissions_;
+  Tally elements_;
 
   std::mutex mutex_;
   std::exception_ptr error_;

@@ -47,7 +47,7 @@ void Storage::move_to(Queue& queue) {
 std::shared_ptr<void> Storage::show_to_host(Queue& queue) {
   ++host_views_;
   const std::shared_ptr<void> view{data_, [self = shared_from_this()](void*) { --self->host_views_; }};
-  submit(queue, std::array{this}, [] {});
+  submit(queue, std::array{this}, 0, [] {});
   return view;
 }
 
@@ -57,7 +57,7 @@ void Storage::show_for_good(Queue& queue) {
 }
 
 void Storage::hand_to(Queue& queue, Stream stream) {
-  submit(queue, std::array{this}, [&] {
+  submit(queue, std::array{this}, 0, [&] {
     if (stream != no_stream) queue.lead(stream);
   });
   // The stream may be gone by the time the block is free, so it cannot be asked then. The driver's
@@ -66,7 +66,8 @@ void Storage::hand_to(Queue& queue, Stream stream) {
   if (stream != home_->stream()) block_.forbid_reuse();
 }
 
-void submit(Queue& queue, std::span<Storage* const> touched, core::FunctionRef<void()> enqueue) try {
+void submit(Queue& queue, std::span<Storage* const> touched, std::int64_t elements,
+            core::FunctionRef<void()> enqueue) try {
   refuse_if_forked();
   const Hardware& hardware = queue.hardware();
   if (!hardware.missing_kernels.empty()) {
@@ -78,6 +79,8 @@ void submit(Queue& queue, std::span<Storage* const> touched, core::FunctionRef<v
   const auto host_can_see = [&] {
     return std::ranges::any_of(touched, [](const Storage* storage) { return storage->host_views_ > 0; });
   };
+  if (host_can_see()) queue.catch_up();
+  queue.admit(elements);
   try {
     enqueue();
   } catch (...) {

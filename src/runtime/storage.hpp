@@ -41,7 +41,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void hand_to(Queue& queue, Stream stream);
 
  private:
-  friend void submit(Queue&, std::span<Storage* const>, core::FunctionRef<void()>);
+  friend void submit(Queue&, std::span<Storage* const>, std::int64_t, core::FunctionRef<void()>);
   void move_to(Queue& queue);
 
   std::shared_ptr<Queue> home_;
@@ -61,7 +61,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
 /// - memory last used on another queue: this queue first waits for that one;
 /// - memory that a host library can see: the work ends before this returns;
 /// - imported memory whose last array is gone: its owner is let go once the work on it has ended.
-void submit(Queue& queue, std::span<Storage* const> touched, core::FunctionRef<void()> enqueue);
+/// `elements` is a measure of the work, by which a later wait knows whether it may be long.
+void submit(Queue& queue, std::span<Storage* const> touched, std::int64_t elements,
+            core::FunctionRef<void()> enqueue);
 
 /// The kind of USM that `pointer` is on `hardware`; empty for ordinary or unknown memory.
 std::optional<UsmType> usm_type_of(const Hardware& hardware, const void* pointer);

@@ -39,6 +39,7 @@ bool needs_pinning(const Queue& queue, const void* host, std::int64_t bytes) {
 }  // namespace
 
 void upload(Queue& queue, void* to, const void* from, std::int64_t bytes) {
+  queue.catch_up();
   if (needs_pinning(queue, from, bytes)) {
     in_chunks(queue, bytes, [&](std::byte* pinned, std::int64_t offset, std::int64_t size) {
       std::memcpy(pinned, static_cast<const std::byte*>(from) + offset, size);
@@ -51,6 +52,7 @@ void upload(Queue& queue, void* to, const void* from, std::int64_t bytes) {
 }
 
 void download(Queue& queue, void* to, const void* from, std::int64_t bytes) {
+  queue.catch_up();
   if (needs_pinning(queue, to, bytes)) {
     in_chunks(queue, bytes, [&](std::byte* pinned, std::int64_t offset, std::int64_t size) {
       queue.native().queue.memcpy(pinned, static_cast<const std::byte*>(from) + offset, size).wait();

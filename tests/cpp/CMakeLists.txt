@@ -9,6 +9,8 @@ target_link_libraries(usmarray_planning_tests PRIVATE usmarray_core usmarray_pla
 add_test(NAME planning COMMAND usmarray_planning_tests)
 
 # For the Python tests.
-add_library(disguise MODULE disguise.cpp)
-target_include_directories(disguise SYSTEM PRIVATE ${USMARRAY_UR_INCLUDE_DIR})
-target_link_libraries(disguise PRIVATE ${CMAKE_DL_LIBS})
+foreach(preload disguise scarcity)
+  add_library(${preload} MODULE ${preload}.cpp)
+  target_include_directories(${preload} SYSTEM PRIVATE ${USMARRAY_UR_INCLUDE_DIR})
+  target_link_libraries(${preload} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()

@@ -9,9 +9,11 @@ from hypothesis import HealthCheck, settings
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads it when it is first imported
 
+SEED = os.environ.get("TEST_SEED", "")  # soak.py sets it
+
 settings.register_profile(
     "usmarray",
-    derandomize=True,
+    derandomize=not SEED,
     deadline=None,
     max_examples=300,
     suppress_health_check=[HealthCheck.too_slow],
@@ -22,6 +24,6 @@ settings.load_profile("usmarray")
 @pytest.fixture(autouse=True)
 def repeatable_samples(request):
     """A test sees the same data alone as in a full run. Its references may overflow in silence."""
-    helpers.chance.seed(request.node.name)
+    helpers.chance.seed(request.node.name + SEED)
     with np.errstate(all="ignore"):
         yield

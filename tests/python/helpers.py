@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import pickle
 import random
 import re
 import subprocess
@@ -60,10 +61,14 @@ DISGUISE = BUILD / "lib/libdisguise.so"
 needs_disguise = pytest.mark.skipif(not DISGUISE.exists(), reason="not in a build tree")
 
 
+def preloading(library):
+    """An environment for a new process. What this one has preloaded, such as a sanitizer, stays first."""
+    return {"LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {library}"}
+
+
 def disguised(device):
     """An environment in which the CPU is the only device, and passes for another. See disguise.cpp."""
-    return {
-        "LD_PRELOAD": str(DISGUISE),
+    return preloading(DISGUISE) | {
         "DISGUISE": device,
         "ONEAPI_DEVICE_SELECTOR": "opencl:*",
         "USMARRAY_DEVICE": "",
@@ -272,3 +277,23 @@ def run_python(script, timeout=60, **environment):
     return run(
         [sys.executable, "-c", "import usmarray as xp\n" + textwrap.dedent(script)], timeout, **environment
     )
+
+
+def isolated(timeout=60, status=0, **environment):
+    """Runs the decorated test in a new interpreter, which must end with `status`, and in silence if that is 0."""
+
+    def decorate(test):
+        @functools.wraps(test)
+        def start(**arguments):
+            script = f"""
+                import pickle, sys
+                sys.path.insert(0, {str(Path(__file__).parent)!r})
+                from {test.__module__} import {test.__name__} as test
+                test.__wrapped__(**pickle.loads({pickle.dumps(arguments)!r}))
+            """
+            printed = run_python(script, timeout, status=status, **environment)
+            assert status != 0 or printed == ""
+
+        return start
+
+    return decorate

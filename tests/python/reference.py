@@ -186,7 +186,9 @@ def elementwise(name, *operands):
         return np.where(a == b, b, np.nextafter(a, b))
     result = getattr(np, name)(*map(computed, operands))
     if name == "floor_divide" and kind(dtype) == REAL:
-        result = np.where(np.isinf(a) | np.isinf(b), computed(a) / computed(b), result)
+        # NumPy's own can be off by one. From 2^precision on, floor(a / b) is rounded twice.
+        exact = np.where(np.isinf(a) | np.isinf(b), precise(a) / precise(b), precise(a) // precise(b))
+        return Near(exact, dtype, 1, np.where(abs(exact) * epsilon(dtype) < 2, 0, abs(exact)), True)
     if name in ("maximum", "minimum", "sign") and kind(dtype) == REAL:
         return Near(result, dtype, 0)  # either zero will do
     return result if result.dtype == bool else result.astype(dtype)

@@ -2,11 +2,12 @@
 
 import gc
 import os
+import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import USM_TYPES, each, needs_cpu, run_python, values_of
+from helpers import USM_TYPES, each, needs_cpu, run, run_python, values_of
 
 import usmarray as xp
 
@@ -301,7 +302,7 @@ def test_a_pointer_that_the_driver_does_not_know_is_refused(torch):
 
 def test_a_fault_on_the_gpu_becomes_an_exception(torch):
     script = """
-        import os, types, pytest, torch
+        import types, pytest, torch
         xp.sum(xp.ones(1 << 28, dtype=xp.float32, device="cuda"))
         t = torch.zeros(1 << 28, device="cuda")
         x = xp.asarray(types.SimpleNamespace(__cuda_array_interface__=t.__cuda_array_interface__))
@@ -309,6 +310,15 @@ def test_a_fault_on_the_gpu_becomes_an_exception(torch):
         torch.cuda.empty_cache()
         with pytest.raises(xp.DeviceError, match="CUDA_ERROR_ILLEGAL_ADDRESS"):
             float(xp.sum(x))
-        os._exit(0)
+        for later_call in xp.synchronize, lambda: xp.ones(1 << 29, device="cuda").tolist(), lambda: repr(x + 1):
+            pytest.raises(xp.DeviceError, later_call)
     """
-    assert run_python(script) == ""
+    assert all(line.startswith("usmarray: ") for line in run_python(script).splitlines())
+
+
+@each("order", [1, -1])
+def test_either_of_us_and_pytorch_may_start_first(torch, order):
+    first_uses = ["import usmarray as xp; x = xp.ones(4) * 2", "import torch; t = torch.ones(4).cuda() * 3"]
+    script = [*first_uses[::order], "kept = torch.from_dlpack(x), xp.from_dlpack(t)"]
+    script += ["print([float(each[-1]) for each in kept])"]
+    assert run([sys.executable, "-c", "\n".join(script)], timeout=120) == "[2.0, 3.0]\n"

@@ -53,7 +53,7 @@ CALLS = {
 STATEMENTS = {
     IndexError: """
         x[3]; x[0, -5]; x[0, 0, 0]; x[..., ...]; x[1.5]; x["a"]; x[v]; x[i > 0]; x[i, [0, 1, 2]]; x[2**70]
-        x[[3]] = 1; x[i > 0] = 1
+        x[[3]] = 1; x[i > 0] = 1; x[xp.asarray(3), i[:0]]
     """,
     ValueError: """
         x[::0]; x[0] = x; x[i] = i; x[x > -1] = v; v += x; bool(x); x.item(); v.mT; int(xp.asarray(np.nan))

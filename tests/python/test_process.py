@@ -1,9 +1,12 @@
 """How a process that uses the library may start and end."""
 
+import importlib.util
 import multiprocessing
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
-from helpers import each, run_python, values_of
+import pytest
+from helpers import each, needs_cpu, run, run_python, values_of
 
 import usmarray as xp
 
@@ -15,6 +18,18 @@ ENDINGS = {
     "a capsule that nobody took": "capsule = (xp.ones(10**6) * 2).__dlpack__()",
     "a cycle": "cycle = [xp.ones(10**6) * 2]; cycle.append(cycle)",
     "work on another queue": "y = xp.ones(10**6, device=xp.Queue(xp.empty(0).device)) * 2",
+    "a pool that is being watched": "xp.ones(10**8, dtype=xp.int8)",
+    "an interrupted wait": """
+        import contextlib, signal
+        x = xp.ones((1024, 1024), dtype=xp.float32)
+        for _ in range(20):
+            x @ x
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+            xp.synchronize()
+            signal.pause()
+    """,
     "work in atexit": "import atexit; atexit.register(lambda: float(xp.sum(xp.ones(10**6))))",
     "daemon threads at work": """
         import threading
@@ -34,6 +49,23 @@ ENDINGS = {
 @each("ending", ENDINGS)
 def test_an_exit_is_silent(ending):
     assert run_python(ENDINGS[ending]) == ""
+
+
+@needs_cpu
+@each("order", ["usmarray, torch, dpctl", "dpctl, torch, usmarray", "torch, usmarray, dpctl"])
+def test_any_order_of_imports_works_and_exits_with_live_exports(order):
+    """Each library is used before the next is imported."""
+    if not all(map(importlib.util.find_spec, ["torch", "dpctl"])):
+        pytest.skip("needs PyTorch and dpctl")
+    first_uses = {
+        "usmarray": "import usmarray as xp; x = xp.ones(10**6, device='cpu') * 2",
+        "torch": "import torch; t = torch.ones(10**6) * 3",
+        "dpctl": "import dpctl.tensor as dpt; d = dpt.ones(10**6, device='cpu') * 4",
+    }
+    script = [first_uses[name] for name in order.split(", ")]
+    script += ["kept = torch.from_dlpack(x), dpt.asarray(x), xp.from_dlpack(t), xp.asarray(d, device='cpu')"]
+    script += ["print([float(each[-1]) for each in kept])"]
+    assert run([sys.executable, "-c", "\n".join(script)], timeout=120) == "[2.0, 2.0, 3.0, 4.0]\n"
 
 
 def test_a_spawned_process_takes_and_returns_arrays():

@@ -1,6 +1,7 @@
 """Random programs, mirrored in NumPy. They never wait, so all their order comes from the library."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from helpers import USM_TYPES, host, keep_busy, on_cpu
@@ -44,7 +45,12 @@ def blend(namespace, a, b):
     return namespace.where(a > b, a * 3 - b, b + 1), namespace.sum(a ^ b, axis=0, keepdims=True)
 
 
+def accumulate(a, b):
+    a += b[::-1] * 5 - a
+
+
 fused_blend = xp.fuse(lambda a, b: blend(xp, a, b))
+fused_accumulate = xp.fuse(accumulate)
 
 
 class Program(RuleBasedStateMachine):
@@ -76,6 +82,14 @@ class Program(RuleBasedStateMachine):
     def move(self, a, queue):
         return a.on(queue)
 
+    @rule(target=arrays, a=arrays, queue=queues)
+    def export_and_import(self, a, queue):
+        """Through a capsule, which makes a second owner that knows nothing of the first."""
+        producer = SimpleNamespace(__dlpack__=a.ours.__dlpack__, __dlpack_device__=a.ours.__dlpack_device__)
+        imported = xp.from_dlpack(producer, device=queue)
+        assert imported.data_ptr == a.ours.data_ptr or a.mirror.size == 0
+        return Twins(imported + 0, a.mirror.copy())
+
     @rule(target=arrays, a=arrays, usm_type=usm_types)
     def copy(self, a, usm_type):
         return Twins(xp.asarray(a.ours, usm_type=usm_type, copy=True), a.mirror.copy())
@@ -106,6 +120,20 @@ class Program(RuleBasedStateMachine):
         target.ours[...] = source.ours
         target.mirror[...] = source.mirror.copy()
 
+    @rule(target=arrays, a=arrays, mode=st.sampled_from(["raise", "clip"]))
+    def shuffle_rows(self, a, mode):
+        order = self.random.permutation(len(a.mirror))
+        indices = xp.asarray(order, device=a.ours.device)
+        xp.put(a.ours, indices, a.ours[::-1], axis=0, mode=mode)
+        a.mirror[order] = a.mirror[::-1].copy()
+        return Twins(xp.take(a.ours, indices, axis=0, mode=mode), a.mirror[order])
+
+    @rule(a=arrays, b=arrays)
+    def update_fused(self, a, b):
+        a, b = aligned(a, b)
+        fused_accumulate(a.ours, b.ours)
+        accumulate(a.mirror, b.mirror)
+
     @rule(a=arrays, value=st.integers(-9, 9))
     def assign_through_a_mask(self, a, value):
         a.ours[a.ours % 3 == 0] = value
@@ -125,6 +153,10 @@ class Program(RuleBasedStateMachine):
     @rule(queue=queues)
     def fall_behind(self, queue):
         keep_busy(queue)
+
+    @rule()
+    def empty_the_pools(self):
+        xp.release_memory()
 
     @rule(a=consumes(arrays))
     def delete(self, a):

@@ -34,8 +34,14 @@ struct hypot {
 struct logaddexp {
   template <class T>
   T operator()(T a, T b) const {
-    const T gap = a == b ? 0 : sycl::fabs(a - b);  // equal infinities have no difference
-    return sycl::fmax(a, b) + sycl::log1p(sycl::exp(-gap));
+    const T high = a < b ? b : a;
+    const T low = a < b ? a : b;
+    const T gap = a == b ? 0 : low - high;  // equal infinities have no difference
+    // The exponential would magnify what the subtraction lost, which Knuth's two-sum recovers.
+    const T taken = gap - low;
+    const T lost = (low - (gap - taken)) - (high + taken);
+    const T ratio = sycl::exp(gap);
+    return high + sycl::log1p(sycl::isfinite(lost) ? sycl::fma(ratio, lost, ratio) : ratio);
   }
 };
 

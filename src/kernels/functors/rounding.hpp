@@ -30,10 +30,9 @@ struct floor_divide {
   template <std::floating_point T>
   T operator()(T a, T b) const {
     if (b == 0 || sycl::isinf(a) || sycl::isinf(b)) return a / b;
-    // floor(a / b) would be one too large when the quotient rounds up to a whole number.
-    const T rest = truncated_remainder(a, b);
-    const T quotient = sycl::rint((a - rest) / b) - needs_floor(rest, b);
-    return quotient == 0 ? sycl::copysign(quotient, a / b) : quotient;
+    // One too large if the division rounded up to a whole number, and then the rest has the wrong sign.
+    const T quotient = sycl::floor(a / b);
+    return quotient - needs_floor(sycl::fma(-quotient, b, a), b);
   }
 };
 

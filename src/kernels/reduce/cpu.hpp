@@ -135,27 +135,33 @@ struct CpuReduce : CpuKernel {
     };
     const int64_t full_rows = rows.count - (rows.last_width < width);
     int64_t row = 0;
-    const auto add_batch = [&](State total, int64_t column) USMARRAY_INLINE {
-      const auto in_batch = [&](int k) USMARRAY_INLINE { return value(row + k, column); };
+    // A batch is a few rows from each of several streams, which start `spacing` rows apart.
+    constexpr unsigned per_stream = cpu::reduce_batch / cpu::reduce_streams;
+    const auto add_batch = [&](State total, int64_t column, int64_t spacing) USMARRAY_INLINE {
+      const auto row_of = [&](unsigned k)
+                              USMARRAY_INLINE { return row + k / per_stream * spacing + k % per_stream; };
+      const auto in_batch = [&](int k) USMARRAY_INLINE { return value(row_of(k), column); };
+      const auto place = [&](int k) USMARRAY_INLINE { return position(row_of(k), column); };
       if constexpr (reducers::Search<R>) {  // few batches have a chance
         int hopeful = 0;
         unroll<cpu::reduce_batch>(
             [&](int k) USMARRAY_INLINE { hopeful |= R::may_replace(total, in_batch(k)) ? -1 : 0; });
         if (!sycl::any_of_group(group.sub_group(), hopeful != 0)) return total;
       }
-      return R::combine(
-          total, reduce_batch<R, cpu::reduce_batch>(in_batch, position(row, column), rows.position_per_row));
+      return R::combine(total, reduce_batch<R, cpu::reduce_batch>(in_batch, place));
     };
-    // Rows as wide as the lanes are read in the order of memory, with their running total in registers.
-    while (width == cpu::lanes && row + cpu::reduce_batch <= full_rows) {
+    // Rows as wide as the lanes keep their running total in registers.
+    const int64_t stream_rows = width == cpu::lanes ? full_rows / cpu::reduce_batch * per_stream : 0;
+    while (row < stream_rows) {
       State total = reducers::Search<R> ? totals[lane] : R::identity();
-      const int64_t stop = std::min(row + cpu::reduce_max_rows, full_rows);
-      for (; row + cpu::reduce_batch <= stop; row += cpu::reduce_batch) total = add_batch(total, lane);
+      const int64_t stop = std::min(row + cpu::reduce_max_rows / cpu::reduce_streams, stream_rows);
+      for (; row < stop; row += per_stream) total = add_batch(total, lane, stream_rows);
       totals[lane] = reducers::Search<R> ? total : R::combine(totals[lane], total);
     }
+    row *= cpu::reduce_streams;
     for (; row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
       for (int64_t first = 0; first < width; first += cpu::lanes)
-        totals[first + lane] = add_batch(totals[first + lane], first + lane);
+        totals[first + lane] = add_batch(totals[first + lane], first + lane, per_stream);
     }
     for (; row < rows.count; ++row) {
       const int64_t valid = row < full_rows ? width : rows.last_width;

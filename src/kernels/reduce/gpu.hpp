@@ -48,8 +48,11 @@ struct GpuReduce : GpuKernel {
       const auto values = ahead;
       const int64_t first = std::exchange(next, next + batch * depth);
       if (early && has_batch()) fetch();
-      total = R::combine(total, reduce_batch<R, batch>([&](int k) USMARRAY_INLINE { return values[k]; },
-                                                       first * strides[position], depth * strides[position]));
+      const int64_t start = first * strides[position];
+      const int64_t step = depth * strides[position];
+      total =
+          R::combine(total, reduce_batch<R, batch>([&](int k) USMARRAY_INLINE { return values[k]; },
+                                                   [&](int k) USMARRAY_INLINE { return start + k * step; }));
     }
     return total;
   }

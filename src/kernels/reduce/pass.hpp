@@ -34,19 +34,18 @@ USMARRAY_INLINE inline typename R::State combine_pairwise(F state) {
   }
 }
 
-/// The state of `value(0)` to `value(Count - 1)`, whose positions rise from `position` by `step`.
-template <class R, int Count, class F>
-USMARRAY_INLINE inline typename R::State reduce_batch(F value, int64_t position, int64_t step) {
+/// The state of `value(0)` to `value(Count - 1)`, whose `position`s rise.
+template <class R, int Count, class F, class P>
+USMARRAY_INLINE inline typename R::State reduce_batch(F value, P position) {
   if constexpr (reducers::Search<R>) {
     // The value first and then its place, which needs no positions to settle a tie.
     const auto best = combine_pairwise<typename R::OfValues, Count>(value);
     int index = Count - 1;
     unroll<Count - 1>(
         [&](int k) USMARRAY_INLINE { index = R::beats(best, value(Count - 2 - k)) ? index : Count - 2 - k; });
-    return R::lift(best, position + index * step);
+    return R::lift(best, position(index));
   } else {
-    return combine_pairwise<R, Count>([&](int k)
-                                          USMARRAY_INLINE { return R::lift(value(k), position + k * step); });
+    return combine_pairwise<R, Count>([&](int k) USMARRAY_INLINE { return R::lift(value(k), position(k)); });
   }
 }
 

@@ -45,7 +45,11 @@ struct Pass {
   Arrays result;
   Arrays spare;
 
-  USMARRAY_INLINE std::uint32_t passes() const { return std::max(*needed, 1U); }
+  /// In place, the first has to write to the spare arrays, so their number is made even.
+  USMARRAY_INLINE std::uint32_t passes() const {
+    const std::uint32_t least = std::max(*needed, 1U);
+    return input.elements == result.elements && sycl::popcount(least) % 2 == 1 ? least | (least + 1) : least;
+  }
   USMARRAY_INLINE bool is_needed() const { return passes() >> number & 1; }
   USMARRAY_INLINE bool ends_in_result() const { return sycl::popcount(passes() >> number) % 2 == 1; }
   /// By value: a choice between members would copy all of a GPU kernel's arguments to its stack.

@@ -59,6 +59,11 @@ void radix_sort(runtime::Queue& queue, const Sort& sort) {
 
 }  // namespace
 
+bool can_sort_in_place(const runtime::Queue& queue, const Sort& sort) {
+  const bool by_radix = sort.length > plan::max_local_sort && !(on_cpu(queue) && suits_network(sort));
+  return by_radix && itemsize(sort.input.dtype) > 1;
+}
+
 void sort(runtime::Queue& queue, const Sort& sort) {
   if (on_cpu(queue) && suits_network(sort)) return sort_by_network(queue, sort);
   if (sort.length <= plan::max_local_sort) return sort_locally(queue, sort);

@@ -1,0 +1,80 @@
+"""A look at nested sequences before NumPy converts them, which could take it hours or all the memory."""
+
+import math
+import os
+from collections.abc import Buffer, Sequence
+from itertools import chain
+from typing import Any, TypeGuard
+
+import numpy as np
+
+from ._core import Array
+from ._foreign import is_foreign_array
+
+_MAX_NDIM = 64
+_NUMBERS = (int, float, complex, np.generic)
+_HOST_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+_BYTES_PER_SEQUENCE = 40  # NumPy notes each one that it meets
+
+
+def is_nested(obj: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(obj, Sequence) and not isinstance(obj, str | Buffer)
+
+
+def refuse_mask(obj: object) -> None:
+    if type(obj) is not np.ndarray and isinstance(obj, np.ma.MaskedArray):
+        raise TypeError("asarray: a masked array would lose its mask; pass its filled() values")
+
+
+def first_array(obj: object, itemsize: int = 1) -> object | None:
+    """The first array of a device library within `obj`. Raises if no array can be made of `obj`.
+
+    It goes level by level, and visits a sequence that occurs many times only once.
+    """
+    first = None
+    shape: list[int] = []
+    level: Sequence[object] = [obj]
+    while True:
+        sequences = [item for item in level if is_nested(item)]
+        if len(sequences) < len(level):
+            arrays = [item for item in level if not is_nested(item) and _is_device_array(item)]
+            first = arrays[0] if arrays and first is None else first
+        if not sequences:
+            return first
+        _check_size(shape, sequences[0], itemsize)
+        shape.append(len(sequences[0]))
+        if (other := next((n for n in map(len, sequences) if n != shape[-1]), None)) is not None:
+            raise ValueError(
+                f"asarray: the sequences are ragged, with lengths {shape[-1]} and {other} along axis "
+                f"{len(shape) - 1}; pad them to one length"
+            )
+        if all(issubclass(kind, _NUMBERS) for kind in set(map(type, chain.from_iterable(sequences)))):
+            return first
+        level = list({id(item): item for item in chain.from_iterable(sequences)}.values())
+
+
+def _is_device_array(leaf: object) -> bool:
+    """Raises if `leaf` holds no numbers."""
+    if isinstance(leaf, Array) or is_foreign_array(leaf):
+        return True
+    refuse_mask(leaf)
+    # NumPy would read bytes as a string.
+    if (isinstance(leaf, (*_NUMBERS, Buffer)) and not isinstance(leaf, bytes)) or hasattr(leaf, "__array__"):
+        return False
+    raise TypeError(f"asarray: cannot make numbers of a {type(leaf).__name__}; convert it first")
+
+
+def _check_size(outer: list[int], item: object, itemsize: int) -> None:
+    """Judges by the first item of each sequence."""
+    shape = outer.copy()
+    while is_nested(item):
+        if len(shape) == _MAX_NDIM:
+            raise ValueError(f"asarray: the sequences contain themselves, or nest deeper than {_MAX_NDIM}")
+        shape.append(len(item))
+        item = item[0] if shape[-1] else None
+    needed = math.prod(shape[:-1]) * (_BYTES_PER_SEQUENCE + shape[-1] * itemsize)
+    if needed > _HOST_BYTES:
+        raise MemoryError(
+            f"asarray: sequences of shape {tuple(shape)} take {needed} bytes of the host's {_HOST_BYTES}; "
+            "make the array with a function such as arange or broadcast_to"
+        )

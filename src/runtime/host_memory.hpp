@@ -1,0 +1,19 @@
+// The host's memory. Linux grants more of it than it has, and kills a process that then touches it.
+#pragma once
+
+#include <cstdint>
+
+namespace usmarray::runtime {
+
+/// In bytes, within the limits of this process's control groups.
+struct HostMemory {
+  std::int64_t total;
+  std::int64_t available;  ///< with the file cache that would be given up, and free swap space
+};
+
+HostMemory host_memory();
+
+/// The anonymous memory of this process that has been touched, in bytes.
+std::int64_t touched_memory();
+
+}  // namespace usmarray::runtime

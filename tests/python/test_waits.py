@@ -1,0 +1,111 @@
+"""While a call waits for the device, other threads run and Ctrl-C works."""
+
+import ctypes
+import io
+import math
+import pickle
+import re
+import signal
+import sys
+import threading
+
+import numpy as np
+import pytest
+from helpers import each, isolated, on_cpu, values_of
+
+import usmarray as xp
+
+# `x` is in device memory, `h` in the host's, and `seen` has a live NumPy view.
+WAITS = """
+    xp.synchronize(); x.sycl_queue.wait(); float(x[0]); x.tolist(); repr(x); xp.to_numpy(x); np.asarray(h)
+    memoryview(h); np.from_dlpack(h); xp.asarray(np.ones(3)); x[x > 0]; x[[0, 1]]; x[[0, 1]] = 1; 1 in x
+    xp.unique_values(x); xp.save(io.BytesIO(), x); pickle.dumps(x); xp.add(seen, 0, out=seen)
+"""
+WAITS = [code.strip() for code in re.split(r"[;\n]", WAITS) if code.strip()]
+
+
+class Backlog:
+    """Queued work that lasts about `seconds`."""
+
+    def __init__(self, seconds, device=None):
+        a = xp.ones((512, 512) if on_cpu() else (4096, 4096), dtype=xp.float32, device=device)
+        self.flag = xp.ones(1, dtype=xp.int8, device=device, usm_type="host")
+        for _ in range(2):
+            with xp.Timer(a.device) as timer:
+                a @ a
+        for _ in range(math.ceil(seconds / timer.seconds)):
+            a @ a
+        self.flag[0] = 0
+
+    def is_pending(self):
+        """Looks behind the library's back, which would wait."""
+        return ctypes.c_int8.from_address(self.flag.data_ptr).value == 1
+
+
+@pytest.fixture
+def scope():
+    seen = xp.ones(4, usm_type="host")
+    arrays = {"x": xp.ones(4), "h": xp.ones(4, usm_type="host"), "seen": seen, "view": np.asarray(seen)}
+    names = arrays | {"xp": xp, "np": np, "io": io, "pickle": pickle}
+    for code in WAITS:  # a GPU's driver waits when it first loads a kernel
+        exec(code, names)
+    return names
+
+
+@pytest.fixture
+def ctrl_c_soon():
+    former = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    yield lambda: signal.setitimer(signal.ITIMER_REAL, 0.02)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, former)
+
+
+def test_ctrl_c_ends_every_wait_and_leaves_the_work_queued(scope, ctrl_c_soon):
+    backlog = Backlog(4)
+    scope["x"] += 1
+    for code in WAITS:
+        with pytest.raises(KeyboardInterrupt):
+            ctrl_c_soon()
+            exec(code, scope)
+        assert backlog.is_pending(), code
+    assert values_of(scope["x"]) == [2] * 4 and not backlog.is_pending()
+
+
+def test_ctrl_c_ends_a_wait_for_another_queues_work(ctrl_c_soon):
+    backlog = Backlog(0.7, xp.Queue())
+    with pytest.raises(KeyboardInterrupt):
+        ctrl_c_soon()
+        backlog.flag.to_device(xp.empty(0).device).item()
+    assert backlog.is_pending()
+
+
+def others_run_during(wait, is_pending):
+    observations = []
+    observer = threading.Timer(0.03, lambda: observations.append(is_pending()))
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(100)  # now only a release of the GIL lets the observer in
+    try:
+        observer.start()
+        wait()
+        has_waited = not is_pending()
+        observer.join()
+    finally:
+        sys.setswitchinterval(interval)
+    return has_waited and observations == [True]
+
+
+@each("code", [*WAITS, "xp.release_memory()"])
+def test_other_threads_run_during_a_wait(scope, code):
+    assert others_run_during(lambda: exec(code, scope), Backlog(0.3).is_pending)
+
+
+def test_other_threads_run_while_a_queue_is_destroyed():
+    last_owner, returned = [Backlog(0.3, xp.Queue())], []
+    assert others_run_during(lambda: returned.append(last_owner.clear()), lambda: not returned)
+
+
+@isolated(status=-signal.SIGINT)
+def test_an_interrupted_script_ends_without_its_work():
+    threading.Timer(2, signal.raise_signal, [signal.SIGINT]).start()
+    Backlog(300)
+    xp.synchronize()
