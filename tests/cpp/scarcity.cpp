@@ -59,7 +59,9 @@ ur_result_t urUSMFree(ur_context_handle_t context, void* memory) {
   return call_loader(__func__, context, memory);
 }
 
-// The standard library's file streams open their files with this.
+// The standard library's file streams open their files with one of these.
+FILE* fopen(const char* path, const char* mode) { return fopen64(path, mode); }
+
 FILE* fopen64(const char* path, const char* mode) {
   static const auto real = reinterpret_cast<decltype(&fopen64)>(dlsym(RTLD_NEXT, __func__));
   const char* root = std::getenv("FAKE_ROOT");

@@ -229,11 +229,14 @@ def check(name, *args, **kwargs):
     return result
 
 
+def statements(text):
+    """Pieces of Python, separated by semicolons and line ends."""
+    return [code.strip() for code in re.split(r"[;\n]", text) if code.strip()]
+
+
 def expressions(text):
-    """Parametrizes a test over `code`: pieces of Python, separated by semicolons and line ends."""
-    return pytest.mark.parametrize(
-        "code", [code.strip() for code in re.split(r"[;\n]", text) if code.strip()]
-    )
+    """Parametrizes a test over `code`, the statements of `text`."""
+    return pytest.mark.parametrize("code", statements(text))
 
 
 def assert_same_outcome(code, names, finish=lambda result: result, rtol=1e-10):

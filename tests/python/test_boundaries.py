@@ -166,6 +166,7 @@ def test_sorts_of_keys_that_differ_only_in_some_bytes(dtype):
         x = arrange(sample(dtype, (2, 40_000)) & mask | np.array([[0], [0x01010101]], dtype))
         check("sort", x)
         check("argsort", x, descending=True)
+        check("top_k", xp.copy(x.T, order="C"), 40_000, axis=0)  # its lines are gathered, and sorted in place
 
 
 def test_functions_built_on_sorting():

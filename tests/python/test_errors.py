@@ -1,11 +1,9 @@
 """A wrong argument gets NumPy's exception, in a message that starts with the function's name."""
 
-import re
-
 import numpy as np
 import pytest
 import reference
-from helpers import each
+from helpers import each, statements
 from numpy.exceptions import AxisError
 
 import usmarray as xp
@@ -68,8 +66,7 @@ STATEMENTS = {
 
 
 def cases(table):
-    pairs = [(error, code) for error, text in table.items() for code in re.split(r"[;\n]", text)]
-    return [pytest.param(error, code.strip(), id=code.strip()) for error, code in pairs if code.strip()]
+    return [pytest.param(error, code, id=code) for error, text in table.items() for code in statements(text)]
 
 
 def run(code):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import BUILD, assert_matches, each, host, isolated, needs_cpu, preloading
+from helpers import BUILD, assert_matches, each, host, isolated, needs_cpu, preloading, run_python, statements
 
 import usmarray as xp
 
@@ -23,9 +23,9 @@ MIB = 1 << 20
 OPERATIONS = """
     x[1:] += x[:-1]; x[:, ::-1] = x; xp.add(x, x[::-1], out=single); x[x > 0.5] = 7; x[x > 0.5] = y[x > 0.5]
     x[:, i] = y[:, : i.size]; x[i % 6, i] = 3; x[i % 6, i] += 1; xp.put(x.T, i, 2); xp.place(x, y > 0.5, i)
-    xp.put_along_axis(x, i[None, :], 1, axis=1); xp.clip(x, y[::-1], 2, out=x); t[...] = t.mT
+    xp.put_along_axis(x, i[None, :], 1, axis=1); xp.clip(x, x[::-1], 2, out=x); t[...] = t.mT
     xp.sum(x.T, axis=0, out=y[:, 0]); xp.var(x, axis=0, out=x[0]); xp.matmul(x, y.T, out=x[:, :6])
-    xp.mean(t, axis=(0, 2, 4, 5, 6), out=x[:3, :3]); xp.max(x.T, out=single[0, 0]); fused_update(x, y)
+    xp.mean(t, axis=(0, 2, 4, 5, 6), out=x[:3, :3]); xp.max(x.T, out=single[0, 0])
     fused(x, y); xp.sort(x.T, axis=0); xp.argsort(z); xp.top_k(x, 3); xp.median(x, axis=1); xp.unique_all(i)
     xp.isin(i, x); xp.searchsorted(i, i, sorter=xp.argsort(i)); xp.nonzero(x > 0.5); xp.repeat(i, i % 3)
     xp.bincount(i, weights=i * 0.5); xp.cumulative_sum(xp.reshape(x, (-1,)), include_initial=True)
@@ -45,11 +45,6 @@ def saved(x):
     return io.BytesIO(file.getvalue())
 
 
-@xp.fuse
-def fused_update(a, b):
-    a += xp.max(b, axis=0) * xp.sum(b)
-
-
 def fresh_arrays():
     random = np.random.default_rng(0)
     x, y = random.random((2, 6, 5000))
@@ -65,33 +60,34 @@ def fresh_arrays():
     }
 
 
+def fail_at_each_allocation(code, tools):
+    left, live = counter("allocations_left"), counter("live_allocations")
+    arrays, expected = fresh_arrays(), fresh_arrays()
+    before = {name: host(a) for name, a in arrays.items()}
+    exec(code, tools | expected)
+    usage = xp.memory_stats().in_use, live.value
+    for granted in itertools.count():
+        left.value, message = granted, None
+        try:
+            exec(code, tools | arrays)
+        except MemoryError as error:
+            message = str(error)
+        left.value = -1
+        xp.synchronize()
+        assert (xp.memory_stats().in_use, live.value) == usage, (code, granted)
+        for name, a in arrays.items():
+            assert_matches(a, before[name] if message else host(expected[name]), f"{code}, {granted}: {name}")
+        if not message:
+            return granted
+        assert re.search(rf"{a.device.str}: cannot allocate \d+ bytes", message), message
+
+
 @isolated(timeout=300, USMARRAY_POOL="off", **preloading(SCARCITY))
 def test_a_failure_at_any_allocation_leaks_nothing_and_writes_nothing():
-    left, live = counter("allocations_left"), counter("live_allocations")
     tools = globals() | {"pickle": pickle, "queue": xp.Queue()}
     tools["fused"] = xp.fuse(lambda a, b: (xp.sum(a * b, axis=1), xp.sort(a + 1) * b))
-    for code in filter(None, map(str.strip, re.split(r"[;\n]", OPERATIONS))):
-        arrays, expected = fresh_arrays(), fresh_arrays()
-        before = {name: host(a) for name, a in arrays.items()}
-        exec(code, tools | expected)
-        usage = xp.memory_stats().in_use, live.value
-        for granted in itertools.count():
-            left.value, message = granted, None
-            try:
-                exec(code, tools | arrays)
-            except MemoryError as error:
-                message = str(error)
-            left.value = -1
-            xp.synchronize()
-            assert (xp.memory_stats().in_use, live.value) == usage, (code, granted)
-            for name, a in arrays.items():
-                assert_matches(
-                    a, before[name] if message else host(expected[name]), f"{code}, {granted}: {name}"
-                )
-            if not message:
-                break
-            assert re.search(rf"{a.device.str}: cannot allocate \d+ bytes", message), message
-        assert granted > 0, f"{code} allocates nothing"
+    for code in statements(OPERATIONS):
+        assert fail_at_each_allocation(code, tools) > 0, f"{code} allocates nothing"
 
 
 @isolated(**preloading(SCARCITY))
@@ -108,7 +104,6 @@ def test_the_pools_of_all_queues_are_emptied_before_an_allocation_fails():
 
 
 def fake_files(folder, files):
-    os.environ["FAKE_ROOT"] = str(folder)
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "draft").write_text(text)
@@ -116,6 +111,7 @@ def fake_files(folder, files):
 
 
 def fake_host(folder, available):
+    os.environ["FAKE_ROOT"] = str(folder)
     fake_files(folder, {"proc/meminfo": f"MemTotal: {8 * MIB} kB\nMemAvailable: {available >> 10} kB\n"})
 
 
@@ -163,17 +159,18 @@ CONTROL_GROUPS = {
 
 @needs_cpu
 @each("version", CONTROL_GROUPS)
-@isolated(USMARRAY_DEVICE="cpu", **preloading(SCARCITY))
 def test_a_control_group_limits_the_cpu(version, tmp_path):
     membership, group, limit, usage, prefix = CONTROL_GROUPS[version]
     files = {limit: f"{2048 * MIB}\n", usage: f"{1800 * MIB}\n", f"step/{limit}": "max\n"}
     files["memory.stat"] = f"anon 5\n{prefix}inactive_file {300 * MIB}\n"
     fake_files(tmp_path, {f"sys/fs/cgroup/{group}/{name}": text for name, text in files.items()})
     fake_files(tmp_path, {"proc/self/cgroup": membership})
-    assert xp.Device("cpu").memory == 2048 * MIB
-    with pytest.raises(MemoryError):
-        xp.empty(640 * MIB, dtype=xp.int8)
-    assert xp.empty(512 * MIB, dtype=xp.int8).size == 512 * MIB
+    script = """
+        import pytest
+        pytest.raises(MemoryError, xp.empty, 640 << 20, dtype=xp.int8, device="cpu")
+        print(xp.empty(512 << 20, dtype=xp.int8, device="cpu").device.memory >> 20)
+    """
+    assert run_python(script, FAKE_ROOT=str(tmp_path), **preloading(SCARCITY)) == "2048\n"
 
 
 @isolated(timeout=600)

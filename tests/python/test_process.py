@@ -65,7 +65,8 @@ def test_any_order_of_imports_works_and_exits_with_live_exports(order):
     script = [first_uses[name] for name in order.split(", ")]
     script += ["kept = torch.from_dlpack(x), dpt.asarray(x), xp.from_dlpack(t), xp.asarray(d, device='cpu')"]
     script += ["print([float(each[-1]) for each in kept])"]
-    assert run([sys.executable, "-c", "\n".join(script)], timeout=120) == "[2.0, 2.0, 3.0, 4.0]\n"
+    command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", "\n".join(script)]  # dpctl has some
+    assert run(command, timeout=120) == "[2.0, 2.0, 3.0, 4.0]\n"
 
 
 def test_a_spawned_process_takes_and_returns_arrays():

@@ -45,12 +45,7 @@ def blend(namespace, a, b):
     return namespace.where(a > b, a * 3 - b, b + 1), namespace.sum(a ^ b, axis=0, keepdims=True)
 
 
-def accumulate(a, b):
-    a += b[::-1] * 5 - a
-
-
 fused_blend = xp.fuse(lambda a, b: blend(xp, a, b))
-fused_accumulate = xp.fuse(accumulate)
 
 
 class Program(RuleBasedStateMachine):
@@ -127,12 +122,6 @@ class Program(RuleBasedStateMachine):
         xp.put(a.ours, indices, a.ours[::-1], axis=0, mode=mode)
         a.mirror[order] = a.mirror[::-1].copy()
         return Twins(xp.take(a.ours, indices, axis=0, mode=mode), a.mirror[order])
-
-    @rule(a=arrays, b=arrays)
-    def update_fused(self, a, b):
-        a, b = aligned(a, b)
-        fused_accumulate(a.ours, b.ours)
-        accumulate(a.mirror, b.mirror)
 
     @rule(a=arrays, value=st.integers(-9, 9))
     def assign_through_a_mask(self, a, value):

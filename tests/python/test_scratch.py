@@ -25,4 +25,4 @@ def test_reductions_and_scans_take_under_a_twentieth(name):
 
 def test_a_sort_takes_little_more_than_a_copy():
     assert 1 <= scratch_share(xp.sort, SHAPES[0], -1) <= 1.2
-    assert all(scratch_share(xp.sort, shape, -1) <= 1.2 for shape in SHAPES)
+    assert all(scratch_share(xp.sort, shape, axis) <= 1.2 for shape in SHAPES for axis in (0, -1))

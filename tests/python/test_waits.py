@@ -4,31 +4,29 @@ import ctypes
 import io
 import math
 import pickle
-import re
 import signal
 import sys
 import threading
 
 import numpy as np
 import pytest
-from helpers import each, isolated, on_cpu, values_of
+from helpers import each, isolated, on_cpu, statements, values_of
 
 import usmarray as xp
 
 # `x` is in device memory, `h` in the host's, and `seen` has a live NumPy view.
-WAITS = """
+WAITS = statements("""
     xp.synchronize(); x.sycl_queue.wait(); float(x[0]); x.tolist(); repr(x); xp.to_numpy(x); np.asarray(h)
     memoryview(h); np.from_dlpack(h); xp.asarray(np.ones(3)); x[x > 0]; x[[0, 1]]; x[[0, 1]] = 1; 1 in x
     xp.unique_values(x); xp.save(io.BytesIO(), x); pickle.dumps(x); xp.add(seen, 0, out=seen)
-"""
-WAITS = [code.strip() for code in re.split(r"[;\n]", WAITS) if code.strip()]
+""")
 
 
 class Backlog:
     """Queued work that lasts about `seconds`."""
 
     def __init__(self, seconds, device=None):
-        a = xp.ones((512, 512) if on_cpu() else (4096, 4096), dtype=xp.float32, device=device)
+        a = xp.ones((1024, 1024) if on_cpu() else (8192, 8192), dtype=xp.float32, device=device)
         self.flag = xp.ones(1, dtype=xp.int8, device=device, usm_type="host")
         for _ in range(2):
             with xp.Timer(a.device) as timer:

@@ -151,14 +151,17 @@ struct CpuReduce : CpuKernel {
       return R::combine(total, reduce_batch<R, cpu::reduce_batch>(in_batch, place));
     };
     // Rows as wide as the lanes keep their running total in registers.
-    const int64_t stream_rows = width == cpu::lanes ? full_rows / cpu::reduce_batch * per_stream : 0;
-    while (row < stream_rows) {
+    const int64_t batches = width == cpu::lanes ? full_rows / cpu::reduce_batch : 0;
+    constexpr int64_t page = 4096;  // a stream of just one ends before the prefetcher has caught up with it
+    const bool apart = batches * per_stream * rows.pitch >= 2 * page;
+    for (int64_t batch = 0; batch < batches;) {
       State total = reducers::Search<R> ? totals[lane] : R::identity();
-      const int64_t stop = std::min(row + cpu::reduce_max_rows / cpu::reduce_streams, stream_rows);
-      for (; row < stop; row += per_stream) total = add_batch(total, lane, stream_rows);
+      const int64_t stop = std::min(batch + cpu::reduce_max_rows / cpu::reduce_batch, batches);
+      for (; batch < stop; ++batch, row += apart ? per_stream : cpu::reduce_batch)
+        total = add_batch(total, lane, apart ? batches * per_stream : per_stream);
       totals[lane] = reducers::Search<R> ? total : R::combine(totals[lane], total);
     }
-    row *= cpu::reduce_streams;
+    row = batches * cpu::reduce_batch;
     for (; row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
       for (int64_t first = 0; first < width; first += cpu::lanes)
         totals[first + lane] = add_batch(totals[first + lane], first + lane, per_stream);
