@@ -81,6 +81,7 @@ Block Pool::allocate(std::int64_t bytes) {
   std::byte* data = plausible ? take_cached(size) : nullptr;
   if (plausible && !data) data = take_from_driver(size);
   if (plausible && !data) {
+    queue_.drain();  // which throws if the real cause is a fault of the device
     trim_pools(&hardware);
     data = take_from_driver(size);
   }

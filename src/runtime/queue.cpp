@@ -15,7 +15,6 @@ namespace usmarray::runtime {
 namespace {
 
 constexpr std::int64_t most_submissions = 4096;
-constexpr std::chrono::milliseconds interrupt_period{50};
 
 /// Work on fewer elements ends too soon to be interrupted, and on more it pays for a thread.
 std::int64_t much_work(const Hardware& hardware) { return std::int64_t{1} << (hardware.is_cpu() ? 25 : 31); }
@@ -51,6 +50,10 @@ sycl::queue wrap(const Hardware& hardware, Stream stream) {
                                   sycl::backend::ext_oneapi_cuda);
 }
 
+void wait_interruptibly(const std::shared_future<void>& waiter) {
+  while (waiter.wait_for(std::chrono::milliseconds{50}) != std::future_status::ready) check_interrupt();
+}
+
 void order(const sycl::queue& first, const sycl::queue& second) { follow(second, mark(first)); }
 
 }  // namespace
@@ -66,6 +69,7 @@ void rethrow_translated(const Hardware& hardware) {
 struct Queue::Retired {
   sycl::event last_use;
   std::shared_ptr<void> owner;
+  std::shared_future<void> waiter{};  ///< or the thread of a wait that was interrupted
 
   bool is_over() const {
     return last_use.get_info<sycl::info::event::command_execution_status>() ==
@@ -154,17 +158,32 @@ void Queue::admit(std::int64_t elements) {
 }
 
 // Polling would leave a core idle, because a CPU's runtime counts on the waiting thread to join the work.
-void Queue::catch_up() {
-  if (elements_.pending() < much_work(hardware_) || !can_be_interrupted()) return;
+void Queue::catch_up() try {
+  const auto has_much = [&] { return elements_.pending() >= much_work(hardware_); };
+  if (!has_much() || !can_be_interrupted()) return;
   refuse_if_forked();
-  const auto waiter = std::make_shared<std::future<void>>(std::async(std::launch::async, [&] { drain(); }));
+
+  // A thread from before goes first, because a second one would spin beside it.
+  std::unique_lock lock{mutex_};
+  std::shared_future<void> waiter;
+  for (const Retired& retired : retired_) waiter = retired.waiter.valid() ? retired.waiter : waiter;
+  lock.unlock();
+  if (waiter.valid()) wait_interruptibly(waiter);
+  if (!has_much()) return;
+
+  waiter = std::async(std::launch::async, [&] { drain(); });
   try {
-    while (waiter->wait_for(interrupt_period) != std::future_status::ready) check_interrupt();
+    wait_interruptibly(waiter);
   } catch (...) {
-    retire(waiter);
+    Retired retired{mark(native_->queue), nullptr, std::move(waiter)};
+    lock.lock();
+    retired_.push_back(std::move(retired));
+    has_retired_ = true;
     throw;
   }
-  waiter->get();
+  waiter.get();
+} catch (...) {
+  rethrow_translated(hardware_);
 }
 
 void Queue::drain() try {

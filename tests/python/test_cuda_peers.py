@@ -313,7 +313,7 @@ def test_a_fault_on_the_gpu_becomes_an_exception(torch):
         for later_call in xp.synchronize, lambda: xp.ones(1 << 29, device="cuda").tolist(), lambda: repr(x + 1):
             pytest.raises(xp.DeviceError, later_call)
     """
-    assert all(line.startswith("usmarray: ") for line in run_python(script).splitlines())
+    assert "CUDA_ERROR_ILLEGAL_ADDRESS" in run_python(script)  # once more at the exit, which is orderly
 
 
 @each("order", [1, -1])
