@@ -157,8 +157,12 @@ class Fused {
       return unpack(std::apply(function_, std::tuple<decltype(stand_in(args))...>{stand_in(args)...}));
     };
     Trace made{body, inputs.arrays};
+    std::optional<Trace> evicted;  // destroyed after the lock is released, since its arrays may wait
     const std::lock_guard lock{cache_->mutex};
-    if (cache_->traces.size() == most_traces) cache_->traces.pop_back();
+    if (cache_->traces.size() == most_traces) {
+      evicted = cache_->traces.back().second;
+      cache_->traces.pop_back();
+    }
     cache_->traces.emplace_front(key_of(args...), made);
     return made;
   }

@@ -115,19 +115,6 @@ void check_buffer_request(const Array& x, int request) {
   }
 }
 
-/// NumPy drops the errors of a buffer, even Ctrl-C's. One that no frame has seen is soon raised again.
-void raise_and_insist(const nb::python_error& error) {
-  const auto raise_if_dropped = [](void* held) {
-    nb::object exception = nb::steal(static_cast<PyObject*>(held));
-    if (nb::steal(PyException_GetTraceback(exception.ptr())).is_valid()) return 0;
-    PyErr_SetRaisedException(exception.release().ptr());
-    return -1;
-  };
-  PyException_SetTraceback(error.value().ptr(), Py_None);
-  Py_AddPendingCall(raise_if_dropped, error.value().inc_ref().ptr());
-  PyErr_SetRaisedException(error.value().inc_ref().ptr());
-}
-
 int get_buffer(PyObject* self, Py_buffer* view, int request) try {
   const auto& x = nb::cast<const Array&>(nb::handle{self});
   if (x.usm_type() == UsmType::device) {
@@ -151,8 +138,8 @@ int get_buffer(PyObject* self, Py_buffer* view, int request) try {
            .suboffsets = nullptr,
            .internal = memory};
   return 0;
-} catch (const nb::python_error& interruption) {
-  raise_and_insist(interruption);
+} catch (nb::python_error& interruption) {
+  interruption.restore();
   return -1;
 } catch (const std::exception& error) {
   PyErr_SetString(PyExc_BufferError, error.what());

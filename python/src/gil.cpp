@@ -50,11 +50,25 @@ class TakenGil {
   PyGILState_STATE state_ = take_gil(PyGILState_Ensure);
 };
 
+/// NumPy drops what a buffer or `__index__` raises, even Ctrl-C's. An exception that no frame has seen by the
+/// time that Python makes its pending calls is raised again.
+int raise_if_dropped(void* held) {
+  nanobind::object exception = nanobind::steal(static_cast<PyObject*>(held));
+  if (nanobind::steal(PyException_GetTraceback(exception.ptr())).is_valid()) return 0;
+  PyErr_SetRaisedException(exception.release().ptr());
+  return -1;
+}
+
 /// Only in our own functions; those of an extension would not expect the exception.
 void check_signals() {
   if (!is_in_call) return;
   const TakenGil taken;
-  if (PyErr_CheckSignals() != 0) throw nanobind::python_error{};
+  if (Py_MakePendingCalls() == 0) return;  // it runs the signal handlers too
+  PyObject* exception = PyErr_GetRaisedException();
+  PyException_SetTraceback(exception, Py_None);
+  Py_AddPendingCall(raise_if_dropped, Py_NewRef(exception));
+  PyErr_SetRaisedException(exception);
+  throw nanobind::python_error{};
 }
 
 void wait_without_gil(const std::function<void()>& wait) {

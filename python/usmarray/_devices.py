@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -107,5 +108,6 @@ class Timer:
 @atexit.register
 def _finish(process: int = os.getpid()) -> None:
     # Imported memory is owned by Python objects, so work on it has to end while Python still runs.
-    if os.getpid() == process:
+    # After Ctrl-C, Python ends the process by that signal, and the work with it.
+    if os.getpid() == process and not isinstance(getattr(sys, "last_exc", None), KeyboardInterrupt):
         synchronize()

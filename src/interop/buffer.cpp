@@ -116,7 +116,9 @@ Device adopt_until_idle(const sycl::queue& queue) {
   static std::mutex mutex;
   static auto& kept = *new std::vector<Device>;
   Device device = from_sycl(queue);
+  std::vector<Device> former;  // released after the lock
   const std::lock_guard lock{mutex};
+  former = kept;
   std::erase_if(kept, [&](const Device& old) { return old == device || to_sycl(old).ext_oneapi_empty(); });
   kept.push_back(device);
   return device;

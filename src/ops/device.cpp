@@ -70,6 +70,10 @@ MemoryStats memory_stats(const std::optional<Device>& device) {
 }
 
 void release_memory(const std::optional<Device>& device) {
+  for (const auto& queue : runtime::live_queues()) {
+    const runtime::Ledger* ledger = queue->hardware().ledger;
+    if ((!device || ledger == hardware(*device).ledger) && ledger->cached > 0) queue->catch_up();
+  }
   runtime::trim_pools(device ? &hardware(*device) : nullptr);
 }
 

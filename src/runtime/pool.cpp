@@ -81,6 +81,7 @@ Block Pool::allocate(std::int64_t bytes) {
   std::byte* data = plausible ? take_cached(size) : nullptr;
   if (plausible && !data) data = take_from_driver(size);
   if (plausible && !data) {
+    queue_.catch_up();
     queue_.drain();  // which throws if the real cause is a fault of the device
     trim_pools(&hardware);
     data = take_from_driver(size);
@@ -150,6 +151,10 @@ void Pool::give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcep
 }
 
 void Pool::trim() try {
+  if (is_forked()) return;
+  // Finding nothing cached must mean that it is free, and not that another thread is about to free it.
+  static std::mutex one_at_a_time;
+  const std::lock_guard turn{one_at_a_time};
   std::unique_lock lock{mutex_};
   const auto cached = std::exchange(cached_, {});
   lock.unlock();

@@ -75,10 +75,13 @@ void submit(Queue& queue, std::span<Storage* const> touched, std::int64_t elemen
                             hardware.missing_kernels);
   }
   queue.collect();
-  for (Storage* storage : touched) storage->move_to(queue);
+  const auto move_here = [&] {
+    for (Storage* storage : touched) storage->move_to(queue);
+  };
   const auto host_can_see = [&] {
     return std::ranges::any_of(touched, [](const Storage* storage) { return storage->host_views_ > 0; });
   };
+  move_here();
   if (host_can_see()) queue.catch_up();
   queue.admit(elements);
   try {
@@ -87,6 +90,7 @@ void submit(Queue& queue, std::span<Storage* const> touched, std::int64_t elemen
     if (host_can_see()) queue.drain();  // some of the work may have been queued
     throw;
   }
+  move_here();  // another thread may have read the memory on its own queue meanwhile
   if (host_can_see()) queue.wait();
 } catch (...) {
   rethrow_translated(queue.hardware());

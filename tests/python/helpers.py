@@ -282,8 +282,8 @@ def run_python(script, timeout=60, **environment):
     )
 
 
-def isolated(timeout=60, status=0, **environment):
-    """Runs the decorated test in a new interpreter, which must end with `status`, and in silence if that is 0."""
+def isolated(timeout=60, **environment):
+    """Runs the decorated test in a new interpreter, which must end in silence."""
 
     def decorate(test):
         @functools.wraps(test)
@@ -294,8 +294,7 @@ def isolated(timeout=60, status=0, **environment):
                 from {test.__module__} import {test.__name__} as test
                 test.__wrapped__(**pickle.loads({pickle.dumps(arguments)!r}))
             """
-            printed = run_python(script, timeout, status=status, **environment)
-            assert status != 0 or printed == ""
+            assert run_python(script, timeout, **environment) == ""
 
         return start
 

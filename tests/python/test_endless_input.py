@@ -1,7 +1,8 @@
 """Small objects that stand for more than any memory holds get their error at once."""
 
-import resource
+import re
 from collections.abc import Sequence
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -54,11 +55,16 @@ def refusals():
     )
 
 
+def peak_kib():
+    """Unlike getrusage's, it does not start from the parent's."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
 @isolated()
 def test_endless_input_is_refused_in_bounded_memory():
     xp.ones(1)
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = peak_kib()
     for error, message, call in refusals():
         with pytest.raises(error, match=f"^{message}"):
             call()
-    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 200_000  # KiB
+    assert peak_kib() - before < 200_000

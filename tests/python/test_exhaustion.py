@@ -115,12 +115,15 @@ def fake_host(folder, available):
     fake_files(folder, {"proc/meminfo": f"MemTotal: {8 * MIB} kB\nMemAvailable: {available >> 10} kB\n"})
 
 
+on_a_fake_host = isolated(USMARRAY_DEVICE="cpu", USMARRAY_POOL="", **preloading(SCARCITY))
+
+
 def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 @needs_cpu
-@isolated(USMARRAY_DEVICE="cpu", **preloading(SCARCITY))
+@on_a_fake_host
 def test_the_cpu_refuses_memory_that_the_host_could_not_back(tmp_path):
     fake_host(tmp_path, 1500 * MIB)
     untouched = xp.empty(1024 * MIB, dtype=xp.int8)
@@ -131,7 +134,7 @@ def test_the_cpu_refuses_memory_that_the_host_could_not_back(tmp_path):
 
 
 @needs_cpu
-@isolated(USMARRAY_DEVICE="cpu", **preloading(SCARCITY))
+@on_a_fake_host
 def test_an_idle_pool_gives_its_memory_back_when_the_host_runs_low(tmp_path):
     fake_host(tmp_path, 4096 * MIB)
     xp.ones(256 * MIB, dtype=xp.int8)
@@ -143,6 +146,19 @@ def test_an_idle_pool_gives_its_memory_back_when_the_host_runs_low(tmp_path):
     while resident_bytes() > before - 200 * MIB:  # until the timeout
         time.sleep(0.01)
     assert xp.memory_stats().cached == 0
+
+
+@needs_cpu
+@on_a_fake_host
+def test_an_allocation_waits_for_the_memory_that_is_being_given_back(tmp_path):
+    fake_host(tmp_path, 4096 * MIB)
+    a = xp.ones((2048, 2048), dtype=xp.float32, device=xp.Queue())
+    xp.empty(768 * MIB, dtype=xp.int8, device=a.device)
+    for _ in range(6):
+        a @ a
+    fake_host(tmp_path, 900 * MIB)
+    time.sleep(0.15)  # by now the block is out of the pool, and waits for the products
+    assert xp.empty(640 * MIB, dtype=xp.int8).size == 640 * MIB
 
 
 CONTROL_GROUPS = {

@@ -27,10 +27,12 @@ junk = st.recursive(
 
 
 @contextlib.contextmanager
-def may_refuse(function, context=""):
+def may_refuse(function, context="", *, unless=False):
     try:
         yield
     except (BufferError, IndexError, MemoryError, OverflowError, TypeError, ValueError) as error:
+        if unless:
+            raise
         culprit = r"\w+|gpu:\d+" if isinstance(error, MemoryError) else f"{function}|Device"
         assert re.match(rf"({culprit}): ", str(error)) and len(str(error)) < 2000, (error, context)
 
@@ -72,11 +74,18 @@ def test_device_strings(text):
         assert ("nothing matches" if is_valid else "is not a device string") in str(error)
 
 
+def numpys_answer(call):
+    try:
+        return np.asarray(call())
+    except Exception:
+        return np.asarray(None)
+
+
 def assert_loads_as_in_numpy(data):
-    with may_refuse("load"):
+    expected = numpys_answer(lambda: np.load(io.BytesIO(data)))
+    with may_refuse("load", unless=expected.dtype == "<i2" and expected.shape == (2, 3)):
         x = xp.load(io.BytesIO(data))
         if x.dtype.kind != "V":
-            expected = np.load(io.BytesIO(data))
             assert_matches(x, expected.astype(expected.dtype.newbyteorder("=")))
 
 
@@ -116,8 +125,9 @@ def test_interface_dictionaries(name, data):
         "data": st.tuples(addresses, junk) | junk,
         "stream": st.sampled_from([0, -1, 1, 2, 2**63, "1"]),
     }
-    interface = data.draw(corrupted(x.__sycl_usm_array_interface__ | {"strides": None}, entries))
-    with may_refuse("asarray"):
+    valid = x.__sycl_usm_array_interface__ | {"strides": None}
+    interface = data.draw(corrupted(valid, entries))
+    with may_refuse("asarray", unless=interface == valid and hasattr(x, name)):
         y = xp.asarray(SimpleNamespace(**{name: interface}), copy=False)
         assert y.shape == tuple(interface["shape"]) and y.dtype == interface["typestr"]
 
@@ -147,14 +157,15 @@ def test_dlpack_tensors(data):
     entries = dict.fromkeys(["major", "flags", "device", "id", "code", "lanes"], st.integers(-1, 40))
     entries |= dict.fromkeys(["data", "shape", "strides"], st.none())
     entries |= {"ndim": st.integers(-1, 65), "bits": st.sampled_from([0, 1, 8, 32, 128]), "offset": int64s}
-    tensor = Tensor(**data.draw(corrupted(valid, entries)))
+    tensor = Tensor(**(fields := data.draw(corrupted(valid, entries))))
+    is_sound = fields == valid and all(0 <= n <= 6 for n in [*shape, *strides])
 
     new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
     capsule = new_capsule(("PyCapsule_New", ctypes.pythonapi))(
         ctypes.addressof(tensor), b"dltensor_versioned", None
     )
     producer = SimpleNamespace(__dlpack__=lambda **_: capsule, __dlpack_device__=lambda: (1, 0))
-    with may_refuse("from_dlpack"):
+    with may_refuse("from_dlpack", unless=is_sound):
         assert xp.from_dlpack(producer, copy=False).shape == tuple(shape[: tensor.ndim])
     xp.synchronize()
     assert deletions == [ctypes.addressof(tensor)]
@@ -165,10 +176,7 @@ numbers = st.integers(-9, 9) | st.floats(-9, 9) | st.booleans()
 
 @given(st.recursive(numbers | numbers | junk, lambda items: st.lists(items, max_size=3), max_leaves=12))
 def test_nested_sequences(nest):
-    try:
-        expected = np.asarray(nest)
-    except ValueError:
-        expected = np.asarray(None)
+    expected = numpys_answer(lambda: nest)
     if expected.dtype in EXCHANGEABLE_DTYPES:
         assert_matches(xp.asarray(nest), expected)
     elif not isinstance(nest, bytes):
@@ -182,9 +190,9 @@ bounds = st.none() | integers
 @given(st.lists(junk | st.just(...) | st.builds(slice, bounds, bounds, bounds), max_size=4).map(tuple))
 def test_subscripts(key):
     a = np.arange(24).reshape(2, 3, 4)
-    with may_refuse("__getitem__"):
-        result = xp.asarray(a)[key]
-        assert_matches(result, a[key])
+    expected = numpys_answer(lambda: a[key])
+    with may_refuse("__getitem__", unless=expected.dtype == a.dtype):
+        assert_matches(xp.asarray(a)[key], expected)
 
 
 def any_array():

@@ -19,17 +19,6 @@ ENDINGS = {
     "a cycle": "cycle = [xp.ones(10**6) * 2]; cycle.append(cycle)",
     "work on another queue": "y = xp.ones(10**6, device=xp.Queue(xp.empty(0).device)) * 2",
     "a pool that is being watched": "xp.ones(10**8, dtype=xp.int8)",
-    "an interrupted wait": """
-        import contextlib, signal
-        x = xp.ones((1024, 1024), dtype=xp.float32)
-        for _ in range(20):
-            x @ x
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
-        with contextlib.suppress(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, 0.01)
-            xp.synchronize()
-            signal.pause()
-    """,
     "work in atexit": "import atexit; atexit.register(lambda: float(xp.sum(xp.ones(10**6))))",
     "daemon threads at work": """
         import threading

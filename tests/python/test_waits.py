@@ -6,19 +6,22 @@ import math
 import pickle
 import signal
 import sys
+import textwrap
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import each, isolated, on_cpu, statements, values_of
+from helpers import each, isolated, on_cpu, run, statements, values_of
 
 import usmarray as xp
 
-# `x` is in device memory, `h` in the host's, and `seen` has a live NumPy view.
+# `x` is in device memory, `h` and the integer `n` in the host's, and `seen` has a live NumPy view.
 WAITS = statements("""
     xp.synchronize(); x.sycl_queue.wait(); float(x[0]); x.tolist(); repr(x); xp.to_numpy(x); np.asarray(h)
     memoryview(h); np.from_dlpack(h); xp.asarray(np.ones(3)); x[x > 0]; x[[0, 1]]; x[[0, 1]] = 1; 1 in x
     xp.unique_values(x); xp.save(io.BytesIO(), x); pickle.dumps(x); xp.add(seen, 0, out=seen)
+    np.ones(3)[n]; xp.release_memory()
 """)
 
 
@@ -31,9 +34,11 @@ class Backlog:
         for _ in range(2):
             with xp.Timer(a.device) as timer:
                 a @ a
-        for _ in range(math.ceil(seconds / timer.seconds)):
+        products = math.ceil(seconds / timer.seconds)
+        for _ in range(products):
             a @ a
         self.flag[0] = 0
+        self.submissions = 2 * products + 1  # as the queue counts them
 
     def is_pending(self):
         """Looks behind the library's back, which would wait."""
@@ -44,6 +49,7 @@ class Backlog:
 def scope():
     seen = xp.ones(4, usm_type="host")
     arrays = {"x": xp.ones(4), "h": xp.ones(4, usm_type="host"), "seen": seen, "view": np.asarray(seen)}
+    arrays["n"] = xp.asarray(2, usm_type="host")
     names = arrays | {"xp": xp, "np": np, "io": io, "pickle": pickle}
     for code in WAITS:  # a GPU's driver waits when it first loads a kernel
         exec(code, names)
@@ -77,6 +83,30 @@ def test_ctrl_c_ends_a_wait_for_another_queues_work(ctrl_c_soon):
     assert backlog.is_pending()
 
 
+@isolated()
+def test_an_exit_after_an_interrupted_wait_is_silent():
+    backlog = Backlog(0.5)
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.02)
+    pytest.raises(KeyboardInterrupt, xp.synchronize)
+    assert backlog.is_pending()
+
+
+def test_another_queue_follows_work_that_had_to_wait_for_room_in_its_own():
+    """A thread reads `x` on the other queue during that wait, which must not make it seem last used there."""
+    x, out, tiny = xp.ones(1 << 24, dtype=xp.int32), xp.zeros(1 << 24, dtype=xp.int32), xp.zeros(1)
+    elsewhere = x.to_device(xp.Queue())
+    backlog = Backlog(0.5)
+    for _ in range(4096 - backlog.submissions):
+        tiny += 1
+    reader = threading.Timer(0.1, lambda: elsewhere[:1] + 0)
+    reader.start()
+    xp.add(x[::-1], 0, out=out)
+    reader.join()
+    elsewhere[:1000], elsewhere[-1000:] = 7, 7
+    assert int(xp.max(out)) == 1
+
+
 def others_run_during(wait, is_pending):
     observations = []
     observer = threading.Timer(0.03, lambda: observations.append(is_pending()))
@@ -92,7 +122,7 @@ def others_run_during(wait, is_pending):
     return has_waited and observations == [True]
 
 
-@each("code", [*WAITS, "xp.release_memory()"])
+@each("code", WAITS)
 def test_other_threads_run_during_a_wait(scope, code):
     assert others_run_during(lambda: exec(code, scope), Backlog(0.3).is_pending)
 
@@ -102,8 +132,15 @@ def test_other_threads_run_while_a_queue_is_destroyed():
     assert others_run_during(lambda: returned.append(last_owner.clear()), lambda: not returned)
 
 
-@isolated(status=-signal.SIGINT)
 def test_an_interrupted_script_ends_without_its_work():
-    threading.Timer(2, signal.raise_signal, [signal.SIGINT]).start()
-    Backlog(300)
-    xp.synchronize()
+    script = f"""
+        import atexit, signal, sys
+        atexit.register(lambda: print("pending:", backlog.is_pending()))  # it runs after the library's
+        sys.path.insert(0, {str(Path(__file__).parent)!r})
+        from test_waits import Backlog, xp
+        backlog = Backlog(10)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
+        xp.synchronize()
+    """
+    assert "pending: True" in run([sys.executable, "-c", textwrap.dedent(script)], status=-signal.SIGINT)
