@@ -34,7 +34,11 @@ Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>
   }
 
   Array result = parts.size() > 1 ? concat(parts, along) : x;
-  for (n = std::min(n, result.shape()[along] + 1); n > 0; --n) {
+  if (Shape shape = result.shape(); result.size() == 0 || n >= shape[along]) {  // an empty axis may be vast
+    shape[along] = std::max<int64_t>(shape[along] - n, 0);
+    return op.allocate(std::move(shape), result.dtype());
+  }
+  for (; n > 0; --n) {
     const Array later = slice(result, along, 1, result.shape()[along]);
     const Array earlier = slice(result, along, 0, -1);
     result = result.dtype() == bool_ ? later != earlier : later - earlier;

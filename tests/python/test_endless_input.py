@@ -55,6 +55,11 @@ def refusals():
     )
 
 
+def test_the_differences_of_an_empty_array_take_no_steps():
+    assert xp.diff(xp.ones((0, 2**40)), n=2**39).shape == (0, 2**39)
+    assert xp.diff(xp.broadcast_to(xp.ones(1), (2**40,)), n=2**40).shape == (0,)
+
+
 def peak_kib():
     """Unlike getrusage's, it does not start from the parent's."""
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
