@@ -193,12 +193,14 @@ struct CpuMatmul : CpuKernel {
   static constexpr int height = cpu::matmul_rows;
   static constexpr int width = cpu::matmul_row_bytes / sizeof(T);
   static constexpr int depth = cpu::matmul_row_bytes / sizeof(T);
+  static constexpr int pitch =
+      depth + 64 / sizeof(T);  ///< which spreads a strip's rows over the cache's sets
 
   struct Stage {
     MatmulJob job;
     Block block;
     alignas(64) T sums[height][width];
-    alignas(64) T from_left[height][depth];
+    alignas(64) T from_left[height][pitch];
     alignas(64) T from_right[depth][cpu::lanes];
     CastBuffer scratch;
 
@@ -214,7 +216,7 @@ struct CpuMatmul : CpuKernel {
       constexpr int band = cpu::tile_bytes / cpu::matmul_row_bytes;
       const Patch patch{origin(left, done), job.depth.strides[left], job.rows.strides[left]};
       for (int row = 0; row < block.rows; row += band) {
-        load_patch<T>(bytes(from_left[row]), depth, {patch.at(0, row), patch.x_stride, patch.y_stride},
+        load_patch<T>(bytes(from_left[row]), pitch, {patch.at(0, row), patch.x_stride, patch.y_stride},
                       job.views[left].dtype, count, std::min(band, block.rows - row), scratch);
       }
     }

@@ -93,8 +93,9 @@ inline constexpr int min_network_line = 16;
 inline constexpr int network_bytes = 128 << 10;
 
 /// A block of the product and one of the left factor, of this many rows each, fit the local memory together.
-inline constexpr int matmul_rows = 96;
-inline constexpr int matmul_row_bytes = 1024;
+/// The more rows, the less often the right factor is packed.
+inline constexpr int matmul_rows = 192;
+inline constexpr int matmul_row_bytes = 512;
 
 /// Bytes of one value in a tile. Those of a typical program fit the first-level cache together.
 inline constexpr int interpreter_tile_bytes = 4 << 10;

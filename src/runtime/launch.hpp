@@ -135,7 +135,7 @@ template <class Kernel>
 #endif
 }
 
-/// The CPU's runtime loads a whole image, at about a millisecond a kernel, before it runs any kernel in it.
+/// The CPU's runtime loads a whole image before it runs any kernel in it.
 /// The compiler makes one image for each set of aspects in a file. So there, a kernel spells its `image`
 /// number in aspects that every CPU has, and those that never run there share the last number.
 template <class Kernel>

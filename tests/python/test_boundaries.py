@@ -197,7 +197,7 @@ def test_gathers_along_an_axis():
 
 @each("dtype", dtypes("int8 int64 float16 float32 float64 complex64"))
 def test_matmul(dtype):
-    edges = sorted({*TILE_SIZES, 6, 95, 96, 97})
+    edges = sorted({*TILE_SIZES, 6, 191, 192, 193})
     shapes = [shape for n in sorted({*SIZES, *edges}) for shape in ((n, 3, 5), (3, n, 5), (3, 5, n))]
     shapes += [(n, n, n) for n in edges if n < 200] + [
         (97, 257, 257),
