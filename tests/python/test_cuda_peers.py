@@ -310,7 +310,8 @@ def test_a_fault_on_the_gpu_becomes_an_exception(torch):
         torch.cuda.empty_cache()
         with pytest.raises(xp.DeviceError, match="CUDA_ERROR_ILLEGAL_ADDRESS"):
             float(xp.sum(x))
-        for later_call in xp.synchronize, lambda: xp.ones(1 << 29, device="cuda").tolist(), lambda: repr(x + 1):
+        allocate = lambda: xp.ones(1 << 29, device="cuda").tolist()
+        for later_call in xp.synchronize, allocate, lambda: repr(x + 1):
             pytest.raises(xp.DeviceError, later_call)
     """
     assert "CUDA_ERROR_ILLEGAL_ADDRESS" in run_python(script)  # once more at the exit, which is orderly

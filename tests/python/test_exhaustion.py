@@ -25,14 +25,15 @@ OPERATIONS = """
     x[:, i] = y[:, : i.size]; x[i % 6, i] = 3; x[i % 6, i] += 1; xp.put(x.T, i, 2); xp.place(x, y > 0.5, i)
     xp.put_along_axis(x, i[None, :], 1, axis=1); xp.clip(x, x[::-1], 2, out=x); t[...] = t.mT
     xp.sum(x.T, axis=0, out=x[:, 0]); xp.var(x, axis=0, out=x[0]); xp.matmul(x, y.T, out=x[:, :6])
-    xp.mean(t, axis=0, out=t[0]); xp.max(x.T, out=single[0, 0])
-    fused(x, y); xp.sort(x.T, axis=0); xp.argsort(z); xp.top_k(x, 3); xp.median(x, axis=1); xp.unique_all(i)
-    xp.isin(i, x); xp.searchsorted(i, i, sorter=xp.argsort(i)); xp.nonzero(x > 0.5); xp.repeat(i, i % 3)
+    xp.mean(t, axis=0, out=t[0]); xp.max(x.T, out=single[0, 0]); fused(x, y); xp.sort(x.T, axis=0)
+    xp.argsort(z); xp.top_k(x, 3); xp.median(x, axis=1); xp.unique_all(i); xp.isin(i, x)
+    xp.searchsorted(i, i, sorter=xp.argsort(i)); xp.nonzero(x > 0.5); xp.repeat(i, i % 3)
     xp.bincount(i, weights=i * 0.5); xp.cumulative_sum(xp.reshape(x, (-1,)), include_initial=True)
     xp.concat([x, single]); xp.roll(x, (1, 2), axis=(0, 1)); xp.tile(i, (2, 2)); xp.diff(x, n=2); xp.pad(x, 2)
-    xp.tensordot(t, t, axes=3); xp.vecdot(z, z); xp.logsumexp(x); xp.triu(x); xp.linspace(0, 1, 9); x[::2].tolist()
-    xp.asarray([x[0], y[0], np.ones(5000)]); xp.asarray(x.T, usm_type="shared"); xp.load(saved(x.T))
-    pickle.loads(pickle.dumps(x[::2])); np.from_dlpack(x[::2], device="cpu", copy=True); x.to_device(queue) + 1
+    xp.tensordot(t, t, axes=3); xp.vecdot(z, z); xp.logsumexp(x); xp.triu(x); xp.linspace(0, 1, 9)
+    x[::2].tolist(); xp.asarray([x[0], y[0], np.ones(5000)]); xp.asarray(x.T, usm_type="shared")
+    xp.load(saved(x.T)); pickle.loads(pickle.dumps(x[::2])); np.from_dlpack(x[::2], device="cpu", copy=True)
+    x.to_device(queue) + 1
 """
 
 

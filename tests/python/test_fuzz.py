@@ -127,7 +127,7 @@ def test_interface_dictionaries(name, data):
     }
     valid = x.__sycl_usm_array_interface__ | {"strides": None}
     interface = data.draw(corrupted(valid, entries))
-    with may_refuse("asarray", unless=interface == valid and hasattr(x, name)):
+    with may_refuse("asarray", unless=repr(interface) == repr(valid) and hasattr(x, name)):
         y = xp.asarray(SimpleNamespace(**{name: interface}), copy=False)
         assert y.shape == tuple(interface["shape"]) and y.dtype == interface["typestr"]
 
@@ -139,8 +139,9 @@ class Tensor(ctypes.Structure):
         (name, getattr(ctypes, f"c_{kind}"))
         for name, kind in re.findall(
             r"(\w+):(\w+)",
-            """major:uint32 minor:uint32 context:void_p deleter:void_p flags:uint64 data:void_p device:int32
-            id:int32 ndim:int32 code:uint8 bits:uint8 lanes:uint16 shape:void_p strides:void_p offset:uint64""",
+            """major:uint32 minor:uint32 context:void_p deleter:void_p flags:uint64 data:void_p
+            device:int32 id:int32 ndim:int32 code:uint8 bits:uint8 lanes:uint16
+            shape:void_p strides:void_p offset:uint64""",
         )
     ]
 

@@ -88,7 +88,8 @@ def test_an_exit_after_an_interrupted_wait_is_silent():
     backlog = Backlog(0.5)
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_REAL, 0.02)
-    pytest.raises(KeyboardInterrupt, xp.synchronize)
+    with pytest.raises(KeyboardInterrupt):
+        xp.synchronize()
     assert backlog.is_pending()
 
 
