@@ -73,7 +73,7 @@ void check_signals() {
 
 void wait_without_gil(const std::function<void()>& wait) {
   const bool has_gil = PyThreadState_GetDict() != nullptr;  // the stable ABI's one way to tell
-  has_gil ? without_gil(wait) : wait();
+  has_gil ? without_gil(std::cref(wait)) : wait();
 }
 
 }  // namespace

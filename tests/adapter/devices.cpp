@@ -72,9 +72,9 @@ TEST_CASE("a runtime of another version gets no table", "[.unknown-runtime]") {
   void* adapter = dlopen(ADAPTER_PATH, RTLD_NOW);
   REQUIRE(adapter != nullptr);
   const auto get_table =
-      reinterpret_cast<ur_result_t (*)(int, void*)>(dlsym(adapter, "urGetQueueProcAddrTable"));
+      reinterpret_cast<ur_result_t (*)(ur_api_version_t, void*)>(dlsym(adapter, "urGetQueueProcAddrTable"));
   std::array<void*, 64> table{};
-  CHECK(get_table(UR_API_VERSION_CURRENT + 1, static_cast<void*>(&table)) ==
+  CHECK(get_table(static_cast<ur_api_version_t>(UR_API_VERSION_CURRENT + 1), static_cast<void*>(&table)) ==
         UR_RESULT_ERROR_UNSUPPORTED_VERSION);
   CHECK(table.front() == nullptr);
 }
