@@ -1,7 +1,7 @@
 """From Python objects, NumPy and DLPack to arrays, and back to NumPy."""
 
 import reprlib
-from collections.abc import Buffer, Sequence
+from collections.abc import Buffer
 from types import SimpleNamespace
 from typing import Any
 
@@ -60,7 +60,8 @@ def asarray(
     first = first_array(obj, 8 if host_dtype is None else host_dtype.itemsize)
     if first is not None:
         with blamed_on("asarray"):
-            return _stack_nested(obj, options, asarray(first, device=device, sycl_queue=sycl_queue))
+            stacked = _stack_nested(obj, options, asarray(first, device=device, sycl_queue=sycl_queue))
+            return _core._asarray(stacked, options, None)
     with blamed_on("asarray"):
         data = np.asarray(obj, dtype=host_dtype)
     if data.dtype == object and all(isinstance(item, int) for item in data.flat):
@@ -158,18 +159,14 @@ def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
     return _core._asarray_from_numpy(data, options, copy)
 
 
-def _stack_nested(obj: Sequence[Any], options: Options, first: Array) -> Array:
+def _stack_nested(item: Any, options: Options, first: Array) -> Array:
     """Nested sequences that hold arrays. The host data among them goes where `first` is."""
-
-    def build(item: Any) -> Array:
-        if first_array(item) is None:
-            return asarray(item, options.dtype, device=first.device, usm_type=first.usm_type)
-        if not is_nested(item):
-            return asarray(item, options.dtype, device=options.device, sycl_queue=options.sycl_queue)
-        parts = [build(part) for part in item]
-        shapes = {part.shape for part in parts}
-        if len(shapes) > 1:
-            raise ValueError(f"asarray: the sequences are ragged; their items have shapes {sorted(shapes)}")
-        return _core._stack(parts, 0)
-
-    return _core._asarray(build(obj), options, None)
+    if first_array(item) is None:
+        return asarray(item, options.dtype, device=first.device, usm_type=first.usm_type)
+    if not is_nested(item):
+        return asarray(item, options.dtype, device=options.device, sycl_queue=options.sycl_queue)
+    parts = [_stack_nested(part, options, first) for part in item]
+    shapes = {part.shape for part in parts}
+    if len(shapes) > 1:
+        raise ValueError(f"asarray: the sequences are ragged; their items have shapes {sorted(shapes)}")
+    return _core._stack(parts, 0)

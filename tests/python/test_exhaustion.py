@@ -1,6 +1,7 @@
 """What happens when memory runs out. scarcity.cpp makes it do so."""
 
 import ctypes
+import gc
 import io
 import itertools
 import os
@@ -87,8 +88,10 @@ def fail_at_each_allocation(code, tools):
 def test_a_failure_at_any_allocation_leaks_nothing_and_writes_nothing():
     tools = globals() | {"pickle": pickle, "queue": xp.Queue()}
     tools["fused"] = xp.fuse(lambda a, b: (xp.sum(a * b, axis=1), xp.sort(a + 1) * b))
+    gc.disable()  # a cycle that holds an array is a leak too
     for code in statements(OPERATIONS):
         assert fail_at_each_allocation(code, tools) > 0, f"{code} allocates nothing"
+        assert xp.memory_stats().in_use == 0, code
 
 
 @isolated(**preloading(SCARCITY))
