@@ -92,7 +92,8 @@ Queue::Queue(const Hardware& hardware, bool is_default, const NativeQueue* exist
 Queue::~Queue() {
   if (is_forked()) {
     std::ignore = native_.release();
-    std::ignore = new (std::nothrow) std::list{std::move(retired_)};  // it may hold a thread that the child lacks
+    std::ignore =
+        new (std::nothrow) std::list{std::move(retired_)};  // it may hold a thread that the child lacks
     return;
   }
   try {
