@@ -19,6 +19,8 @@ std::optional<Monoid> monoid_for(const Graph& graph, const Node& node) {
   const bool is_real = kind(dtype) >= Kind::real;
   switch (aggregate.reducer) {
     case Reducer::count_nonzero: return make(Function::add, int32, 0);
+    case Reducer::any: return make(Function::maximum, bool_, 0);
+    case Reducer::all: return make(Function::minimum, bool_, 1);
     // So few small integers cannot overflow, which spares the program 64-bit steps.
     case Reducer::sum: return make(Function::add, !is_real && itemsize(input) < 4 ? int32 : dtype, -0.0);
     // A product of floats has to remember more than its value.

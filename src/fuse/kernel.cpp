@@ -132,6 +132,8 @@ Array finish_reduction(const Operation& op, AxesAggregate aggregate, const Array
     aggregate.reducer = kernels::Reducer::sum;
     aggregate.compute = aggregate.result;
   }
+  if (aggregate.reducer == kernels::Reducer::any || aggregate.reducer == kernels::Reducer::all)
+    aggregate.compute = bool_;
   return ops::evaluate(op, aggregate, partial, Layout{core::pick(shape, aggregate.axes), {}}.size());
 }
 

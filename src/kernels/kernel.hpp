@@ -110,6 +110,24 @@ USMARRAY_INLINE inline void store(const View& view, int64_t offset, T value) {
   at<Stored<T>>(address) = value;
 }
 
+/// `store` for sums and products. Those of integers are computed in 64 bits, whatever the memory's dtype.
+template <class T>
+USMARRAY_INLINE inline void store_total(const View& view, int64_t offset, T total) {
+  if constexpr (std::same_as<T, std::uint64_t>) {
+    switch (view.dtype) {
+      case bool_: return store(view, offset, total != 0);
+      case int8:
+      case uint8: return store(view, offset, static_cast<std::uint8_t>(total));
+      case int16:
+      case uint16: return store(view, offset, static_cast<std::uint16_t>(total));
+      case int32:
+      case uint32: return store(view, offset, static_cast<std::uint32_t>(total));
+      default: break;
+    }
+  }
+  store(view, offset, total);
+}
+
 /// Calls `f(Tag<D>{})` for the D among `Ds` that equals `dtype`, which there must be.
 template <DType... Ds, class F>
 void dispatch(DType dtype, F f) {

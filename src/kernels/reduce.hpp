@@ -7,16 +7,29 @@
 
 namespace usmarray::kernels {
 
-enum class Reducer : std::uint8_t { sum, prod, min, max, argmin, argmax, count_nonzero, variance, logsumexp };
+enum class Reducer : std::uint8_t {
+  sum,
+  prod,
+  min,
+  max,
+  argmin,
+  argmax,
+  count_nonzero,
+  any,
+  all,
+  variance,
+  deviation,
+  logsumexp
+};
 
 struct Reduction {
   Reducer reducer;
   DType compute;  ///< the input casts on load to it; 64 bits wide for integer sums and products
   View input;
-  View output;
+  View output;      ///< of the result's dtype, or one that `store_total` narrows it to
   plan::Loop kept;  ///< both simplified and without empty axes; plan::reduction names their operands
   plan::Loop reduced;
-  double divisor = 1;  ///< for a floating sum or a variance
+  double divisor = 1;  ///< for a floating sum, a variance or a deviation
 };
 
 void reduce(runtime::Queue& queue, Reduction reduction);

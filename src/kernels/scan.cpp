@@ -34,7 +34,7 @@ struct ScanJob {
 
   USMARRAY_INLINE void put(int64_t offset, State state) const {
     if constexpr (std::same_as<State, typename R::Value>) {
-      store(to, offset, state);
+      store_total(to, offset, state);
     } else {
       store(to, offset, R::finish(state, {}));
     }
@@ -279,28 +279,19 @@ void launch_on_gpu(runtime::Queue& queue, const ScanJob<R>& job, const plan::Loo
 
 template <class R>
 void scan_with(runtime::Queue& queue, Scan scan) {
+  using Value = typename R::Value;
   using State = typename R::State;
   const int64_t length = scan.axis.extent;
   const int64_t lines = plan::size(scan.lines);
   const bool along = plan::runs_along_lines(scan.lines, {scan.axis});
-  const int team_bits = along ? plan::ceil_log2(std::min<int64_t>(ceil_div(length, 4), gpu::lanes)) : 0;
-
-  int64_t chunk_length = cpu::scan_chunk;
-  if (!on_cpu(queue)) {
-    const int64_t resident = int64_t{queue.hardware().compute_units} * gpu::groups_per_unit * gpu::group_size;
-    const int64_t run =
-        ceil_div(length, ceil_div(gpu::scan_waves * resident, lines << team_bits) << team_bits);
-    // Short runs serve only a team, whose chunk is still long, and a line that needs several chunks anyway.
-    const bool short_runs = along && length > gpu::scan_min_run << team_bits;
-    chunk_length = std::min<int64_t>(plan::round_up(run, short_runs ? gpu::scan_batch : gpu::scan_min_run),
-                                     gpu::reduce_max_run)
-                   << team_bits;
-  }
-  chunk_length = std::min(chunk_length, length);
+  const int stored_size = holds<Value>(scan.input.dtype) ? sizeof(Value) : itemsize(scan.input.dtype);
+  const plan::GpuScanGrid grid = plan::plan_gpu_scan(lines, length, along, queue.hardware().compute_units,
+                                                     int{sizeof(State)} / stored_size);
+  const int64_t chunk_length = std::min<int64_t>(on_cpu(queue) ? cpu::scan_chunk : grid.chunk_length, length);
   ScanJob<R> job{scan.input, scan.output, scan.axis, chunk_length, ceil_div(length, chunk_length)};
   const auto run = [&](const ScanJob<R>& pass) {
     on_cpu(queue) ? launch_on_cpu(queue, pass, scan.lines, along)
-                  : launch_on_gpu(queue, pass, scan.lines, team_bits);
+                  : launch_on_gpu(queue, pass, scan.lines, grid.team_bits);
   };
   if (job.chunks == 1) return run(job);
 
@@ -330,7 +321,7 @@ void scan_with(runtime::Queue& queue, Scan scan) {
 }  // namespace
 
 void scan(runtime::Queue& queue, Scan scan) {
-  dispatch_accumulator(scan.output.dtype, [&]<DType D>(Tag<D>) {
+  dispatch_accumulator(core::accumulator_dtype(scan.output.dtype), [&]<DType D>(Tag<D>) {
     if (scan.reducer == Reducer::sum) return scan_with<reducers::Sum<Type<D>>>(queue, std::move(scan));
     scan_with<reducers::Product<Type<D>>>(queue, std::move(scan));
   });

@@ -8,8 +8,8 @@ namespace usmarray::kernels {
 /// The loops' operands are plan::reduction's `input` and `output`.
 struct Scan {
   Reducer reducer;  ///< sum or prod
-  View input;       ///< casts on load to the output's dtype
-  View output;      ///< floating, or a 64-bit integer; it may be the input
+  View input;       ///< casts on load to the output's dtype, or to 64 bits if that is not floating
+  View output;      ///< it may be the input
   plan::Loop lines;
   plan::Axis axis;
 };

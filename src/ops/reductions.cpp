@@ -5,7 +5,6 @@
 #include "kernels/reduce.hpp"
 #include "ops/map.hpp"
 #include "ops/tracer.hpp"
-#include "usmarray/operators.hpp"
 #include "usmarray/searching.hpp"
 #include "usmarray/statistics.hpp"
 #include "usmarray/utility.hpp"
@@ -31,8 +30,6 @@ class Reduction : public Operation {
     for (const int each : reduced_) shape_[each] = 1;
     if (!options.keepdims) shape_ = core::pick(shape_, kept_);
   }
-
-  int64_t length() const { return length_; }
 
   /// The dtype to compute in: the one asked for, else `natural`, widened to that of `out=`.
   DType dtype_or(DType natural) const {
@@ -118,21 +115,18 @@ Array accumulate(std::string_view name, Reducer reducer, const Array& x, const A
                  const ReduceOptions& options) {
   const Reduction op{name, x, axis, options};
   const DType dtype = op.dtype_or(core::accumulator_dtype(x.dtype()));
-  const DType wide = core::accumulator_dtype(dtype);
-  const Array total = op.compute(readable_as(op, x, dtype),
-                                 {reducer, wide, wide, reducer == Reducer::sum ? 0 : 1}, wide == dtype);
-  return op.finish(total, dtype);
+  return op.finish(readable_as(op, x, dtype),
+                   {reducer, core::accumulator_dtype(dtype), dtype, reducer == Reducer::sum ? 0 : 1});
 }
 
-Array variance(const Reduction& op, const Array& x, double correction) {
-  if (kind(x.dtype()) == Kind::complex)
-    return variance(op, real(x), correction) + variance(op, imag(x), correction);
-  const DType dtype = core::compute_dtype(floating(op, x.dtype()));
-  return op.compute(x, {Reducer::variance, dtype, dtype, not_a_number, correction});
-}
-
-Array count(const Reduction& op, const Array& x) {
-  return op.compute(x, {Reducer::count_nonzero, x.dtype(), int64, 0});
+Array spread(std::string_view name, Reducer reducer, const Array& x, const Axes& axis, double correction,
+             const ReduceOptions& options) {
+  const Reduction op{name, x, axis, options};
+  const DType compute = core::compute_dtype(floating(op, x.dtype()));
+  const DType dtype = op.dtype_or(real_dtype(floating(op, x.dtype())));
+  const DType written = core::compute_dtype(dtype) == real_dtype(compute) ? dtype : real_dtype(compute);
+  return op.finish(op.compute(x, {reducer, compute, written, not_a_number, correction}, written == dtype),
+                   dtype);
 }
 
 }  // namespace
@@ -188,13 +182,11 @@ Array logsumexp(const Array& x, const Axes& axis, const ReduceOptions& options) 
 }
 
 Array var(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
-  const Reduction op{"var", x, axis, options};
-  return op.finish(variance(op, x, correction), op.dtype_or(real_dtype(floating(op, x.dtype()))));
+  return spread("var", Reducer::variance, x, axis, correction, options);
 }
 
 Array std(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
-  const Reduction op{"std", x, axis, options};
-  return op.finish(sqrt(variance(op, x, correction)), op.dtype_or(real_dtype(floating(op, x.dtype()))));
+  return spread("std", Reducer::deviation, x, axis, correction, options);
 }
 
 Array count_nonzero(const Array& x, const Axes& axis, const ReduceOptions& options) {
@@ -203,14 +195,11 @@ Array count_nonzero(const Array& x, const Axes& axis, const ReduceOptions& optio
 }
 
 Array all(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  const Reduction op{"all", x, axis, options};
-  // A trace serves lines of any length.
-  return op.finish(tracer ? count(op, logical_not(x)) == 0 : count(op, x) == op.length(), bool_);
+  return Reduction{"all", x, axis, options}.finish(x, {Reducer::all, x.dtype(), bool_, true});
 }
 
 Array any(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  const Reduction op{"any", x, axis, options};
-  return op.finish(count(op, x), bool_);
+  return Reduction{"any", x, axis, options}.finish(x, {Reducer::any, x.dtype(), bool_, false});
 }
 
 }  // namespace usmarray

@@ -27,8 +27,7 @@ Array cumulate(std::string_view name, Reducer reducer, const Array& given, std::
 
   Shape shape = x.shape();
   shape[along] += include_initial;
-  const Array out = op.allocate(shape, core::accumulator_dtype(dtype),
-                                core::memory_order(Order::K, x.ndim(), std::array{&layout(x)}));
+  const Array out = op.allocate(shape, dtype, core::memory_order(Order::K, x.ndim(), std::array{&layout(x)}));
   if (include_initial) assign(op, slice(out, along, 0, 1), reducer == Reducer::sum ? 0 : 1);
   if (x.size() > 0) {
     const Array running = slice(out, along, include_initial, shape[along]);
@@ -40,7 +39,7 @@ Array cumulate(std::string_view name, Reducer reducer, const Array& given, std::
       kernels::scan(queue, {reducer, view(x), view(running), plan::simplify(std::move(lines)), line});
     });
   }
-  return cast(op, out, dtype);
+  return out;
 }
 
 Array count_bins(const Operation& op, const Array& x, int64_t bins) {

@@ -30,7 +30,8 @@ bool runs_along_lines(const Loop& kept, const Loop& reduced) {
   return across == 0 || std::abs(reduced[0].strides[input]) < across;
 }
 
-GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units) {
+GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units,
+                                 int state_elements) {
   constexpr int group_bits = ceil_log2(gpu::group_size);
   const std::int64_t lines = size(kept);
   const std::int64_t length = size(reduced);
@@ -54,8 +55,10 @@ GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int comp
 
   const std::int64_t groups_per_slice = ceil_div(lines, 1 << line_bits);
   const std::int64_t wanted_slices = ceil_div(compute_units * gpu::reduce_groups_per_unit, groups_per_slice);
-  const std::int64_t run = std::clamp<std::int64_t>(
-      round_up(ceil_div(length, wanted_slices << depth_bits), gpu::reduce_min_run), 1, gpu::reduce_max_run);
+  const std::int64_t wanted_run = std::max(ceil_div(length, wanted_slices << depth_bits),
+                                           ceil_div(min_slice_states * state_elements, 1 << depth_bits));
+  const std::int64_t run =
+      std::clamp<std::int64_t>(round_up(wanted_run, gpu::reduce_min_run), 1, gpu::reduce_max_run);
   const std::int64_t slice_length = run << depth_bits;
   return {lines,
           length,
@@ -65,6 +68,19 @@ GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int comp
           line_bits,
           depth_bits,
           along};
+}
+
+GpuScanGrid plan_gpu_scan(std::int64_t lines, std::int64_t length, bool along, int compute_units,
+                          int state_elements) {
+  const int team_bits = along ? ceil_log2(std::min<std::int64_t>(ceil_div(length, 4), gpu::lanes)) : 0;
+  const std::int64_t resident = std::int64_t{compute_units} * gpu::groups_per_unit * gpu::group_size;
+  const std::int64_t wanted_chunks = ceil_div(gpu::scan_waves * resident, lines << team_bits);
+  const std::int64_t run =
+      std::max(std::min<std::int64_t>(ceil_div(length, wanted_chunks << team_bits), gpu::reduce_max_run),
+               ceil_div(min_chunk_states * state_elements, 1 << team_bits));
+  // Short runs serve only a team, whose chunk is still long, and a line that needs several chunks anyway.
+  const bool short_runs = along && length > gpu::scan_min_run << team_bits;
+  return {team_bits, round_up(run, short_runs ? gpu::scan_batch : gpu::scan_min_run) << team_bits};
 }
 
 CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int capacity, bool casts,
@@ -85,7 +101,7 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
   if (in_place && width > 8 * cpu::lanes) width -= width % cpu::lanes;
 
   const std::int64_t length = size(reduced);
-  const std::int64_t rows = std::max(cpu::reduce_max_rows, cpu::reduce_slice_states * state_elements);
+  const std::int64_t rows = std::max(cpu::reduce_max_rows, min_slice_states * state_elements);
   const std::int64_t slice_length = !folded      ? rows
                                     : width == 1 ? cpu::reduce_folded_slice
                                                  : cpu::reduce_max_rows * cpu::lanes;

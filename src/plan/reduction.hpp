@@ -1,7 +1,8 @@
-// How one pass of a reduction is cut into groups.
+// How one pass of a reduction or a scan is cut into groups.
 //
 // A line is all the elements that make one result. A pass reduces each slice of each line; if there is
-// more than one slice, the next pass reduces the slices' states.
+// more than one slice, the next pass reduces the slices' states. A state is as large as `state_elements` of
+// the input.
 #pragma once
 
 #include "plan/arithmetic.hpp"
@@ -33,7 +34,17 @@ struct GpuReduceGrid {
       false;  ///< instead, both loops are one axis and each work-item has gpu::batch whole lines
 };
 
-GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units);
+GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units,
+                                 int state_elements);
+
+/// 2^team_bits work-items scan each chunk of a line.
+struct GpuScanGrid {
+  int team_bits;
+  std::int64_t chunk_length;
+};
+
+GpuScanGrid plan_gpu_scan(std::int64_t lines, std::int64_t length, bool along, int compute_units,
+                          int state_elements);
 
 /// A task reduces one slice of rows, column by column. The columns are either neighbouring lines, or,
 /// if `folded`, cpu::lanes consecutive elements of each of its lines.
@@ -50,7 +61,7 @@ struct CpuReduceGrid {
 };
 
 /// Moves the axes that the grid names to the front of their loops. `capacity` elements can be staged at
-/// once; if the input `casts`, all of it has to be. A state is as large as `state_elements` of the input.
+/// once; if the input `casts`, all of it has to be.
 CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int capacity, bool casts,
                                  int state_elements);
 

@@ -73,9 +73,6 @@ inline constexpr int streaming_tile_bytes = 2 << 10;
 /// Rows that are combined pairwise before they join a running total, and the most rows in one total.
 inline constexpr int reduce_batch = 8;
 inline constexpr int reduce_max_rows = 256;
-/// A slice is at least as large as this many of its states, so that they stay under 5% of the input even if
-/// a second slice has one row.
-inline constexpr int reduce_slice_states = 48;
 /// Places at which a folded line is read at once. One stream alone is up to a tenth faster on Zen 5, but gets
 /// three quarters of the bandwidth on earlier EPYCs.
 inline constexpr int reduce_streams = 4;
@@ -105,6 +102,11 @@ inline constexpr int matmul_row_bytes = 512;
 inline constexpr int interpreter_tile_bytes = 4 << 10;
 
 }  // namespace cpu
+
+/// A slice of a reduction is at least as large as this many of its states, so that they stay under 5% of the
+/// input even if a second slice has one element. A scan keeps no state for its last chunk.
+inline constexpr int min_slice_states = 48;
+inline constexpr int min_chunk_states = min_slice_states / 2;
 
 /// The longest line that one group sorts in local memory.
 inline constexpr int max_local_sort = 2048;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <limits>
 #include <random>
 
@@ -42,12 +43,26 @@ TEST_CASE("a transposed operand makes both schedules walk tiles") {
 TEST_CASE("a GPU reduction covers each line and bounds every work-item's run") {
   for (const int64_t lines : {1, 3, 1000, 1 << 20}) {
     for (const int64_t length : {1LL, 5LL, 8193LL, 1LL << 33}) {
-      const GpuReduceGrid grid = plan_gpu_reduction({{lines, {4 * length, 4}}}, {{length, {4}}}, 132);
+      const GpuReduceGrid grid = plan_gpu_reduction({{lines, {4 * length, 4}}}, {{length, {4}}}, 132, 1);
       CHECK(grid.slices * grid.slice_length >= length);
       CHECK((grid.slices - 1) * grid.slice_length < length);
       CHECK(grid.slice_length >> grid.depth_bits <= gpu::reduce_max_run);
       CHECK(grid.groups_per_slice.divisor << grid.line_bits >= lines);
     }
+  }
+}
+
+TEST_CASE("the states of a GPU reduction or scan stay under a twentieth of the input") {
+  const bool along = GENERATE(false, true);
+  const int state_elements = GENERATE(1, 4, 8, 16, 32);
+  const int64_t lines = GENERATE(1, 3, 1000, 100'000);
+  for (int64_t length = 1; length < 1'000'000; length += 1 + length / 100) {
+    CAPTURE(along, state_elements, lines, length);
+    const GpuReduceGrid reduction = plan_gpu_reduction({{lines, {along ? length : 1, 4}}},
+                                                       {{length, {along ? 1 : lines}}}, 132, state_elements);
+    REQUIRE((reduction.slices == 1 || 20 * reduction.slices * state_elements < length));
+    const GpuScanGrid scan = plan_gpu_scan(lines, length, along, 132, state_elements);
+    REQUIRE(20 * (ceil_div(length, scan.chunk_length) - 1) * state_elements < length);
   }
 }
 

@@ -79,6 +79,32 @@ def test_sums_widen_each_narrow_dtype(dtype):
         check("sum", new(dtype, shape, layout, whole=True), axis=axis)
 
 
+@each("dtype", dtypes("bool int8 uint16 int32"))
+@each("name", ["sum", "prod", "cumulative_sum", "cumulative_prod"])
+def test_totals_wrap_to_a_narrow_dtype(name, dtype):
+    for shape, layout, axis in lines([2, *FEW_SIZES]):
+        a = sample("int32", shape) | 1  # their product never wraps to 0
+        a.flat[-1] = 0
+        result = getattr(xp, name)(arrange(a, layout), axis=axis, dtype=dtype)
+        assert_matches(result, getattr(np, name)(a, axis=axis, dtype=dtype), f"{shape} {layout}")
+
+
+def test_a_count_that_would_wrap_in_a_byte_is_still_true():
+    for n in 256, 65536:
+        x = xp.ones(n, dtype=xp.bool)
+        assert (
+            xp.any(x) and xp.all(x) and xp.sum(x, dtype=xp.bool) and xp.cumulative_sum(x, dtype=xp.bool)[-1]
+        )
+
+
+@each("dtype", dtypes("float16 complex64 complex128"))
+def test_deviations(dtype):
+    for shape, layout, axis in lines([2, *FEW_SIZES]):
+        check("std", new(dtype, shape, layout), axis=axis)
+    for shape in (1025, 17), (3001, 4099):
+        check("var", new(dtype, shape), axis=0, correction=1)
+
+
 @each("name", ["max", "min", "argmin", "var"])
 def test_reductions_of_halves(name):
     for shape, layout, axis in lines(FEW_SIZES):
@@ -102,6 +128,8 @@ def test_one_element_decides_a_reduction_wherever_it_is():
             assert_matches(xp.min(-x, axis=1), np.float32([-1, -1, -1]), f"{n} {layout}")
             assert_matches(xp.any(x, axis=1), np.ones(3, bool), f"{n} {layout}")
             assert_matches(xp.all(x == 0, axis=1), np.zeros(3, bool), f"{n} {layout}")
+            assert_matches(xp.any(x > 1, axis=1), np.zeros(3, bool), f"{n} {layout}")
+            assert_matches(xp.all(x + 1, axis=1), np.ones(3, bool), f"{n} {layout}")
 
 
 @each("name", ["sum", "max", "argmax", "var"])
@@ -113,9 +141,9 @@ def test_reductions_with_a_short_axis(name):
             check(name, new(dtype, (long, short), layout, whole=True), axis=axis)
 
 
-@each("name", ["sum", "argmax", "var"])
+@each("name", ["sum", "argmax", "var", "cumulative_sum"])
 def test_columns_of_narrow_dtypes_at_the_end_of_a_slice(name):
-    for rows, step, dtype in itertools.product([384, 768, 1536], [-1, 0, 1], [xp.uint8, xp.int16]):
+    for rows, step, dtype in itertools.product([192, 384, 768, 1536], [-1, 0, 1], [xp.uint8, xp.int16]):
         check(name, new(dtype, (rows + step, 37)), axis=0)
 
 

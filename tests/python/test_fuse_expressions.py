@@ -150,6 +150,24 @@ def test_every_reduction_at_every_dtype(name, dtype):
         )
 
 
+@each("dtype", [xp.bool, xp.int8, xp.float32])
+def test_one_element_decides_any_and_all(dtype):
+    fused = xp.fuse(lambda a, axis: (xp.any(a * a, axis=axis), xp.all(a + a, axis=axis)))
+    for n, common, axis in itertools.product([1, 3, 256, 100_003], [0, 1], [None, 0, 1]):
+        a = np.full((3, n), common, dtype)
+        a[1, -1] = 1 - common
+        assert_matches(fused(arrange(a), axis), (a.any(axis), a.all(axis)), f"{n} {common} {axis}")
+
+
+@each("dtype", [xp.bool, xp.int8, xp.uint16, xp.int32])
+def test_totals_wrap_to_a_narrow_dtype(dtype):
+    def totals(a, axis):
+        return xp.sum(a + a, axis=axis, dtype=dtype), xp.prod(a | 1, axis=axis, dtype=dtype)
+
+    for shape, axis in itertools.product([(3, 2), (5, 100_003)], [None, 0, 1]):
+        assert_as_eager(totals, new(xp.int16, shape), axis, context=f"{shape} {axis}")
+
+
 @each(
     "shape",
     [(), (3, 0), (7,), (9_000_011,), (3001, 3001), (3, 16, 200_003), (1_000_003, 3), (37, 5, 211, 101)],

@@ -68,7 +68,7 @@ def test_reductions(huge):
 
 
 def test_scans(huge):
-    """In half precision, whose sums of the marks are exact, because integers would take 8 bytes."""
+    """In half precision, which takes little memory and whose sums of the marks are exact."""
     totals = xp.cumulative_sum(huge.x, dtype=xp.float16)
     assert [float(totals[place]) for place in huge.places] == np.cumsum(huge.marks).tolist()
     assert [float(totals[place - 1]) for place in huge.places] == np.cumsum([0, *huge.marks[:-1]]).tolist()

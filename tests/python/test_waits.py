@@ -1,5 +1,6 @@
 """While a call waits for the device, other threads run and Ctrl-C works."""
 
+import contextlib
 import ctypes
 import io
 import math
@@ -56,29 +57,32 @@ def scope():
     return names
 
 
-@pytest.fixture
-def ctrl_c_soon():
+@contextlib.contextmanager
+def ended_by_ctrl_c():
+    """The timer stops before a failure is reported, so that it cannot interrupt pytest itself."""
     former = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    yield lambda: signal.setitimer(signal.ITIMER_REAL, 0.02)
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    signal.signal(signal.SIGALRM, former)
+    with pytest.raises(KeyboardInterrupt):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, former)
 
 
-def test_ctrl_c_ends_every_wait_and_leaves_the_work_queued(scope, ctrl_c_soon):
+def test_ctrl_c_ends_every_wait_and_leaves_the_work_queued(scope):
     backlog = Backlog(4)
     scope["x"] += 1
     for code in WAITS:
-        with pytest.raises(KeyboardInterrupt):
-            ctrl_c_soon()
+        with ended_by_ctrl_c():
             exec(code, scope)
         assert backlog.is_pending(), code
     assert values_of(scope["x"]) == [2] * 4 and not backlog.is_pending()
 
 
-def test_ctrl_c_ends_a_wait_for_another_queues_work(ctrl_c_soon):
+def test_ctrl_c_ends_a_wait_for_another_queues_work():
     backlog = Backlog(0.7, xp.Queue())
-    with pytest.raises(KeyboardInterrupt):
-        ctrl_c_soon()
+    with ended_by_ctrl_c():
         backlog.flag.to_device(xp.empty(0).device).item()
     assert backlog.is_pending()
 
@@ -86,9 +90,7 @@ def test_ctrl_c_ends_a_wait_for_another_queues_work(ctrl_c_soon):
 @isolated()
 def test_an_exit_after_an_interrupted_wait_is_silent():
     backlog = Backlog(0.5)
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.02)
-    with pytest.raises(KeyboardInterrupt):
+    with ended_by_ctrl_c():
         xp.synchronize()
     assert backlog.is_pending()
 

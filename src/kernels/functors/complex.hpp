@@ -30,6 +30,11 @@ Complex<T> operator*(Complex<T> a, Complex<T> b) {
 }
 
 template <class T>
+Complex<T> operator*(Complex<T> z, T real) {
+  return {z.re * real, z.im * real};
+}
+
+template <class T>
 Complex<T> operator/(Complex<T> z, T real) {
   return {z.re / real, z.im / real};
 }

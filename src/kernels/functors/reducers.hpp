@@ -12,8 +12,12 @@ namespace usmarray::kernels::reducers {
 using core::convert;
 using std::int64_t;
 
-/// The reduction's divisor, as a number of the compute type's real dtype.
-using Divisor = core::Value;
+/// How the last state becomes a result. It lets several functions share a reducer, and so its kernels.
+struct Ending {
+  core::Value divisor;      ///< of a floating sum or a variance, in the compute type's real dtype
+  std::uint64_t least = 0;  ///< an integer sum below this becomes 0
+  bool takes_root = false;  ///< of a variance
+};
 
 template <class T>
 struct RealOf : std::type_identity<T> {};
@@ -27,18 +31,18 @@ struct Fold {
   using Value = T;
   using State = T;
   static T lift(T value, int64_t) { return value; }
-  static T finish(T state, Divisor) { return state; }
+  static T finish(T state, Ending) { return state; }
 };
 
 template <class T>
 struct Sum : Fold<T> {
   static T identity() { return -convert<T>(0); }  // 0 + -0 would lose the sign
   static T combine(T a, T b) { return a + b; }
-  static T finish(T total, [[maybe_unused]] Divisor divisor) {
+  static T finish(T total, Ending ending) {
     if constexpr (std::integral<T>) {
-      return total;
+      return total < ending.least ? 0 : total;
     } else {
-      return total / divisor.as<typename RealOf<T>::type>();
+      return total / ending.divisor.as<typename RealOf<T>::type>();
     }
   }
 };
@@ -60,7 +64,7 @@ struct Product {
     const bool vanishes = finite && (a.value == T{} || b.value == T{});
     return {vanishes ? bounded(a.value) * bounded(b.value) : a.value * b.value, finite};
   }
-  static T finish(State state, Divisor) { return state.value; }
+  static T finish(State state, Ending) { return state.value; }
 
  private:
   static auto bounded(std::floating_point auto x) {
@@ -114,7 +118,7 @@ struct ArgExtreme {
     const bool first = beats(a.value, b.value) || (!beats(b.value, a.value) && a.position < b.position);
     return {first ? a.value : b.value, first ? a.position : b.position};
   }
-  static int64_t finish(State state, Divisor) { return state.position; }
+  static int64_t finish(State state, Ending) { return state.position; }
 };
 
 template <class R>
@@ -134,22 +138,33 @@ template <class T>
 struct Variance {
   using Number = T;
   using Value = T;
+  using Real = typename RealOf<T>::type;
   struct State {
-    T count;
     T pivot;
     T offset;
-    T squares;
+    Real count;
+    Real squares;
   };
-  static State identity() { return {0, 0, 0, 0}; }
-  static State lift(T value, int64_t) { return {1, value, 0, 0}; }
+  static State identity() { return {}; }
+  static State lift(T value, int64_t) { return {value, {}, 1, 0}; }
   static State combine(State a, State b) {
-    const T count = a.count + b.count;
-    const T share = count == 0 ? 0 : b.count / count;
+    const Real count = a.count + b.count;
+    const Real share = count == 0 ? 0 : b.count / count;
     const T pivot = a.count == 0 ? b.pivot : a.pivot;
     const T gap = (b.pivot - pivot) + (b.offset - a.offset);
-    return {count, pivot, a.offset + gap * share, a.squares + b.squares + gap * (a.count * share) * gap};
+    return {pivot, a.offset + gap * share, count,
+            a.squares + b.squares + weighted_square(gap, a.count * share)};
   }
-  static T finish(State state, Divisor divisor) { return state.squares / divisor.as<T>(); }
+  static Real finish(State state, Ending ending) {
+    const Real variance = state.squares / ending.divisor.as<Real>();
+    return ending.takes_root ? sycl::sqrt(variance) : variance;
+  }
+
+ private:
+  static Real weighted_square(Real x, Real weight) { return x * weight * x; }
+  static Real weighted_square(Complex<Real> z, Real weight) {
+    return weighted_square(z.re, weight) + weighted_square(z.im, weight);
+  }
 };
 
 /// The sum of exponentials is kept as `exp(peak) * scaled`, so that it cannot overflow.
@@ -168,7 +183,7 @@ struct LogSumExp {
     const bool first = a.peak > b.peak;
     return {first ? a.peak : b.peak, first ? a.scaled + b.scaled * ratio : b.scaled + a.scaled * ratio};
   }
-  static T finish(State state, Divisor) { return state.peak + sycl::log(state.scaled); }
+  static T finish(State state, Ending) { return state.peak + sycl::log(state.scaled); }
 };
 
 /// The dtype of R's states, if they are numbers.

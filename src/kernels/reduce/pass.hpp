@@ -11,12 +11,12 @@ namespace usmarray::kernels {
 struct Destination {
   View view;
   int64_t slice_stride;  ///< 0 for results
-  reducers::Divisor divisor;
+  reducers::Ending ending;
 
   template <class R>
   USMARRAY_INLINE void put(int64_t offset, int64_t slice, typename R::State state) const {
     if (slice_stride == 0) {
-      store(view, offset, R::finish(state, divisor));
+      store_total(view, offset, R::finish(state, ending));
     } else {
       at<typename R::State>(view.data + offset + slice * slice_stride) = state;
     }

@@ -19,11 +19,15 @@ const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
     case Reducer::sum: dispatch_accumulator(dtype, choose.operator()<reducers::Sum>()); break;
     case Reducer::prod: dispatch_accumulator(dtype, choose.operator()<reducers::Product>()); break;
     case Reducer::count_nonzero:
+    case Reducer::any:
+    case Reducer::all:
       dispatch<bool_, uint8, uint16, uint32, uint64, float32, float64, complex64, complex128>(
           core::modular_dtype(dtype), choose.operator()<reducers::CountNonzero>());
       break;
     case Reducer::variance:
-      dispatch<float32, float64>(core::compute_dtype(dtype), choose.operator()<reducers::Variance>());
+    case Reducer::deviation:
+      dispatch<float32, float64, complex64, complex128>(core::compute_dtype(dtype),
+                                                        choose.operator()<reducers::Variance>());
       break;
     case Reducer::logsumexp:
       dispatch<float32, float64>(core::compute_dtype(dtype), choose.operator()<reducers::LogSumExp>());
@@ -32,25 +36,30 @@ const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
   return *kernel;
 }
 
+reducers::Ending ending_of(const Reduction& reduction) {
+  const DType real = real_dtype(core::compute_dtype(reduction.compute));
+  return {.divisor = core::cast(core::Value::of(reduction.divisor), float64, real),
+          .least = static_cast<std::uint64_t>(
+              reduction.reducer == Reducer::all ? plan::size(reduction.reduced) : 0),
+          .takes_root = reduction.reducer == Reducer::deviation};
+}
+
 /// One pass, and those that its states need.
 class Pass {
  public:
-  Pass(runtime::Queue& queue, const ReduceKernel& kernel, Reduction reduction)
-      : queue_{queue}, kernel_{kernel}, reduction_{std::move(reduction)} {}
+  Pass(runtime::Queue& queue, const ReduceKernel& kernel, Reduction reduction, reducers::Ending ending)
+      : queue_{queue}, kernel_{kernel}, reduction_{std::move(reduction)}, ending_{ending} {}
 
   void run() {
     on_cpu(queue_) ? run_on_cpu() : run_on_gpu();
-    if (rest_) Pass{queue_, kernel_.continuation(), std::move(*rest_)}.run();
+    if (rest_) Pass{queue_, kernel_.continuation(), std::move(*rest_), ending_}.run();
   }
 
  private:
   /// With several slices, points the kept loop at a table of states and describes the reduction of that
   /// table.
   Destination destination(int64_t slices) {
-    if (slices == 1) {
-      const DType real = real_dtype(core::compute_dtype(reduction_.compute));
-      return {reduction_.output, 0, core::cast(core::Value::of(reduction_.divisor), float64, real)};
-    }
+    if (slices == 1) return {reduction_.output, 0, ending_};
     rest_ = reduction_;
     int64_t stride = kernel_.state_size;
     for (std::size_t i = 0; i < reduction_.kept.size(); ++i) {
@@ -64,9 +73,15 @@ class Pass {
     return {rest_->input, stride, {}};
   }
 
+  bool casts() const { return !kernel_.holds_values(reduction_.input.dtype); }
+
+  int state_elements() const {
+    return kernel_.state_size / (casts() ? itemsize(reduction_.input.dtype) : kernel_.value_size);
+  }
+
   void run_on_gpu() {
-    const auto grid =
-        plan::plan_gpu_reduction(reduction_.kept, reduction_.reduced, queue_.hardware().compute_units);
+    const auto grid = plan::plan_gpu_reduction(reduction_.kept, reduction_.reduced,
+                                               queue_.hardware().compute_units, state_elements());
     const Destination to = destination(grid.slices);
     const LoopIndexer kept{queue_, reduction_.kept};
     const LoopIndexer reduced{queue_, reduction_.reduced};
@@ -76,10 +91,8 @@ class Pass {
 
   void run_on_cpu() {
     const int capacity = static_cast<int>(std::bit_floor(unsigned{cpu::tile_bytes} / kernel_.value_size));
-    const bool casts = !kernel_.holds_values(reduction_.input.dtype);
-    const int stored_size = casts ? itemsize(reduction_.input.dtype) : kernel_.value_size;
     auto grid = plan::plan_cpu_reduction(reduction_.kept, reduction_.reduced, kernel_.value_size, capacity,
-                                         casts, kernel_.state_size / stored_size);
+                                         casts(), state_elements());
     const Destination to = destination(grid.slices);
     grid.columns = reduction_.kept[0];
     reduction_.kept[0] = plan::pieces(grid.columns, grid.width);
@@ -92,6 +105,7 @@ class Pass {
   runtime::Queue& queue_;
   const ReduceKernel& kernel_;
   Reduction reduction_;
+  reducers::Ending ending_;
   runtime::Block states_;
   std::optional<Reduction> rest_;
 };
@@ -100,7 +114,8 @@ class Pass {
 
 void reduce(runtime::Queue& queue, Reduction reduction) {
   const ReduceKernel& kernel = find_kernel(reduction.reducer, reduction.compute);
-  Pass{queue, kernel, std::move(reduction)}.run();
+  const reducers::Ending ending = ending_of(reduction);
+  Pass{queue, kernel, std::move(reduction), ending}.run();
 }
 
 }  // namespace usmarray::kernels
