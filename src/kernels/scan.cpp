@@ -32,11 +32,11 @@ struct ScanJob {
     return at<State>(table + line_offset + chunk * table_stride);
   }
 
-  USMARRAY_INLINE void put(int64_t offset, State state) const {
+  USMARRAY_INLINE void put(int64_t offset, State state, DType dtype) const {
     if constexpr (std::same_as<State, typename R::Value>) {
-      store_total(to, offset, state);
+      store_total({to.data, dtype}, offset, state);
     } else {
-      store(to, offset, R::finish(state, {}));
+      store({to.data, dtype}, offset, R::finish(state, {}));
     }
   }
 };
@@ -91,7 +91,7 @@ struct GpuScan : GpuKernel {
         return void(at<Pack>(job.to.data + offset) = std::bit_cast<Pack>(states));
     }
     unroll<pack>([&](auto i) USMARRAY_INLINE {
-      if (first + i < end) job.put(offset + i * stride, states[i]);
+      if (first + i < end) job.put(offset + i * stride, states[i], job.to.dtype);
     });
   }
 
@@ -184,7 +184,7 @@ struct CpuScan : ScalarCpuKernel {
   }
 
   template <bool OnlyTotals>
-  USMARRAY_INLINE void run(int64_t task, Local& local) const {
+  USMARRAY_INLINE void run(int64_t task, Local& local, DType written) const {
     const int64_t chunk = task / tasks_per_chunk;
     const int64_t begin = chunk * job.chunk_length;
     const int64_t length = std::min(job.chunk_length, job.axis.extent - begin);
@@ -199,8 +199,8 @@ struct CpuScan : ScalarCpuKernel {
     };
     const auto emit = [&](int64_t column, int64_t row, State state) USMARRAY_INLINE {
       if constexpr (!OnlyTotals)
-        job.put(offset(output, column, row),
-                chunk == 0 ? state : R::combine(total(column, chunk - 1), state));
+        job.put(offset(output, column, row), chunk == 0 ? state : R::combine(total(column, chunk - 1), state),
+                written);
       return state;
     };
 
@@ -236,7 +236,11 @@ struct CpuScan : ScalarCpuKernel {
   }
 
   void operator()(const Group& group, Local& local) const {
-    job.only_totals ? run<true>(group.id(), local) : run<false>(group.id(), local);
+    if (job.only_totals) return run<true>(group.id(), local, job.to.dtype);
+    if constexpr (std::integral<Value>) {  // a constant dtype spares each store its branches
+      if (holds<Value>(job.to.dtype)) return run<false>(group.id(), local, uint64);
+    }
+    run<false>(group.id(), local, job.to.dtype);
   }
 };
 
