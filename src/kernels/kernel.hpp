@@ -110,22 +110,22 @@ USMARRAY_INLINE inline void store(const View& view, int64_t offset, T value) {
   at<Stored<T>>(address) = value;
 }
 
-/// `store` for sums and products. Those of integers are computed in 64 bits, whatever the memory's dtype.
+/// `store` for reductions and scans, whose integer totals have 64 bits whatever the memory's dtype.
 template <class T>
-USMARRAY_INLINE inline void store_total(const View& view, int64_t offset, T total) {
+USMARRAY_INLINE inline void store_result(const View& view, int64_t offset, T result) {
   if constexpr (std::same_as<T, std::uint64_t>) {
     switch (view.dtype) {
-      case bool_: return store(view, offset, total != 0);
+      case bool_: return store(view, offset, result != 0);
       case int8:
-      case uint8: return store(view, offset, static_cast<std::uint8_t>(total));
+      case uint8: return store(view, offset, static_cast<std::uint8_t>(result));
       case int16:
-      case uint16: return store(view, offset, static_cast<std::uint16_t>(total));
+      case uint16: return store(view, offset, static_cast<std::uint16_t>(result));
       case int32:
-      case uint32: return store(view, offset, static_cast<std::uint32_t>(total));
+      case uint32: return store(view, offset, static_cast<std::uint32_t>(result));
       default: break;
     }
   }
-  store(view, offset, total);
+  store(view, offset, result);
 }
 
 /// Calls `f(Tag<D>{})` for the D among `Ds` that equals `dtype`, which there must be.

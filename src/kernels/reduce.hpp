@@ -26,7 +26,7 @@ struct Reduction {
   Reducer reducer;
   DType compute;  ///< the input casts on load to it; 64 bits wide for integer sums and products
   View input;
-  View output;      ///< of the result's dtype, or one that `store_total` narrows it to
+  View output;      ///< of the result's dtype, or one that `store_result` narrows it to
   plan::Loop kept;  ///< both simplified and without empty axes; plan::reduction names their operands
   plan::Loop reduced;
   double divisor = 1;  ///< for a floating sum, a variance or a deviation

@@ -34,7 +34,7 @@ struct ScanJob {
 
   USMARRAY_INLINE void put(int64_t offset, State state, DType dtype) const {
     if constexpr (std::same_as<State, typename R::Value>) {
-      store_total({to.data, dtype}, offset, state);
+      store_result({to.data, dtype}, offset, state);
     } else {
       store({to.data, dtype}, offset, R::finish(state, {}));
     }

@@ -122,8 +122,10 @@ Array accumulate(std::string_view name, Reducer reducer, const Array& x, const A
 Array spread(std::string_view name, Reducer reducer, const Array& x, const Axes& axis, double correction,
              const ReduceOptions& options) {
   const Reduction op{name, x, axis, options};
-  const DType compute = core::compute_dtype(floating(op, x.dtype()));
-  const DType dtype = op.dtype_or(real_dtype(floating(op, x.dtype())));
+  const DType natural = floating(op, x.dtype());
+  const DType dtype = op.dtype_or(real_dtype(natural));
+  const DType compute =
+      core::compute_dtype(kind(dtype) == Kind::real ? promote_types(natural, dtype) : natural);
   const DType written = core::compute_dtype(dtype) == real_dtype(compute) ? dtype : real_dtype(compute);
   return op.finish(op.compute(x, {reducer, compute, written, not_a_number, correction}, written == dtype),
                    dtype);

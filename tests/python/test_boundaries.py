@@ -84,7 +84,8 @@ def test_sums_widen_each_narrow_dtype(dtype):
 def test_totals_wrap_to_a_narrow_dtype(name, dtype):
     for shape, layout, axis in lines([2, *FEW_SIZES]):
         a = sample("int32", shape) | 1  # their product never wraps to 0
-        a.flat[-1] = 0
+        if dtype == xp.bool:
+            a.flat[[0, -1]] = 0  # so that some totals are False
         result = getattr(xp, name)(arrange(a, layout), axis=axis, dtype=dtype)
         assert_matches(result, getattr(np, name)(a, axis=axis, dtype=dtype), f"{shape} {layout}")
 

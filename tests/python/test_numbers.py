@@ -215,6 +215,20 @@ def test_negative_powers_of_integers_are_truncated():
         xp.asarray([2]) ** -1
 
 
-def test_the_variance_of_a_single_value_that_is_not_finite_is_nan():
-    x = xp.asarray([[np.nan], [np.inf], [1]])
-    assert np.array_equal(xp.to_numpy(xp.var(x, axis=1)), [np.nan, np.nan, 0], equal_nan=True)
+@each("dtype", [xp.float16, xp.float32, xp.float64, xp.complex64])
+def test_one_value_that_is_not_finite_makes_a_variance_nan_wherever_it_is(dtype):
+    for function, value, n in itertools.product(
+        [xp.var, xp.std], [np.nan, np.inf, -np.inf], [1, 2, 3, 16, 300]
+    ):
+        a = np.ones((n + 1, n), dtype)
+        np.fill_diagonal(a, value)
+        for layout in "contiguous", "transposed":
+            got = host(function(arrange(a, layout), axis=1))
+            assert np.array_equal(got, [np.nan] * n + [0], equal_nan=True), (value, n, layout)
+
+
+def test_a_variance_is_computed_in_the_wider_dtype_of_its_output():
+    a = sample("float32", (3, 1000))
+    for name in "var", "std":
+        got = getattr(xp, name)(arrange(a), axis=1, out=xp.empty(3, dtype=xp.float64))
+        np.testing.assert_allclose(host(got), getattr(a, name)(1, "float64"), rtol=1e-13)

@@ -146,7 +146,8 @@ struct Variance {
     Real squares;
   };
   static State identity() { return {}; }
-  static State lift(T value, int64_t) { return {value, {}, 1, 0}; }
+  /// The squares of an infinity are NaN, wherever in the line it stands.
+  static State lift(T value, int64_t) { return {value, {}, 1, weighted_square(value, 0)}; }
   static State combine(State a, State b) {
     const Real count = a.count + b.count;
     const Real share = count == 0 ? 0 : b.count / count;

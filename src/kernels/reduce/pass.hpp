@@ -16,7 +16,7 @@ struct Destination {
   template <class R>
   USMARRAY_INLINE void put(int64_t offset, int64_t slice, typename R::State state) const {
     if (slice_stride == 0) {
-      store_total(view, offset, R::finish(state, ending));
+      store_result(view, offset, R::finish(state, ending));
     } else {
       at<typename R::State>(view.data + offset + slice * slice_stride) = state;
     }
