@@ -14,9 +14,11 @@ struct GpuReduceJob {
 };
 
 template <class R>
-constexpr bool is_float_extreme = false;
+constexpr bool compares_floats = false;
 template <std::floating_point T, bool Largest>
-constexpr bool is_float_extreme<reducers::Extreme<T, Largest>> = true;
+constexpr bool compares_floats<reducers::Extreme<T, Largest>> = true;
+template <std::floating_point T>
+constexpr bool compares_floats<reducers::CountNonzero<T>> = true;
 
 template <class R>
 struct GpuReduce : GpuKernel {
@@ -49,7 +51,7 @@ struct GpuReduce : GpuKernel {
 
     // These load each batch a turn before its use. Otherwise the compiler starts on the first values of a
     // batch, and so waits for them, before it has asked for the last. The others lose more by the registers.
-    constexpr bool early = reducers::Search<R> || is_float_extreme<R> || core::HalfFloat<Source>;
+    constexpr bool early = reducers::Search<R> || compares_floats<R> || core::HalfFloat<Source>;
     std::array<Source, batch> ahead;
     const std::byte* from = line + next * strides[input];
     const auto fetch = [&]() USMARRAY_INLINE {
