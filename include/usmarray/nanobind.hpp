@@ -16,6 +16,11 @@ inline const PythonApi* python_api() noexcept {
   return api ? api : api = PythonApi::load();
 }
 
+inline const PythonApi& python_api_or_throw() {
+  if (const PythonApi* api = python_api()) return *api;
+  throw nanobind::python_error{};
+}
+
 /// nanobind's own macro for casters needs a default constructor, which these types lack.
 template <class T, PythonApi::Converter<T> PythonApi::* converter>
 struct Caster {
@@ -50,7 +55,7 @@ struct Caster {
 }  // namespace detail
 
 inline void import_python_package() {
-  if (!detail::python_api()) throw nanobind::python_error{};
+  detail::python_api_or_throw();
   nanobind::register_exception_translator([](const std::exception_ptr& thrown, void*) {
     try {
       std::rethrow_exception(thrown);
@@ -59,6 +64,20 @@ inline void import_python_package() {
     }
   });
 }
+
+/// A call guard in place of `gil_scoped_release`, with which a process can crash if it exits while a daemon
+/// thread is in the call. The guarded function must not take the GIL.
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil() { api_->restore_gil(state_); }
+
+ private:
+  const PythonApi* api_ = &detail::python_api_or_throw();
+  PyThreadState* state_ = api_->release_gil();
+};
 
 }  // namespace usmarray
 

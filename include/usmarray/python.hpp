@@ -10,7 +10,7 @@
 
 namespace usmarray {
 
-/// All its functions need the GIL. Later releases only add members at the end.
+/// All its functions but `restore_gil` need the GIL. Later releases only add members at the end.
 struct PythonApi {
   template <class T>
   struct Converter {
@@ -27,6 +27,11 @@ struct PythonApi {
 
   /// Sets the Python exception that stands for `error`.
   void (*set_error)(const Error& error) noexcept;
+
+  /// In place of PyEval_SaveThread and PyEval_RestoreThread. Python's exit waits for a daemon thread that is
+  /// between the two, and then leaves it asleep. Do not take the GIL there by other means.
+  PyThreadState* (*release_gil)() noexcept;
+  void (*restore_gil)(PyThreadState* state) noexcept;
 
   static constexpr const char* capsule_name = "usmarray._core._api";
 

@@ -24,7 +24,13 @@ std::optional<T> from_python(PyObject* object) noexcept try {
 template <class T>
 constexpr PythonApi::Converter<T> converter{to_python<T>, from_python<T>};
 
-constexpr PythonApi api{converter<Array>, converter<DType>, converter<Device>, converter<Queue>, set_error};
+constexpr PythonApi api{.array = converter<Array>,
+                        .dtype = converter<DType>,
+                        .device = converter<Device>,
+                        .queue = converter<Queue>,
+                        .set_error = set_error,
+                        .release_gil = []() noexcept { return release_gil(Caller::extension); },
+                        .restore_gil = restore_gil};
 
 }  // namespace
 

@@ -15,12 +15,12 @@ namespace {
 
 // A thread joins this count only while it has the GIL, so none does once Python has gone.
 std::atomic<int> threads_in_calls = 0;
-thread_local bool is_in_call = false;
+thread_local Caller current_caller = Caller::none;
 
-/// Returns the former state.
-bool set_in_call(bool state) {
-  const bool former = std::exchange(is_in_call, state);
-  threads_in_calls += int{state} - int{former};
+/// Returns the former one.
+Caller set_caller(Caller caller) {
+  const Caller former = std::exchange(current_caller, caller);
+  threads_in_calls += int{caller != Caller::none} - int{former != Caller::none};
   return former;
 }
 
@@ -41,12 +41,12 @@ class TakenGil {
   TakenGil(const TakenGil&) = delete;
   TakenGil& operator=(const TakenGil&) = delete;
   ~TakenGil() {
-    set_in_call(was_in_call_);
+    set_caller(caller_);
     PyGILState_Release(state_);
   }
 
  private:
-  bool was_in_call_ = set_in_call(false);
+  Caller caller_ = set_caller(Caller::none);
   PyGILState_STATE state_ = take_gil(PyGILState_Ensure);
 };
 
@@ -61,7 +61,7 @@ int raise_if_dropped(void* held) {
 
 /// Only in our own functions; those of an extension would not expect the exception.
 void check_signals() {
-  if (!is_in_call) return;
+  if (current_caller != Caller::package) return;
   const TakenGil taken;
   if (Py_MakePendingCalls() == 0) return;  // it runs the signal handlers too
   PyObject* exception = PyErr_GetRaisedException();
@@ -78,11 +78,14 @@ void wait_without_gil(const std::function<void()>& wait) {
 
 }  // namespace
 
-ReleasedGil::ReleasedGil() : state_{(set_in_call(true), PyEval_SaveThread())} {}
+PyThreadState* release_gil(Caller caller) noexcept {
+  set_caller(caller);
+  return PyEval_SaveThread();
+}
 
-ReleasedGil::~ReleasedGil() {
-  set_in_call(false);
-  take_gil([&] { PyEval_RestoreThread(state_); });
+void restore_gil(PyThreadState* state) noexcept {
+  set_caller(Caller::none);
+  take_gil([&] { PyEval_RestoreThread(state); });
 }
 
 void drop_reference(PyObject* object) noexcept {

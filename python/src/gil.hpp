@@ -3,17 +3,25 @@
 
 #include <Python.h>
 
+#include <cstdint>
+
 namespace usmarray::python {
+
+/// Whose function a thread runs without the GIL.
+enum class Caller : std::uint8_t { none, package, extension };
+
+PyThreadState* release_gil(Caller caller) noexcept;
+void restore_gil(PyThreadState* state) noexcept;
 
 class ReleasedGil {
  public:
-  ReleasedGil();
+  ReleasedGil() = default;
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
-  ~ReleasedGil();
+  ~ReleasedGil() { restore_gil(state_); }
 
  private:
-  PyThreadState* state_;
+  PyThreadState* state_ = release_gil(Caller::package);
 };
 
 /// Runs `work` without the GIL, so that other threads go on while it waits.

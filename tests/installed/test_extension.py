@@ -81,6 +81,24 @@ def test_errors_arrive_as_the_packages_own():
         tinynp.laplacian(np.ones((2, 2)))
 
 
+def test_an_exit_with_daemon_threads_in_the_kernels_is_silent():
+    script = """
+import threading, tinynp
+started = threading.Barrier(4)
+def work():
+    x = tinynp.zeros((256, 256), dtype="float32")
+    tinynp.laplacian(x)
+    started.wait()
+    while True:
+        tinynp.laplacian(x)
+for _ in range(3):
+    threading.Thread(target=work, daemon=True).start()
+started.wait()
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (0, "")
+
+
 @pytest.mark.parametrize(
     ("flag", "file"),
     [

@@ -48,7 +48,7 @@ ua::Array laplacian(const ua::Array& x) {
 
 NB_MODULE(_kernels, module) {
   ua::import_python_package();
-  const nanobind::call_guard<nanobind::gil_scoped_release> without_gil;
+  const nanobind::call_guard<ua::WithoutGil> without_gil;
   module.def("column_totals", tinynp::column_totals, without_gil);
   module.def("laplacian", tinynp::laplacian, without_gil);
 }
