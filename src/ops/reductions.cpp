@@ -125,7 +125,7 @@ Array spread(std::string_view name, Reducer reducer, const Array& x, const Axes&
   const DType natural = floating(op, x.dtype());
   const DType dtype = op.dtype_or(real_dtype(natural));
   const DType compute =
-      core::compute_dtype(kind(dtype) == Kind::real ? promote_types(natural, dtype) : natural);
+      core::compute_dtype(kind(dtype) >= Kind::real ? promote_types(natural, real_dtype(dtype)) : natural);
   const DType written = core::compute_dtype(dtype) == real_dtype(compute) ? dtype : real_dtype(compute);
   return op.finish(op.compute(x, {reducer, compute, written, not_a_number, correction}, written == dtype),
                    dtype);

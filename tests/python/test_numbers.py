@@ -227,8 +227,9 @@ def test_one_value_that_is_not_finite_makes_a_variance_nan_wherever_it_is(dtype)
             assert np.array_equal(got, [np.nan] * n + [0], equal_nan=True), (value, n, layout)
 
 
-def test_a_variance_is_computed_in_the_wider_dtype_of_its_output():
+@each("dtype", [xp.float64, xp.complex128])
+def test_a_variance_is_computed_in_the_wider_dtype_of_its_output(dtype):
     a = sample("float32", (3, 1000))
     for name in "var", "std":
-        got = getattr(xp, name)(arrange(a), axis=1, out=xp.empty(3, dtype=xp.float64))
+        got = getattr(xp, name)(arrange(a), axis=1, out=xp.empty(3, dtype=dtype))
         np.testing.assert_allclose(host(got), getattr(a, name)(1, "float64"), rtol=1e-13)
