@@ -66,7 +66,8 @@ inline void import_python_package() {
 }
 
 /// A call guard in place of `gil_scoped_release`, with which a process can crash if it exits while a daemon
-/// thread is in the call. The guarded function must not take the GIL.
+/// thread is in the call. The guarded function must not take the GIL, nor hold a lock while it calls the
+/// library, which may.
 class WithoutGil {
  public:
   WithoutGil() = default;

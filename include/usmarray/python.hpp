@@ -29,7 +29,8 @@ struct PythonApi {
   void (*set_error)(const Error& error) noexcept;
 
   /// In place of PyEval_SaveThread and PyEval_RestoreThread. Python's exit waits for a daemon thread that is
-  /// between the two, and then leaves it asleep. Do not take the GIL there by other means.
+  /// between the two, and then leaves it asleep. There, do not take the GIL by other means, nor hold
+  /// a lock while calling the library, which may take it.
   PyThreadState* (*release_gil)() noexcept;
   void (*restore_gil)(PyThreadState* state) noexcept;
 

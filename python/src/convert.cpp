@@ -37,7 +37,9 @@ Scalar integer_scalar(nb::handle integer) {
   return Scalar{Scalar::Huge{nb::try_cast(integer, rounded) ? rounded : beyond * HUGE_VAL}};
 }
 
-std::shared_ptr<void> hold(nb::handle object) { return {object.inc_ref().ptr(), drop_reference}; }
+std::shared_ptr<void> hold(nb::handle object) {
+  return {object.inc_ref().ptr(), [](PyObject* held) { drop_with_gil([held] { Py_DECREF(held); }); }};
+}
 
 /// Clipped to 64 bits, which is beyond every axis.
 std::int64_t clipped_index(nb::handle object) {

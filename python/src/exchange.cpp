@@ -35,6 +35,23 @@ Managed* consume(nb::handle capsule) {
   return tensor;
 }
 
+/// A producer's deleter may ask for the GIL itself, in a way that Python's exit does not survive. So the
+/// library gets a stand-in for the tensor, whose deleter takes the GIL first.
+template <class Managed>
+Managed* guard_deleter(Managed* tensor) {
+  if constexpr (!CapsuleNames<Managed>::is_legacy) {
+    if (tensor->version.major != DLPACK_MAJOR_VERSION) return tensor;  // of unknown size, and refused at once
+  }
+  auto* stand_in = new Managed{*tensor};
+  stand_in->manager_ctx = tensor;
+  stand_in->deleter = [](Managed* self) {
+    auto* original = static_cast<Managed*>(self->manager_ctx);
+    if (original->deleter) drop_with_gil([original] { original->deleter(original); });
+    delete self;
+  };
+  return stand_in;
+}
+
 nb::object export_capsule(const Array& x, nb::handle stream, nb::handle max_version, nb::handle device,
                           nb::handle copy) {
   constexpr std::string_view name = "__dlpack__";
@@ -57,7 +74,7 @@ Array import_capsule(nb::handle capsule, nb::handle given_options, nb::handle gi
   const auto options = Argument{given_options, "from_dlpack"}.as<Options>();
   const auto copy = Argument{given_copy, "from_dlpack"}.as<std::optional<bool>>();
   const auto adopt = [&](auto* tensor) {
-    return without_gil([&] { return from_dlpack(tensor, options, copy); });
+    return without_gil([&] { return from_dlpack(guard_deleter(tensor), options, copy); });
   };
   if (auto* tensor = consume<DLManagedTensorVersioned>(capsule)) return adopt(tensor);
   if (auto* tensor = consume<DLManagedTensor>(capsule)) return adopt(tensor);
@@ -91,7 +108,7 @@ std::optional<Array> import_directly(nb::handle capsule, nb::handle producer, nb
     return std::nullopt;
   }
   const std::intptr_t number = stream ? reinterpret_cast<std::intptr_t>(stream) : 1;
-  return without_gil([&] { return from_dlpack(tensor, options, copy, number); });
+  return without_gil([&] { return from_dlpack(guard_deleter(tensor), options, copy, number); });
 }
 
 /// In the notation of Python's struct module, which has none for bfloat16.

@@ -26,9 +26,9 @@ Caller set_caller(Caller caller) {
 
 /// While Python before 3.14 exits, it unwinds a thread that asks for the GIL. In a destructor that
 /// would abort the process, so the thread sleeps instead, as it does in later versions.
-auto take_gil(auto take) {
+auto sleep_if_unwound(auto take_gil) {
   try {
-    return take();
+    return take_gil();
   } catch (...) {
     for (;;) pause();
   }
@@ -47,7 +47,7 @@ class TakenGil {
 
  private:
   Caller caller_ = set_caller(Caller::none);
-  PyGILState_STATE state_ = take_gil(PyGILState_Ensure);
+  PyGILState_STATE state_ = sleep_if_unwound(PyGILState_Ensure);
 };
 
 /// NumPy drops what a buffer or `__index__` raises, even Ctrl-C's. An exception that no frame has seen by the
@@ -85,13 +85,13 @@ PyThreadState* release_gil(Caller caller) noexcept {
 
 void restore_gil(PyThreadState* state) noexcept {
   set_caller(Caller::none);
-  take_gil([&] { PyEval_RestoreThread(state); });
+  sleep_if_unwound([&] { PyEval_RestoreThread(state); });
 }
 
-void drop_reference(PyObject* object) noexcept {
+void drop_with_gil(const std::function<void()>& drop) noexcept {
   if (!nanobind::is_alive()) return;
   const TakenGil taken;
-  Py_DECREF(object);
+  sleep_if_unwound(std::cref(drop));  // a finalizer may let go of the GIL and ask for it again
 }
 
 void join_waits() { set_wait_hooks({check_signals, wait_without_gil}); }

@@ -4,6 +4,7 @@
 #include <Python.h>
 
 #include <cstdint>
+#include <functional>
 
 namespace usmarray::python {
 
@@ -31,8 +32,9 @@ auto without_gil(F work) {
   return work();
 }
 
-/// Drops a reference on any thread, and even after Python has gone.
-void drop_reference(PyObject* object) noexcept;
+/// Runs `drop`, which gives up something of Python's, with the GIL and on any thread. Once Python has gone,
+/// it does nothing.
+void drop_with_gil(const std::function<void()>& drop) noexcept;
 
 /// Lets signals interrupt the library's waits, and releases the GIL for those of its destructors.
 void join_waits();

@@ -32,12 +32,41 @@ ENDINGS = {
             threading.Thread(target=work, daemon=True).start()
         started.wait()
     """,
+    "daemon threads in a producer's deleter": """
+        import numpy as np, threading, time
+        def work():
+            while True:
+                xp.from_dlpack(np.ones(10), copy=True)
+        xp.from_dlpack(np.ones(10), copy=True)
+        for _ in range(16):
+            threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.05)
+    """,
 }
 
 
 @each("ending", ENDINGS)
 def test_an_exit_is_silent(ending):
     assert run_python(ENDINGS[ending]) == ""
+
+
+@needs_cpu
+@each("importer", ["asarray", "from_dlpack"])
+def test_an_exit_with_a_daemon_thread_in_the_finalizer_of_an_import_is_silent(importer):
+    script = f"""
+        import numpy as np, threading, time
+        reached = threading.Event()
+        class Lingering(np.ndarray):
+            def __del__(self):
+                reached.set()
+                while True:
+                    time.sleep(0)
+        def work():
+            xp.{importer}(Lingering(10), device="cpu", copy=False)
+        threading.Thread(target=work, daemon=True).start()
+        reached.wait()
+    """
+    assert run_python(script) == ""
 
 
 @needs_cpu
