@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE usmarray::usmarray dlpack::dlpack fmt::fmt-header-only)
+target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0) # see src/gil.cpp
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 
 if(NOT USMARRAY_KERNELS_FROM) # a module with a sanitizer cannot simply be imported

@@ -35,8 +35,8 @@ Managed* consume(nb::handle capsule) {
   return tensor;
 }
 
-/// A producer's deleter may ask for the GIL itself, in a way that Python's exit does not survive. So the
-/// library gets a stand-in for the tensor, whose deleter takes the GIL first.
+/// A producer's deleter may ask for the GIL, which only this module's frames survive at Python's exit. So the
+/// library gets a stand-in for the tensor, whose deleter calls the producer's from here.
 template <class Managed>
 Managed* guard_deleter(Managed* tensor) {
   if constexpr (!CapsuleNames<Managed>::is_legacy) {

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <pthread.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <atomic>
 #include <chrono>
@@ -24,16 +25,6 @@ Caller set_caller(Caller caller) {
   return former;
 }
 
-/// While Python before 3.14 exits, it unwinds a thread that asks for the GIL. In a destructor that
-/// would abort the process, so the thread sleeps instead, as it does in later versions.
-auto sleep_if_unwound(auto take_gil) {
-  try {
-    return take_gil();
-  } catch (...) {
-    for (;;) pause();
-  }
-}
-
 /// Holds the GIL for a moment, on any thread.
 class TakenGil {
  public:
@@ -47,7 +38,7 @@ class TakenGil {
 
  private:
   Caller caller_ = set_caller(Caller::none);
-  PyGILState_STATE state_ = sleep_if_unwound(PyGILState_Ensure);
+  PyGILState_STATE state_ = PyGILState_Ensure();
 };
 
 /// NumPy drops what a buffer or `__index__` raises, even Ctrl-C's. An exception that no frame has seen by the
@@ -78,6 +69,23 @@ void wait_without_gil(const std::function<void()>& wait) {
 
 }  // namespace
 
+// The unwinder calls a "personality" for each frame that has destructors, handlers or noexcept. The linker's
+// --wrap gives this module's frames the second of these in place of the first.
+using Personality = _Unwind_Reason_Code(int, _Unwind_Action, std::uint64_t, _Unwind_Exception*,
+                                        _Unwind_Context*);
+Personality usual_personality asm("__real___gxx_personality_v0");
+Personality sleep_if_ended asm("__wrap___gxx_personality_v0");
+
+/// While Python before 3.14 exits, it unwinds a thread that asks for the GIL, as any Python code that we call
+/// may. Our destructors would then crash without it, so the thread sleeps instead, as in later versions.
+_Unwind_Reason_Code sleep_if_ended(int version, _Unwind_Action actions, std::uint64_t exception_class,
+                                   _Unwind_Exception* exception, _Unwind_Context* context) {
+  if (!(actions & _UA_FORCE_UNWIND))
+    return usual_personality(version, actions, exception_class, exception, context);
+  set_caller(Caller::none);
+  for (;;) pause();
+}
+
 PyThreadState* release_gil(Caller caller) noexcept {
   set_caller(caller);
   return PyEval_SaveThread();
@@ -85,13 +93,13 @@ PyThreadState* release_gil(Caller caller) noexcept {
 
 void restore_gil(PyThreadState* state) noexcept {
   set_caller(Caller::none);
-  sleep_if_unwound([&] { PyEval_RestoreThread(state); });
+  PyEval_RestoreThread(state);
 }
 
 void drop_with_gil(const std::function<void()>& drop) noexcept {
   if (!nanobind::is_alive()) return;
   const TakenGil taken;
-  sleep_if_unwound(std::cref(drop));  // a finalizer may let go of the GIL and ask for it again
+  drop();
 }
 
 void join_waits() { set_wait_hooks({check_signals, wait_without_gil}); }

@@ -50,19 +50,35 @@ def test_an_exit_is_silent(ending):
     assert run_python(ENDINGS[ending]) == ""
 
 
-@needs_cpu
-@each("importer", ["asarray", "from_dlpack"])
-def test_an_exit_with_a_daemon_thread_in_the_finalizer_of_an_import_is_silent(importer):
+@each(
+    "call",
+    [
+        "x[Index()]",
+        "xp.zeros(Index())",
+        "xp.reshape(x, Items())",
+        "xp.abs(Items())",
+        "xp.fuse(linger)(x)",
+        "xp.asarray(Owner(10))",
+        "xp.from_dlpack(Owner(10))",
+    ],
+)
+def test_an_exit_with_a_daemon_thread_in_python_code_that_we_called_is_silent(call):
     script = f"""
         import numpy as np, threading, time
         reached = threading.Event()
-        class Lingering(np.ndarray):
-            def __del__(self):
-                reached.set()
-                while True:
-                    time.sleep(0)
+        def linger(*_):
+            reached.set()
+            while True:
+                time.sleep(0)
+        class Index:
+            __index__ = linger
+        class Items(list):
+            __iter__ = __repr__ = linger
+        class Owner(np.ndarray):
+            __del__ = linger
+        x = xp.ones(4)
         def work():
-            xp.{importer}(Lingering(10), device="cpu", copy=False)
+            {call}
         threading.Thread(target=work, daemon=True).start()
         reached.wait()
     """
