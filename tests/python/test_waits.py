@@ -27,7 +27,9 @@ WAITS = statements("""
 
 
 class Backlog:
-    """Queued work that lasts about `seconds`."""
+    """Queued work that lasts about `seconds`, or longer on a busy machine."""
+
+    fastest_product = math.inf
 
     def __init__(self, seconds, device=None):
         a = xp.ones((1024, 1024) if on_cpu() else (8192, 8192), dtype=xp.float32, device=device)
@@ -35,7 +37,8 @@ class Backlog:
         for _ in range(2):
             with xp.Timer(a.device) as timer:
                 a @ a
-        products = math.ceil(seconds / timer.seconds)
+            Backlog.fastest_product = min(Backlog.fastest_product, timer.seconds)
+        products = math.ceil(seconds / Backlog.fastest_product)
         for _ in range(products):
             a @ a
         self.flag[0] = 0
