@@ -35,14 +35,21 @@ Managed* consume(nb::handle capsule) {
   return tensor;
 }
 
+DLManagedTensor known_fields(const DLManagedTensor& tensor) { return tensor; }
+
+/// Another major version may be of any size. The library refuses it by its number.
+DLManagedTensorVersioned known_fields(const DLManagedTensorVersioned& tensor) {
+  if (tensor.version.major == DLPACK_MAJOR_VERSION) return tensor;
+  DLManagedTensorVersioned unknown{};
+  unknown.version = tensor.version;
+  return unknown;
+}
+
 /// A producer's deleter may ask for the GIL, which only this module's frames survive at Python's exit. So the
 /// library gets a stand-in for the tensor, whose deleter calls the producer's from here.
 template <class Managed>
 Managed* guard_deleter(Managed* tensor) {
-  if constexpr (!CapsuleNames<Managed>::is_legacy) {
-    if (tensor->version.major != DLPACK_MAJOR_VERSION) return tensor;  // of unknown size, and refused at once
-  }
-  auto* stand_in = new Managed{*tensor};
+  auto* stand_in = new Managed{known_fields(*tensor)};
   stand_in->manager_ctx = tensor;
   stand_in->deleter = [](Managed* self) {
     auto* original = static_cast<Managed*>(self->manager_ctx);
@@ -104,7 +111,7 @@ std::optional<Array> import_directly(nb::handle capsule, nb::handle producer, nb
   // PyTorch conjugates lazily, and the table ignores that.
   if (!is_ordered || tensor->dl_tensor.dtype.code == kDLComplex) {
     PyErr_Clear();
-    delete_dlpack(tensor);
+    delete_dlpack(guard_deleter(tensor));
     return std::nullopt;
   }
   const std::intptr_t number = stream ? reinterpret_cast<std::intptr_t>(stream) : 1;

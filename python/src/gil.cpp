@@ -25,6 +25,8 @@ Caller set_caller(Caller caller) {
   return former;
 }
 
+bool has_gil() { return PyThreadState_GetDict() != nullptr; }  // the stable ABI's one way to tell
+
 /// Holds the GIL for a moment, on any thread.
 class TakenGil {
  public:
@@ -63,8 +65,7 @@ void check_signals() {
 }
 
 void wait_without_gil(const std::function<void()>& wait) {
-  const bool has_gil = PyThreadState_GetDict() != nullptr;  // the stable ABI's one way to tell
-  has_gil ? without_gil(std::cref(wait)) : wait();
+  has_gil() ? without_gil(std::cref(wait)) : wait();
 }
 
 }  // namespace
@@ -97,7 +98,7 @@ void restore_gil(PyThreadState* state) noexcept {
 }
 
 void drop_with_gil(const std::function<void()>& drop) noexcept {
-  if (!nanobind::is_alive()) return;
+  if (!nanobind::is_alive() || (!Py_IsInitialized() && !has_gil())) return;
   const TakenGil taken;
   drop();
 }

@@ -58,7 +58,7 @@ std::optional<Device> device_for(DLPackDevice source, const Options& options) {
   return std::nullopt;
 }
 
-/// What an export consists of. It owns only C++ objects, so its deleter needs nothing from Python.
+/// What an export consists of. It owns only C++ objects, so any thread may call its deleter.
 struct Export {
   std::shared_ptr<void> owner;
   Layout layout;

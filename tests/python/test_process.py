@@ -86,6 +86,59 @@ def test_an_exit_with_a_daemon_thread_in_python_code_that_we_called_is_silent(ca
 
 
 @needs_cpu
+def test_an_exit_releases_the_owner_of_an_import():
+    script = """
+        import functools, numpy as np, os
+        class Owner(np.ndarray):
+            __del__ = staticmethod(functools.partial(os.write, 1, b"released"))
+        x = xp.asarray(Owner(10), device="cpu", copy=False)
+    """
+    assert run_python(script) == "released"
+
+
+@needs_cpu
+def test_a_consumer_can_join_the_thread_that_deletes_its_tensor_during_an_exit():
+    script = """
+        import ctypes as c, numpy as np
+        class Consumer:
+            def __init__(self, capsule):
+                c.pythonapi.PyCapsule_GetPointer.restype = c.POINTER(c.c_void_p)
+                tensor = c.pythonapi.PyCapsule_GetPointer(c.py_object(capsule), b"dltensor_versioned")
+                c.pythonapi.PyCapsule_SetDestructor(c.py_object(capsule), None)
+                deleter, libc = c.c_void_p(tensor[2]), c.CDLL(None)
+                self.start, self.join, self.thread = libc.pthread_create, libc.pthread_join, c.c_void_p()
+                self.arguments = c.byref(self.thread), None, deleter, tensor
+            def __del__(self):
+                print(self.start(*self.arguments), self.join(self.thread, None))
+        consumer = Consumer(xp.from_dlpack(np.ones(10), device="cpu").__dlpack__(max_version=(1, 0)))
+    """
+    assert run_python(script).split() == ["0", "0"]
+
+
+def test_an_exit_with_a_daemon_thread_in_the_deleter_of_a_refused_tensor_is_silent():
+    script = """
+        import ctypes as c, threading, time
+        reached = threading.Event()
+        @c.CFUNCTYPE(None, c.c_void_p)
+        def deleter(_):
+            reached.set()
+            while True:
+                time.sleep(0)
+        major, name = 99, b"dltensor_versioned"
+        tensor = (c.c_void_p * 3)(major, None, c.cast(deleter, c.c_void_p))
+        c.pythonapi.PyCapsule_New.restype = c.py_object
+        class Producer:
+            def __dlpack_device__(self):
+                return 1, 0
+            def __dlpack__(self, **_):
+                return c.pythonapi.PyCapsule_New(tensor, name, None)
+        threading.Thread(target=xp.from_dlpack, args=[Producer()], daemon=True).start()
+        reached.wait()
+    """
+    assert run_python(script) == ""
+
+
+@needs_cpu
 @each("order", ["usmarray, torch, dpctl", "dpctl, torch, usmarray", "torch, usmarray, dpctl"])
 def test_any_order_of_imports_works_and_exits_with_live_exports(order):
     """Each library is used before the next is imported."""
