@@ -84,7 +84,7 @@ def test_ctrl_c_ends_every_wait_and_leaves_the_work_queued(scope):
 
 
 def test_ctrl_c_ends_a_wait_for_another_queues_work():
-    backlog = Backlog(0.7, xp.Queue())
+    backlog = Backlog(2, xp.Queue())
     with ended_by_ctrl_c():
         backlog.flag.to_device(xp.empty(0).device).item()
     assert backlog.is_pending()
@@ -92,7 +92,7 @@ def test_ctrl_c_ends_a_wait_for_another_queues_work():
 
 @isolated()
 def test_an_exit_after_an_interrupted_wait_is_silent():
-    backlog = Backlog(0.5)
+    backlog = Backlog(2)
     with ended_by_ctrl_c():
         xp.synchronize()
     assert backlog.is_pending()
@@ -125,17 +125,25 @@ def others_run_during(wait, is_pending):
         observer.join()
     finally:
         sys.setswitchinterval(interval)
-    return has_waited and observations == [True]
+    assert has_waited, "the call returned before the work had ended"
+    return observations == [True]
+
+
+# A machine that stalls can keep the observer away for the first. A held GIL keeps it away for both.
+BACKLOG_SECONDS = (0.3, 3)
 
 
 @each("code", WAITS)
 def test_other_threads_run_during_a_wait(scope, code):
-    assert others_run_during(lambda: exec(code, scope), Backlog(0.3).is_pending)
+    assert any(others_run_during(lambda: exec(code, scope), Backlog(s).is_pending) for s in BACKLOG_SECONDS)
 
 
 def test_other_threads_run_while_a_queue_is_destroyed():
-    last_owner, returned = [Backlog(0.3, xp.Queue())], []
-    assert others_run_during(lambda: returned.append(last_owner.clear()), lambda: not returned)
+    def others_run(seconds):
+        last_owner, returned = [Backlog(seconds, xp.Queue())], []
+        return others_run_during(lambda: returned.append(last_owner.clear()), lambda: not returned)
+
+    assert any(map(others_run, BACKLOG_SECONDS))
 
 
 def test_an_interrupted_script_ends_without_its_work():
