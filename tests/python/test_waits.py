@@ -27,11 +27,11 @@ WAITS = statements("""
 
 
 class Backlog:
-    """Queued work that lasts about `seconds`, or longer on a busy machine."""
+    """Queued work that lasts about `seconds`, or longer on a busy machine. The default outlasts a stall."""
 
     fastest_product = math.inf
 
-    def __init__(self, seconds, device=None):
+    def __init__(self, seconds=2, device=None):
         a = xp.ones((1024, 1024) if on_cpu() else (8192, 8192), dtype=xp.float32, device=device)
         self.flag = xp.ones(1, dtype=xp.int8, device=device, usm_type="host")
         for _ in range(2):
@@ -84,7 +84,7 @@ def test_ctrl_c_ends_every_wait_and_leaves_the_work_queued(scope):
 
 
 def test_ctrl_c_ends_a_wait_for_another_queues_work():
-    backlog = Backlog(2, xp.Queue())
+    backlog = Backlog(device=xp.Queue())
     with ended_by_ctrl_c():
         backlog.flag.to_device(xp.empty(0).device).item()
     assert backlog.is_pending()
@@ -92,7 +92,7 @@ def test_ctrl_c_ends_a_wait_for_another_queues_work():
 
 @isolated()
 def test_an_exit_after_an_interrupted_wait_is_silent():
-    backlog = Backlog(2)
+    backlog = Backlog()
     with ended_by_ctrl_c():
         xp.synchronize()
     assert backlog.is_pending()
@@ -129,21 +129,14 @@ def others_run_during(wait, is_pending):
     return observations == [True]
 
 
-# A machine that stalls can keep the observer away for the first. A held GIL keeps it away for both.
-BACKLOG_SECONDS = (0.3, 3)
-
-
 @each("code", WAITS)
 def test_other_threads_run_during_a_wait(scope, code):
-    assert any(others_run_during(lambda: exec(code, scope), Backlog(s).is_pending) for s in BACKLOG_SECONDS)
+    assert others_run_during(lambda: exec(code, scope), Backlog().is_pending)
 
 
 def test_other_threads_run_while_a_queue_is_destroyed():
-    def others_run(seconds):
-        last_owner, returned = [Backlog(seconds, xp.Queue())], []
-        return others_run_during(lambda: returned.append(last_owner.clear()), lambda: not returned)
-
-    assert any(map(others_run, BACKLOG_SECONDS))
+    last_owner, returned = [Backlog(device=xp.Queue())], []
+    assert others_run_during(lambda: returned.append(last_owner.clear()), lambda: not returned)
 
 
 def test_an_interrupted_script_ends_without_its_work():
