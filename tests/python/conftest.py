@@ -1,5 +1,6 @@
 """The tests run on the default device; USMARRAY_DEVICE selects another."""
 
+import gc
 import os
 
 import helpers
@@ -19,6 +20,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("usmarray")
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_garbage():
+    """Collected during a test, leftover arrays would change the pools' figures and queues would wait."""
+    gc.collect()
+    gc.freeze()  # so the next collection looks only at what is new
 
 
 @pytest.fixture(autouse=True)

@@ -156,7 +156,6 @@ def test_the_capsule_is_versioned_only_on_request():
 
 
 def test_a_capsule_that_nobody_consumes_frees_its_memory():
-    gc.collect()
     xp.synchronize()
     before = xp.memory_stats().in_use
     capsule = xp.empty(1000).__dlpack__(max_version=(1, 0))

@@ -3,7 +3,6 @@
 import asyncio
 import copy
 import ctypes
-import gc
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -156,7 +155,6 @@ def test_a_result_takes_the_first_usm_kind_among_its_inputs():
 
 @each("usm_type", USM_TYPES)
 def test_memory_is_accounted_for(usm_type):
-    gc.collect()
     xp.synchronize()
     xp.release_memory()
     start = xp.memory_stats()
@@ -183,7 +181,6 @@ def test_a_warm_loop_neither_allocates_from_the_driver_nor_leaks(usm_type):
         xp.synchronize()
         return xp.memory_stats().driver_allocations, xp.memory_stats().in_use
 
-    gc.collect()
     assert measure(3) == measure(20)
 
 

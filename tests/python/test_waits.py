@@ -27,7 +27,7 @@ WAITS = statements("""
 
 
 class Backlog:
-    """Queued work that lasts about `seconds`, or longer on a busy machine. The default outlasts a stall."""
+    """Queued work that lasts about `seconds`, or longer on a busy machine."""
 
     fastest_product = math.inf
 
@@ -120,6 +120,7 @@ def others_run_during(wait, is_pending):
     sys.setswitchinterval(100)  # now only a release of the GIL lets the observer in
     try:
         observer.start()
+        assert is_pending(), "the work had ended before the call"
         wait()
         has_waited = not is_pending()
         observer.join()
@@ -137,6 +138,14 @@ def test_other_threads_run_during_a_wait(scope, code):
 def test_other_threads_run_while_a_queue_is_destroyed():
     last_owner, returned = [Backlog(device=xp.Queue())], []
     assert others_run_during(lambda: returned.append(last_owner.clear()), lambda: not returned)
+
+
+def test_the_end_of_a_queue_waits_for_the_other_queues_that_used_its_memory():
+    last_owner = [xp.ones(4, device=xp.Queue())]
+    xp.sum(last_owner[0])  # loads the kernel
+    backlog = Backlog()
+    total = xp.sum(last_owner[0].to_device(backlog.flag.device))
+    assert others_run_during(last_owner.clear, backlog.is_pending) and int(total) == 4
 
 
 def test_an_interrupted_script_ends_without_its_work():
