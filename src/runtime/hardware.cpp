@@ -10,6 +10,7 @@
 #include "core/error.hpp"
 #include "core/selector.hpp"
 #include "runtime/cuda_adapter.hpp"
+#include "runtime/driver_environment.hpp"
 #include "runtime/host_memory.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
@@ -87,6 +88,7 @@ const Hardware* describe(const sycl::device& device, int sycl_index,
 std::vector<const Hardware*> discover() try {
   load_cuda_adapter();
   const std::vector<sycl::device> offered = sycl::device::get_devices();
+  keep_cpu_driver_off_environment();
   std::vector<sycl::device> ranked = offered;
   std::ranges::stable_sort(ranked, {}, [](const auto& d) { return std::pair{kind_of(d), backend_of(d)}; });
 

@@ -1,12 +1,13 @@
 """How a process that uses the library may start and end."""
 
+import ctypes
 import importlib.util
 import multiprocessing
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from helpers import each, needs_cpu, run, run_python, values_of
+from helpers import each, isolated, needs_cpu, run, run_python, values_of
 
 import usmarray as xp
 
@@ -177,6 +178,19 @@ def test_a_child_forked_while_a_thread_starts_the_devices_does_not_hang(first_us
         print({{os.waitpid(child, 0)[1] for child in children}})
     """
     assert run_python(script) == "{0}\n"
+
+
+@needs_cpu
+@isolated(USMARRAY_DEVICE="cpu")
+def test_queued_work_does_not_read_the_environment():
+    """A change to os.environ may free the list of variables under a reader. Here any reader crashes."""
+    x = xp.ones(1 << 20, dtype=xp.int32)
+    assert int(xp.sum(x + x)) == 2 * x.size
+    variables = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "environ")
+    former, variables.value = variables.value, 8
+    total = int(xp.sum(x + x))
+    variables.value = former
+    assert total == 2 * x.size
 
 
 def test_a_spawned_process_takes_and_returns_arrays():
