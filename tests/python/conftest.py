@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 
 import helpers
 import numpy as np
@@ -25,6 +26,7 @@ settings.load_profile("usmarray")
 @pytest.fixture(autouse=True)
 def no_earlier_garbage():
     """Collected during a test, leftover arrays would change the pools' figures and queues would wait."""
+    sys.last_exc = sys.last_value = sys.last_traceback = None  # pytest keeps a failed test's frames there
     gc.collect()
     gc.freeze()  # so the next collection looks only at what is new
 

@@ -181,7 +181,7 @@ def test_a_child_forked_while_a_thread_starts_the_devices_does_not_hang(first_us
 
 
 @needs_cpu
-@isolated(USMARRAY_DEVICE="cpu")
+@isolated(USMARRAY_DEVICE="cpu", ONEAPI_DEVICE_SELECTOR="opencl:cpu")
 def test_queued_work_does_not_read_the_environment():
     """A change to os.environ may free the list of variables under a reader. Here any reader crashes."""
     x = xp.ones(1 << 20, dtype=xp.int32)

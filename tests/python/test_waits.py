@@ -142,10 +142,8 @@ def test_other_threads_run_while_a_queue_is_destroyed():
 
 def test_the_end_of_a_queue_waits_for_the_other_queues_that_used_its_memory():
     last_owner = [xp.ones(4, device=xp.Queue())]
-    xp.sum(last_owner[0])  # loads the kernel
-    backlog = Backlog()
-    total = xp.sum(last_owner[0].to_device(backlog.flag.device))
-    assert others_run_during(last_owner.clear, backlog.is_pending) and int(total) == 4
+    total = xp.sum(last_owner[0].to_device(xp.empty(0).device))
+    assert others_run_during(last_owner.clear, Backlog().is_pending) and int(total) == 4
 
 
 def test_an_interrupted_script_ends_without_its_work():
