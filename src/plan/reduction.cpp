@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "plan/tuning.hpp"
-
 namespace usmarray::plan {
 namespace {
 
@@ -30,8 +28,8 @@ bool runs_along_lines(const Loop& kept, const Loop& reduced) {
   return across == 0 || std::abs(reduced[0].strides[input]) < across;
 }
 
-GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units,
-                                 int state_elements) {
+GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units, int state_elements,
+                                 int batch) {
   constexpr int group_bits = ceil_log2(gpu::group_size);
   const std::int64_t lines = size(kept);
   const std::int64_t length = size(reduced);
@@ -55,10 +53,11 @@ GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int comp
 
   const std::int64_t groups_per_slice = ceil_div(lines, 1 << line_bits);
   const std::int64_t wanted_slices = ceil_div(compute_units * gpu::reduce_groups_per_unit, groups_per_slice);
-  const std::int64_t wanted_run = std::max(ceil_div(length, wanted_slices << depth_bits),
-                                           ceil_div(min_slice_states * state_elements, 1 << depth_bits));
-  const std::int64_t run =
-      std::clamp<std::int64_t>(round_up(wanted_run, gpu::reduce_min_run), 1, gpu::reduce_max_run);
+  const std::int64_t wanted_run =
+      std::min<std::int64_t>(ceil_div(length, wanted_slices << depth_bits), max_additions * batch);
+  const std::int64_t least_run = ceil_div(min_slice_states * state_elements, 1 << depth_bits);
+  const std::int64_t run = std::clamp<std::int64_t>(
+      round_up(std::max(wanted_run, least_run), gpu::reduce_min_run), 1, gpu::reduce_max_run);
   const std::int64_t slice_length = run << depth_bits;
   return {lines,
           length,
@@ -102,9 +101,10 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
 
   const std::int64_t length = size(reduced);
   const std::int64_t rows = std::max(cpu::reduce_max_rows, min_slice_states * state_elements);
-  const std::int64_t slice_length = !folded      ? rows
-                                    : width == 1 ? cpu::reduce_folded_slice
-                                                 : cpu::reduce_max_rows * cpu::lanes;
+  // Each run adds to the totals a few times, however short it is.
+  const std::int64_t folded_length = std::min<std::int64_t>(
+      width == 1 ? cpu::reduce_folded_slice : cpu::reduce_max_rows * cpu::lanes, max_additions * run.extent);
+  const std::int64_t slice_length = folded ? folded_length : rows;
   const std::int64_t tasks_per_slice = size(kept) / columns.extent * ceil_div(columns.extent, width);
   const std::int64_t tasks_per_group = ceil_div(cpu::group_elements, width * std::min(length, slice_length));
   return {folded,       columns,         static_cast<int>(width), run, length, ceil_div(length, slice_length),

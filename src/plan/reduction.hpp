@@ -7,6 +7,7 @@
 
 #include "plan/arithmetic.hpp"
 #include "plan/loop.hpp"
+#include "plan/tuning.hpp"
 
 namespace usmarray::plan {
 
@@ -34,8 +35,9 @@ struct GpuReduceGrid {
       false;  ///< instead, both loops are one axis and each work-item has gpu::batch whole lines
 };
 
-GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units,
-                                 int state_elements);
+/// A work-item combines `batch` elements pairwise before they join its running total.
+GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int compute_units, int state_elements,
+                                 int batch = gpu::reduce_max_run / max_additions);
 
 /// 2^team_bits work-items scan each chunk of a line.
 struct GpuScanGrid {

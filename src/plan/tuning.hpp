@@ -12,6 +12,9 @@ enum class Schedule : std::uint8_t { cpu, gpu };
 /// Axes that fit in a kernel's arguments. Further ones go through a table in device memory.
 inline constexpr int inline_axes = 4;
 
+/// Additions that one running total of a sum takes, since their rounding errors can all have the same sign.
+inline constexpr int max_additions = 32;
+
 namespace gpu {
 
 inline constexpr int group_size = 256;
@@ -27,8 +30,8 @@ inline constexpr int groups_per_unit = 8;
 
 /// Bytes that a work-item of a reduction has in flight.
 inline constexpr int reduce_batch_bytes = 64;
-/// The elements that one work-item reduces: enough to pay for the group's tree, and few enough that
-/// rounding errors stay small.
+/// The elements that one work-item reduces: enough to pay for the group's tree, and at most those of
+/// `max_additions` full batches.
 inline constexpr int reduce_min_run = 64;
 inline constexpr int reduce_max_run = 512;
 /// A work-item takes several whole lines if they are no longer than this.
@@ -47,6 +50,10 @@ inline constexpr int scan_waves = 4;
 template <class Key>
 inline constexpr int radix_batch = sizeof(Key) < 8 ? 16 : 12;
 inline constexpr int matmul_depth = 8;
+
+/// A scatter keeps a winner for each element of the indexed axis, unless it has more than this many for each
+/// index. Then a hash table is cheaper to clear.
+inline constexpr int scatter_elements_per_index = 8;
 
 inline constexpr int interpreter_group_size = 128;
 /// Bytes of one value that a work-item holds. Each step is decoded once for all of them.
@@ -72,7 +79,7 @@ inline constexpr int streaming_tile_bytes = 2 << 10;
 
 /// Rows that are combined pairwise before they join a running total, and the most rows in one total.
 inline constexpr int reduce_batch = 8;
-inline constexpr int reduce_max_rows = 256;
+inline constexpr int reduce_max_rows = max_additions * reduce_batch;
 /// Places at which a folded line is read at once. One stream alone is up to a tenth faster on Zen 5, but gets
 /// three quarters of the bandwidth on earlier EPYCs.
 inline constexpr int reduce_streams = 4;
@@ -85,6 +92,9 @@ inline constexpr int max_columns = 4096;
 
 inline constexpr int scan_chunk = 1 << 14;
 inline constexpr int scan_block = 16;
+
+/// Threads share a scatter by each reading all its indices, which pays once the writes outgrow this cache.
+inline constexpr std::int64_t scatter_shared_bytes = 1 << 20;
 
 /// Keys whose digits a radix pass finds at a time.
 inline constexpr int digit_block = 2048;

@@ -77,8 +77,6 @@ def worst_error(name, dtype, count, random):
 
     # Special values have tests of their own. Here an infinity counts as the next power of two.
     counts = np.isfinite(wide).all(0) & (size < float(info.max))
-    if name in ("divide", "reciprocal") and kind(dtype) == COMPLEX:  # a stated limit, as in NumPy
-        counts &= ((np.abs(wide) > float(info.smallest_normal)) & (np.abs(wide) < float(info.max) / 2)).all(0)
     if kind(got.dtype) != COMPLEX:
         got = np.clip(got, *np.ldexp(np.array([-1, 1], got.dtype), info.maxexp))
     errors = np.nan_to_num(abs(got - exact) / ulp, nan=np.inf)[counts]

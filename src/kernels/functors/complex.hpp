@@ -39,6 +39,15 @@ Complex<T> operator/(Complex<T> z, T real) {
   return {z.re / real, z.im / real};
 }
 
+/// A power of two that moves `z` away from the ends of the range, where a step of a division would leave it.
+template <class T>
+T scale_for_division(Complex<T> z) {
+  using Limits = std::numeric_limits<T>;
+  const T size = sycl::fmax(sycl::fabs(z.re), sycl::fabs(z.im));
+  if (size < Limits::min() / Limits::epsilon()) return 1 / (Limits::epsilon() * Limits::epsilon());
+  return size > Limits::max() / 2 ? T{0.5} : T{1};
+}
+
 /// Smith's method: dividing through by the divisor's larger part avoids squaring it.
 template <class T>
 Complex<T> operator/(Complex<T> a, Complex<T> b) {
@@ -47,8 +56,12 @@ Complex<T> operator/(Complex<T> a, Complex<T> b) {
     a = {a.im, -a.re};
     b = {b.im, -b.re};
   }
+  const T a_scale = scale_for_division(a);
+  const T b_scale = scale_for_division(b);
+  a = a * a_scale;
+  b = b * b_scale;
   const T ratio = b.im / b.re;
-  return Complex<T>{a.re + a.im * ratio, a.im - a.re * ratio} / (b.re + b.im * ratio);
+  return Complex<T>{a.re + a.im * ratio, a.im - a.re * ratio} / (b.re + b.im * ratio) * (b_scale / a_scale);
 }
 
 template <class T>

@@ -34,8 +34,13 @@ struct Fold {
   static T finish(T state, Ending) { return state; }
 };
 
+/// A reducer that adds floats. Its errors grow with the number of states that one running total takes in.
+template <class R>
+concept Drifts = requires { requires R::drifts; };
+
 template <class T>
 struct Sum : Fold<T> {
+  static constexpr bool drifts = !std::integral<T>;
   static T identity() { return -convert<T>(0); }  // 0 + -0 would lose the sign
   static T combine(T a, T b) { return a + b; }
   static T finish(T total, Ending ending) {
@@ -47,30 +52,51 @@ struct Sum : Fold<T> {
   }
 };
 
-/// A partial product may overflow although another has a zero, and then the whole is 0 and not NaN. So
-/// the state remembers whether all its values were finite.
+/// The state is `significand * 2^exponent`, so no partial product overflows or vanishes. Scaling by a power
+/// of two is exact, and leaves zeros, infinities and NaNs as they are.
 template <class T>
 struct Product {
   using Number = T;
   using Value = T;
   struct State {
-    T value;
-    int finite;
+    T significand;
+    int64_t exponent;
   };
-  static State identity() { return {convert<T>(1), true}; }
-  static State lift(T value, int64_t) { return {value, functors::isfinite{}(value)}; }
+  static State identity() { return {convert<T>(1), 0}; }
+  static State lift(T value, int64_t) { return normalised(value, 0); }
   static State combine(State a, State b) {
-    const int finite = a.finite & b.finite;
-    const bool vanishes = finite && (a.value == T{} || b.value == T{});
-    return {vanishes ? bounded(a.value) * bounded(b.value) : a.value * b.value, finite};
+    return normalised(a.significand * b.significand, a.exponent + b.exponent);
   }
-  static T finish(State state, Ending) { return state.value; }
+  static T finish(State state, Ending) {
+    if (state.exponent == 0) [[likely]]
+      return state.significand;
+    const int exponent =
+        static_cast<int>(std::min<int64_t>(std::max<int64_t>(state.exponent, -2 * limit), 2 * limit));
+    return state.significand * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+  }
 
  private:
-  static auto bounded(std::floating_point auto x) {
-    return sycl::fmax(sycl::fmin(x, decltype(x){1}), decltype(x){-1});
+  using Real = typename RealOf<T>::type;
+  using Bits = core::Unsigned<sizeof(Real)>;
+  static constexpr int fraction_bits = std::numeric_limits<Real>::digits - 1;
+  static constexpr int bias = std::numeric_limits<Real>::max_exponent - 1;
+  static constexpr int limit = bias - 1;  ///< of the exponents whose powers and reciprocals are normal
+
+  static Real power_of_two(int exponent) {
+    return std::bit_cast<Real>(static_cast<Bits>(exponent + bias) << fraction_bits);
   }
-  static T bounded(core::ComplexFloat auto z) { return {bounded(z.re), bounded(z.im)}; }
+  static int exponent_of(Real x) {
+    return static_cast<int>(std::bit_cast<Bits>(x) << 1 >> (fraction_bits + 1)) - bias;
+  }
+  static int exponent_of(Complex<Real> z) { return std::max(exponent_of(z.re), exponent_of(z.im)); }
+  /// Most values need no scaling for a product of two to stay well within the range.
+  static State normalised(T value, int64_t exponent) {
+    const int own = exponent_of(value);
+    if (static_cast<unsigned>(own + limit / 4) <= limit / 2) [[likely]]
+      return {value, exponent};
+    const int shift = std::min(std::max(own, -limit), +limit);
+    return {value * power_of_two(-shift), exponent + shift};
+  }
 };
 
 template <std::integral T>
@@ -139,6 +165,7 @@ struct Variance {
   using Number = T;
   using Value = T;
   using Real = typename RealOf<T>::type;
+  static constexpr bool drifts = true;
   struct State {
     T pivot;
     T offset;
@@ -173,6 +200,7 @@ template <class T>
 struct LogSumExp {
   using Number = T;
   using Value = T;
+  static constexpr bool drifts = true;
   struct State {
     T peak;
     T scaled;

@@ -176,9 +176,20 @@ struct CpuReduce : CpuKernel {
     }
   }
 
+  /// How often `accumulate` adds to each of the totals.
+  USMARRAY_INLINE static int additions_for(int rows, int64_t width) {
+    const int together = width == cpu::lanes ? cpu::reduce_max_rows : cpu::reduce_batch;
+    return (rows + together - cpu::reduce_batch) / together + rows % cpu::reduce_batch;
+  }
+
+  /// The most columns that a task has.
+  static constexpr int columns = std::clamp<int>(std::bit_floor(cpu::tile_bytes / sizeof(Value)),
+                                                 cpu::lanes* cpu::lanes, cpu::max_columns);
+
   struct Local {
     ReduceStage stage;
-    State totals[cpu::max_columns];
+    State totals[columns];
+    State earlier[reducers::Drifts<R> ? columns : 1];  ///< where totals go before they have drifted
   };
 
   void operator()(const Group& group, Local& local) const {
@@ -193,12 +204,28 @@ struct CpuReduce : CpuKernel {
     for (int64_t task = begin; task < end; ++task) {
       group.once([&] { stage.begin(task); });
       const int64_t width = stage.width;
-      for (int64_t first = 0; first < width; first += cpu::lanes) totals[first + lane] = R::identity();
-      while (true) {
+      const auto for_each_column = [&](auto f) USMARRAY_INLINE {
+        for (int64_t first = 0; first < width; first += cpu::lanes) f(first + lane);
+      };
+      bool has_earlier = false;
+      const auto with_earlier = [&](int64_t i) USMARRAY_INLINE {
+        return has_earlier ? R::combine(local.earlier[i], totals[i]) : totals[i];
+      };
+      for_each_column([&](int64_t i) USMARRAY_INLINE { totals[i] = R::identity(); });
+      for (int additions = 0;; additions += additions_for(stage.rows.count, width)) {
         group.once([&] { stage.advance<Value>(); });
         if (stage.rows.count == 0) break;
+        if (reducers::Drifts<R> && additions >= plan::max_additions / 2) {
+          for_each_column([&](int64_t i) USMARRAY_INLINE {
+            local.earlier[i] = with_earlier(i);
+            totals[i] = R::identity();
+          });
+          has_earlier = true;
+          additions = 0;
+        }
         accumulate(group, stage.rows, width, totals);
       }
+      if (has_earlier) for_each_column([&](int64_t i) USMARRAY_INLINE { totals[i] = with_earlier(i); });
       group.once([&] { stage.finish<R>(totals); });
     }
   }

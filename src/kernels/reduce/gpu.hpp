@@ -37,11 +37,24 @@ struct GpuReduce : GpuKernel {
   static constexpr bool is_plain = std::same_as<Source, Value> || std::same_as<Value, std::uint64_t> ||
                                    (std::same_as<Value, float> && core::HalfFloat<Source>);
 
+  template <class Source>
+  static constexpr int plain_batch =
+      std::bit_floor(gpu::reduce_batch_bytes / std::max<std::size_t>(sizeof(Source), 4));
+
+  /// The elements that are combined pairwise before they join a running total.
+  static int batch_for(DType dtype, const plan::Loop& reduced) {
+    int batch = gpu::batch;
+    with_source_type<Value>(dtype, [&]<class Source>(std::type_identity<Source>) {
+      if (is_plain<Source> && reduced.size() <= 1) batch = plain_batch<Source>;
+    });
+    return reducers::Drifts<R> ? batch : gpu::reduce_max_run;
+  }
+
   /// Takes whole batches from an evenly spaced line, and moves `next` past them.
   template <class Source>
   USMARRAY_INLINE State take_plain(const std::byte* line, int64_t& next, int64_t end) const {
     using namespace plan::reduction;
-    constexpr int batch = std::bit_floor(gpu::reduce_batch_bytes / std::max<std::size_t>(sizeof(Source), 4));
+    constexpr int batch = plain_batch<Source>;
     const int depth = 1 << job.grid.depth_bits;
     const Offsets& strides = job.reduced.slowest;
     const int64_t step = depth * strides[input];

@@ -11,6 +11,7 @@ struct ReduceKernel {
   int state_size;
   DType state_dtype;  ///< meaningful if the states are numbers
   bool (*holds_values)(DType);
+  int (*gpu_batch)(DType, const plan::Loop& reduced);
   void (*on_cpu)(runtime::Queue&, int64_t groups, const CpuReduceJob&);
   void (*on_gpu)(runtime::Queue&, int64_t groups, const GpuReduceJob&);
   const ReduceKernel& (*continuation)();  ///< the kernel that reduces this one's states
@@ -19,13 +20,11 @@ struct ReduceKernel {
 template <class R>
 const ReduceKernel& reduce_kernel() {
   using State = typename R::State;
-  static constexpr ReduceKernel kernel{sizeof(typename R::Value),
-                                       sizeof(State),
-                                       reducers::state_dtype<R>,
-                                       holds<typename R::Value>,
-                                       launch_job<CpuReduce<R>>,
-                                       launch_job<GpuReduce<R>>,
-                                       reduce_kernel<typename reducers::Continuation<R>::type>};
+  static constexpr ReduceKernel kernel{
+      sizeof(typename R::Value), sizeof(State),
+      reducers::state_dtype<R>,  holds<typename R::Value>,
+      GpuReduce<R>::batch_for,   launch_job<CpuReduce<R>>,
+      launch_job<GpuReduce<R>>,  reduce_kernel<typename reducers::Continuation<R>::type>};
   return kernel;
 }
 

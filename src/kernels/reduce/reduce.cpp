@@ -81,7 +81,8 @@ class Pass {
 
   void run_on_gpu() {
     const auto grid = plan::plan_gpu_reduction(reduction_.kept, reduction_.reduced,
-                                               queue_.hardware().compute_units, state_elements());
+                                               queue_.hardware().compute_units, state_elements(),
+                                               kernel_.gpu_batch(reduction_.input.dtype, reduction_.reduced));
     const Destination to = destination(grid.slices);
     const LoopIndexer kept{queue_, reduction_.kept};
     const LoopIndexer reduced{queue_, reduction_.reduced};
