@@ -38,6 +38,8 @@ struct Flags {
   bool writeable;
   bool c_contiguous;
   bool f_contiguous;
+
+  bool operator==(const Flags&) const = default;
 };
 
 /// A strided view of unified shared memory. Copies of an Array, and views of it, share the memory

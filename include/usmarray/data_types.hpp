@@ -11,6 +11,9 @@ namespace usmarray {
 /// A complex array casts only to complex and bool. With `copy` false, `x` is returned if it already fits.
 Array astype(const Array& x, DType dtype, bool copy = true, Options options = {});
 
+/// Whether promotion on the device of `x` can turn its dtype into `to`.
+bool can_cast(const Array& x, DType to);
+
 /// The dtype that the arrays, scalars and dtypes promote to.
 DType result_type(const std::vector<Operand>& operands, const std::vector<DType>& dtypes = {});
 

@@ -90,7 +90,7 @@ std::string to_string(const Device& device);
 /// Every device, in a stable order: GPUs, then the CPU, then the rest.
 std::vector<Device> devices();
 
-/// Where new arrays go: USMARRAY_DEVICE if it is set, else the first GPU, else the CPU.
+/// Where new arrays go: USMARRAY_DEVICE if it is set, else the first GPU with double precision, else the CPU.
 Device default_device();
 
 /// Waits for the queue of `device`, or for every queue, and throws what went wrong on them.

@@ -18,7 +18,7 @@ USMARRAY_ELEMENTWISE(USMARRAY_DECLARE)
 Array clip(const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max,
            const Output& output = {});
 
-/// Views of the parts of `x`. The imaginary part of a real array is a new array of zeros.
+/// Views of the parts of `x`. The imaginary part of a real array is a read-only array of zeros.
 Array real(const Array& x);
 Array imag(const Array& x);
 

@@ -22,7 +22,8 @@ struct Memory {
 
 /// A copy of host memory of any strides and alignment. With `copy` false the memory is shared instead,
 /// or ValueError is thrown: a CPU device can use any aligned memory, and a GPU only pinned memory.
-/// Operations on shared memory finish before they return.
+/// Operations on shared memory finish before they return. A device without fp64 takes doubles only if
+/// `options` name another dtype.
 Array asarray(const Memory& memory, const Options& options = {}, std::optional<bool> copy = {});
 
 /// A one-dimensional copy of a vector, an array or a span.
@@ -37,6 +38,10 @@ template <Element T>
 Array asarray(std::initializer_list<T> values, const Options& options = {}) {
   return asarray(std::span{values}, options);
 }
+
+/// In a process that was forked after the devices were first used, an array without memory, whose every use
+/// throws DeviceError. It lets a worker receive its task, and so report the error. Empty in other processes.
+std::optional<Array> stand_in_if_forked(const Shape& shape, const Options& options);
 
 /// Waits for `x`, which must be of shared or host memory, and describes it. As long as the result's
 /// owner lives, operations on that memory finish before they return.

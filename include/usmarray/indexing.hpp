@@ -20,7 +20,7 @@ Array take(const Array& x, const Array& indices, std::optional<std::int64_t> axi
 Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis = -1,
                       IndexMode mode = IndexMode::raise);
 
-/// These write where the two above read. Of several values for one element, any one is kept.
+/// These write where the two above read. Of several values for one element, the last in C order is kept.
 void put(const Array& x, const Array& indices, const Operand& values, std::optional<std::int64_t> axis = {},
          IndexMode mode = IndexMode::raise);
 void put_along_axis(const Array& x, const Array& indices, const Operand& values, std::int64_t axis = -1,

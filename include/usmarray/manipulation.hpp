@@ -8,10 +8,12 @@
 
 namespace usmarray {
 
-// These return views. Those of the two broadcasts are read-only.
+// These return views. Those of the two broadcasts and `diagonal` are read-only.
 
 Array broadcast_to(const Array& x, const Shape& shape);
 std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays);
+/// It takes the place of the two axes as the last one. `offset` counts upwards from the main diagonal.
+Array diagonal(const Array& x, std::int64_t offset = 0, std::int64_t axis1 = 0, std::int64_t axis2 = 1);
 Array expand_dims(const Array& x, const Axes& axis);
 Array flip(const Array& x, const Axes& axis = {});
 Array moveaxis(const Array& x, const Axes& source, const Axes& destination);

@@ -9,14 +9,15 @@
 namespace usmarray {
 
 /// Shares memory of an NVIDIA GPU, once the work now on the producer's `stream` has ended. `options` may
-/// ask for other properties, which takes a copy.
+/// ask for other properties, which takes a copy. If the memory's owner `keeps_stream` alive, later operations
+/// stay in order with it too.
 Array from_cuda(const Memory& memory, std::optional<std::intptr_t> stream = {}, const Options& options = {},
-                std::optional<bool> copy = {});
+                std::optional<bool> copy = {}, bool keeps_stream = false);
 
-/// The same for USM of the context of `device`. There is no stream to order later work by, so operations
-/// on the memory finish before they return.
+/// The same for USM of the context of `device`. Operations on the memory finish before they return. If
+/// `producer` is the handle of a `sycl::queue`, each also waits for the work that is then on it.
 Array from_usm(const Memory& memory, const Device& device, const Options& options = {},
-               std::optional<bool> copy = {});
+               std::optional<bool> copy = {}, const void* producer = nullptr);
 
 /// Prepares device or shared memory of an NVIDIA GPU for use on unknown streams, and returns the one
 /// that those must wait for. Empty for other memory.

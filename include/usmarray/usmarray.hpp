@@ -19,6 +19,7 @@
 #include "usmarray/sets.hpp"
 #include "usmarray/sorting.hpp"
 #include "usmarray/statistics.hpp"
+#include "usmarray/streams.hpp"
 #include "usmarray/usm.hpp"
 #include "usmarray/utility.hpp"
 #include "usmarray/waiting.hpp"

@@ -1,5 +1,8 @@
 // The Array class, apart from its operators and the exchange protocols.
 #include <fmt/format.h>
+#include <nanobind/operators.h>
+
+#include <algorithm>
 
 #include "bind.hpp"
 
@@ -30,6 +33,16 @@ std::int64_t length(const Array& x) {
   if (x.ndim() == 0)
     throw TypeError{"__len__: a 0-dimensional array has no length; use item() for its element"};
   return x.shape()[0];
+}
+
+/// An element is a copy, as NumPy's scalars are, so that `x[0], x[1] = x[1], x[0]` swaps.
+Array get_item(const Array& x, nb::handle key) {
+  const std::vector<Index> subscript = to_subscript(x, key, "__getitem__");
+  const bool is_element =
+      std::ssize(subscript) == x.ndim() && std::ranges::all_of(subscript, [](const Index& index) {
+        return std::holds_alternative<std::int64_t>(index);
+      });
+  return without_gil([&] { return is_element ? copy(x[subscript]) : x[subscript]; });
 }
 
 void set_item(const Array& x, nb::handle key, nb::handle value) {
@@ -116,6 +129,12 @@ nb::class_<Array> bind_array(nb::module_& module) {
       .def_ro("writeable", &Flags::writeable)
       .def_ro("c_contiguous", &Flags::c_contiguous)
       .def_ro("f_contiguous", &Flags::f_contiguous)
+      // NOLINTNEXTLINE(misc-redundant-expression)
+      .def(nb::self == nb::self, nb::sig("def __eq__(self, other: object, /) -> bool"))
+      .def("__hash__",
+           [](const Flags& flags) {
+             return flags.writeable + 2 * flags.c_contiguous + 4 * flags.f_contiguous;
+           })
       .def("__repr__", [](const Flags& flags) {
         return nb::str("Flags(writeable={}, c_contiguous={}, f_contiguous={})")
             .format(flags.writeable, flags.c_contiguous, flags.f_contiguous);
@@ -131,13 +150,8 @@ nb::class_<Array> bind_array(nb::module_& module) {
   bind_properties(array);
   bind_conversions(array);
   array
-      .def(
-          "__getitem__",
-          [](const Array& x, nb::handle key) {
-            const std::vector<Index> subscript = to_subscript(x, key, "__getitem__");
-            return without_gil([&] { return x[subscript]; });
-          },
-          nb::arg().none(), nb::sig("def __getitem__(self, key: Subscript, /) -> Array"))
+      .def("__getitem__", get_item, nb::arg().none(),
+           nb::sig("def __getitem__(self, key: Subscript, /) -> Array"))
       .def("__setitem__", set_item, nb::arg().none(), nb::arg().none(),
            nb::sig("def __setitem__(self, key: Subscript, value: Any, /) -> None"))
       .def("__len__", length)

@@ -37,10 +37,6 @@ Scalar integer_scalar(nb::handle integer) {
   return Scalar{Scalar::Huge{nb::try_cast(integer, rounded) ? rounded : beyond * HUGE_VAL}};
 }
 
-std::shared_ptr<void> hold(nb::handle object) {
-  return {object.inc_ref().ptr(), [](PyObject* held) { drop_with_gil([held] { Py_DECREF(held); }); }};
-}
-
 /// Clipped to 64 bits, which is beyond every axis.
 std::int64_t clipped_index(nb::handle object) {
   const Py_ssize_t index = PyNumber_AsSsize_t(object.ptr(), nullptr);
@@ -87,6 +83,10 @@ const NumPy& numpy() {
 
 nb::object package_function(const char* module, const char* name) {
   return nb::module_::import_(fmt::format("usmarray.{}", module).c_str()).attr(name);
+}
+
+std::shared_ptr<void> hold(nb::handle object) {
+  return {object.inc_ref().ptr(), [](PyObject* held) { drop_with_gil([held] { Py_DECREF(held); }); }};
 }
 
 void Argument::expected(std::string_view what) const {
@@ -254,6 +254,14 @@ DLPackDevice Argument::to(To<DLPackDevice>) const {
   if (pair.size() != 2 || !std::in_range<int>(pair[0]) || !std::in_range<int>(pair[1]))
     expected("a DLPack device type and id");
   return {static_cast<int>(pair[0]), static_cast<int>(pair[1])};
+}
+
+const void* Argument::to(To<const void*>) const {
+  if (PyLong_Check(object_.ptr())) return PyLong_AsVoidPtr(object_.ptr());
+  for (const char* name : {"SyclQueueRef", "used_SyclQueueRef"}) {
+    if (PyCapsule_IsValid(object_.ptr(), name)) return PyCapsule_GetPointer(object_.ptr(), name);
+  }
+  return nullptr;
 }
 
 int Argument::choose(std::string_view parameter, std::initializer_list<std::string_view> names) const {

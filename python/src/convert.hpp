@@ -30,6 +30,9 @@ const NumPy& numpy();
 /// A function of the Python package.
 nb::object package_function(const char* module, const char* name);
 
+/// A reference that any thread may drop.
+std::shared_ptr<void> hold(nb::handle object);
+
 /// One argument of a call, which converts to any parameter type or raises.
 class Argument {
  public:
@@ -65,6 +68,8 @@ class Argument {
   std::int64_t to(To<std::int64_t>) const;
   Memory to(To<Memory>) const;
   DLPackDevice to(To<DLPackDevice>) const;
+  /// An address, or that of the `sycl::queue` in a capsule; null for anything else.
+  const void* to(To<const void*>) const;
 
   // From their names.
   UsmType to(To<UsmType>) const;

@@ -77,11 +77,15 @@ nb::object export_capsule(const Array& x, nb::handle stream, nb::handle max_vers
   return to_capsule(without_gil([&] { return to_legacy_dlpack(x, options); }));
 }
 
-Array import_capsule(nb::handle capsule, nb::handle given_options, nb::handle given_copy) {
+Array import_capsule(nb::handle capsule, nb::handle given_options, nb::handle given_copy,
+                     nb::handle given_stream) {
   const auto options = Argument{given_options, "from_dlpack"}.as<Options>();
   const auto copy = Argument{given_copy, "from_dlpack"}.as<std::optional<bool>>();
+  const auto handle =
+      reinterpret_cast<std::intptr_t>(Argument{given_stream, "from_dlpack"}.as<const void*>());
+  const std::optional stream = handle != 0 ? std::optional{handle} : std::nullopt;
   const auto adopt = [&](auto* tensor) {
-    return without_gil([&] { return from_dlpack(guard_deleter(tensor), options, copy); });
+    return without_gil([&] { return from_dlpack(guard_deleter(tensor), options, copy, stream); });
   };
   if (auto* tensor = consume<DLManagedTensorVersioned>(capsule)) return adopt(tensor);
   if (auto* tensor = consume<DLManagedTensor>(capsule)) return adopt(tensor);
@@ -116,6 +120,17 @@ std::optional<Array> import_directly(nb::handle capsule, nb::handle producer, nb
   }
   const std::intptr_t number = stream ? reinterpret_cast<std::intptr_t>(stream) : 1;
   return without_gil([&] { return from_dlpack(guard_deleter(tensor), options, copy, number); });
+}
+
+std::vector<ForeignStream> find_streams(int gpu) {
+  std::vector<ForeignStream> streams;
+  with_gil([&] {
+    static constinit nb::handle find;
+    if (!find) find = package_function("_streams", "current_streams").release();
+    for (const nb::handle pair : find(gpu))
+      streams.push_back({nb::cast<std::intptr_t>(pair[0]), hold(pair[1])});
+  });
+  return streams;
 }
 
 /// In the notation of Python's struct module, which has none for bfloat16.
@@ -192,6 +207,7 @@ const PyType_Slot array_slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get
                                    {0, nullptr}};
 
 void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
+  set_stream_finder(find_streams);
   array
       .def("__dlpack__", export_capsule, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
            "dl_device"_a = nb::none(), "copy"_a = nb::none(),
@@ -201,11 +217,14 @@ void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
            "A DLPack capsule. The consumer's stream is made to wait for the work on this array.")
       .def("__dlpack_device__", dlpack_device);
 
-  module.def("_from_capsule", import_capsule, nb::arg().none(), nb::arg(), nb::arg().none());
+  module.def("_from_capsule", import_capsule, nb::arg().none(), nb::arg(), nb::arg().none(),
+             nb::arg().none());
   module.def("_from_table", import_directly, nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("_host_interface", host_interface,
              nb::sig("def _host_interface(x: Array, /) -> tuple[dict[str, Any], object]"));
   bind(module, "from_dlpack", dlpack_stream, "_stream");
+  bind(module, "from_dlpack", dlpack_request, "_request");
+  bind(module, "pickle", stand_in_if_forked, "_stand_in");
   bind<Array, const Memory&, const Options&, std::optional<bool>>(module, "asarray", asarray, "_from_numpy");
   bind(
       module, "to_numpy", +[](const Array& x, const Memory& destination) {

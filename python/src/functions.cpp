@@ -22,7 +22,8 @@ void bind_functions(nb::module_& m) {
   bind(m, "zeros_like", zeros_like);
 
   bind(m, "astype", astype);
-  bind(m, "can_cast", can_cast);
+  bind<bool, DType, DType>(m, "can_cast", can_cast);
+  bind<bool, const Array&, DType>(m, "can_cast", can_cast, "_array");
   bind(m, "default_dtype", default_dtype);
   bind(m, "result_type", result_type);
   m.def(
@@ -51,6 +52,7 @@ void bind_functions(nb::module_& m) {
   bind(m, "broadcast_shapes", broadcast_shapes);
   bind(m, "broadcast_to", broadcast_to);
   bind(m, "concat", concat);
+  bind(m, "diagonal", diagonal);
   bind(m, "expand_dims", expand_dims);
   bind(m, "flip", flip);
   bind(m, "moveaxis", moveaxis);
@@ -62,7 +64,10 @@ void bind_functions(nb::module_& m) {
   bind(m, "stack", stack);
   bind(m, "swapaxes", swapaxes);
   bind(m, "tile", tile);
-  bind(m, "unstack", unstack);
+  bind(
+      m, "unstack", +[](const Array& x, std::int64_t axis) {
+        return unstack(x.ndim() == 1 ? copy(x) : x, axis);  // elements are copies
+      });
 
   bind(m, "argmax", argmax);
   bind(m, "argmin", argmin);

@@ -97,11 +97,13 @@ void restore_gil(PyThreadState* state) noexcept {
   PyEval_RestoreThread(state);
 }
 
-void drop_with_gil(const std::function<void()>& drop) noexcept {
+void with_gil(const std::function<void()>& work) {
   if (!nanobind::is_alive() || (!Py_IsInitialized() && !has_gil())) return;
   const TakenGil taken;
-  drop();
+  work();
 }
+
+void drop_with_gil(const std::function<void()>& drop) noexcept { with_gil(drop); }
 
 void join_waits() { set_wait_hooks({check_signals, wait_without_gil}); }
 

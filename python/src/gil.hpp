@@ -32,8 +32,11 @@ auto without_gil(F work) {
   return work();
 }
 
-/// Runs `drop`, which gives up something of Python's, with the GIL and on any thread. Once Python has begun
-/// to exit, a thread that lacks the GIL cannot get it, and does nothing.
+/// Runs `work` with the GIL, on any thread. Once Python has begun to exit, a thread that lacks the GIL cannot
+/// get it, and does nothing.
+void with_gil(const std::function<void()>& work);
+
+/// The same for `drop`, which gives up something of Python's.
 void drop_with_gil(const std::function<void()>& drop) noexcept;
 
 /// Lets signals interrupt the library's waits, and releases the GIL for those of its destructors.

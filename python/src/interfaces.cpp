@@ -1,6 +1,8 @@
 // __cuda_array_interface__, __sycl_usm_array_interface__, and the capsules in which SYCL objects travel.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "bind.hpp"
 
 namespace usmarray::python {
@@ -54,7 +56,12 @@ nb::dict cuda_interface(const Array& x) {
   for (std::int64_t& stride : strides) stride *= itemsize(x.dtype());
   interface["strides"] = x.flags().c_contiguous ? nb::none() : nb::object{to_python(strides)};
   interface["stream"] = *stream;
-  if (x.size() == 0) interface["data"] = nb::make_tuple(0, !x.flags().writeable);
+  if (x.size() == 0) {
+    interface["data"] = nb::make_tuple(0, !x.flags().writeable);
+  } else if (!x.flags().c_contiguous && std::ranges::min(strides) < 0) {
+    // PyTorch would abort the process, but it refuses what is read-only. Nothing here could own a copy.
+    interface["data"] = nb::make_tuple(reinterpret_cast<std::uintptr_t>(x.data_ptr()), true);
+  }
   return interface;
 }
 

@@ -13,13 +13,13 @@ from ._core import Array, ExchangeError
 from ._devices import Options, chosen_device, new_options
 from ._errors import blamed_on
 from ._foreign import import_array, import_dlpack, is_foreign_array
-from ._nesting import first_array, is_nested, refuse_mask
+from ._nesting import first_array, is_array_like, is_nested, leaves, refuse_mask
 from ._traced_floats import TracedFloat
-from ._types import DeviceLike, DTypeLike, Order, QueueLike, UsmType
+from ._types import DeviceLike, DType, DTypeLike, Order, QueueLike, UsmType
 
 __all__ = ["asarray", "from_dlpack", "to_numpy"]
 
-_HOST = (1, 0)  # in DLPack
+_SINGLE = {"d": "float32", "D": "complex64"}
 
 
 def asarray(
@@ -36,36 +36,35 @@ def asarray(
 
     Our arrays, and those with DLPack, ``__cuda_array_interface__`` or ``__sycl_usm_array_interface__``, are
     shared if they already have the properties asked for. NumPy data and buffers are copied, unless `copy`
-    is False: then they are shared, which takes a CPU device, or ValueError is raised.
+    is False: then they are shared, which takes a CPU device, or ValueError is raised. A device without
+    double precision takes doubles only with a `dtype`; Python's floats become single precision there.
     """
     options = Options(dtype, device, usm_type, sycl_queue, order)
     if isinstance(obj, Array):
         return _core._asarray(obj, options, copy)
     if is_foreign_array(obj):
-        try:
-            return import_array(obj, options, copy)
-        except TypeError:
-            if copy is False or not hasattr(obj, "__dlpack_device__") or obj.__dlpack_device__() != _HOST:
-                raise
-            obj = np.from_dlpack(obj)  # the host casts a dtype that the device lacks
+        return import_array(obj, options, copy)
     if isinstance(obj, np.ndarray) or (isinstance(obj, Buffer) and not isinstance(obj, np.generic)):
         return _from_host(obj if isinstance(obj, np.ndarray) else np.asarray(memoryview(obj)), options, copy)
+    host_dtype = None if dtype is None else _core._dtype(dtype, "asarray")
+    if not isinstance(obj, float | np.generic) and is_array_like(obj):
+        return _from_host(_converted(obj, host_dtype, copy), options, copy)
     if copy is False:
         raise ExchangeError(f"asarray: a {type(obj).__name__} has no memory to share; leave out copy=False")
     if type(obj) is TracedFloat and (dtype is None or _core._dtype(dtype, "asarray").kind in "fc"):
         with blamed_on("asarray"):  # this way the trace serves other values
             return _core._full((), obj, new_options(*options))
 
-    host_dtype = None if dtype is None else _core._dtype(dtype, "asarray")
     first = first_array(obj, 8 if host_dtype is None else host_dtype.itemsize)
     if first is not None:
         with blamed_on("asarray"):
             stacked = _stack_nested(obj, options, asarray(first, device=device, sycl_queue=sycl_queue))
             return _core._asarray(stacked, options, None)
-    with blamed_on("asarray"):
-        data = np.asarray(obj, dtype=host_dtype)
-    if data.dtype == object and all(isinstance(item, int) for item in data.flat):
-        raise OverflowError("asarray: an integer does not fit in 64 bits; give a floating dtype")
+    data = _converted(obj, host_dtype, None)
+    if dtype is None and data.dtype.char in _SINGLE:
+        has_fp64 = chosen_device("asarray", sycl_queue or device).has_fp64
+        if not has_fp64 and not any(map(_is_double, leaves(obj))):
+            options = options._replace(dtype=_SINGLE[data.dtype.char])
     return _from_host(data, options, None)
 
 
@@ -83,6 +82,8 @@ def from_dlpack(
     if isinstance(x, Array):
         with blamed_on("from_dlpack"):
             return _core._asarray(x, options, copy)
+    if isinstance(x, np.ndarray):
+        refuse_mask(x, "from_dlpack")
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(
             f"from_dlpack: a {type(x).__name__} has no __dlpack__; pass the tensor itself, or use asarray"
@@ -135,19 +136,43 @@ def assigned_array(value: Any, x: Array) -> Array:
         return asarray(value, dtype=x.dtype, device=x.device)
 
 
+def host_values(value: Any, function: str, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """An argument that is read on the host, such as widths or fractions."""
+    if isinstance(value, Array):
+        return to_numpy(value)
+    values = np.asanyarray(value, dtype)
+    for each in values, *leaves(value):
+        refuse_mask(each, function)
+    return values
+
+
+def _converted(obj: object, dtype: DType | None, copy: bool | None) -> NDArray[Any]:
+    """NumPy's array of `obj`. Mixed numbers that it would keep as objects, as in a DataFrame, are promoted."""
+    refuse_mask(obj)
+    with blamed_on("asarray"):
+        data = np.array(obj, dtype, copy=False if copy is False else None, subok=True)
+        refuse_mask(data)
+        if data.dtype == object and copy is not False:
+            data = np.array(data.tolist()).reshape(data.shape)
+    if data.dtype == object and copy is not False and all(isinstance(item, int) for item in data.flat):
+        raise OverflowError("asarray: an integer does not fit in 64 bits; give a floating dtype")
+    return data
+
+
+def _is_double(leaf: object) -> bool:
+    """Python's own numbers have no precision, and take the device's."""
+    is_builtin = isinstance(leaf, int | float | complex) and not isinstance(leaf, np.generic)
+    return not is_builtin and np.asarray(leaf).dtype.char in _SINGLE
+
+
 def _from_host(data: NDArray[Any], given: Options, copy: bool | None) -> Array:
-    """`data` in a dtype that the device has. The host swaps bytes, and casts what the device cannot read."""
+    """The host swaps bytes, and casts from the dtypes that we lack."""
     options = new_options(*given)
     if copy is False:
         options = options._replace(usm_type=given.usm_type)
     refuse_mask(data)
     dtype = data.dtype if data.dtype.isnative else data.dtype.newbyteorder("=")
-    if dtype.char in "dD":
-        widest = _core._default_dtype(
-            dtype.kind, chosen_device("asarray", options.sycl_queue or options.device)
-        )
-        dtype = widest if widest == dtype or options.dtype is None else np.dtype(options.dtype)
-    elif dtype.char in "gGO" and options.dtype is not None:
+    if dtype.char in "gGO" and options.dtype is not None:
         dtype = _core._dtype(options.dtype, "asarray")
     if dtype != data.dtype:
         if copy is False:

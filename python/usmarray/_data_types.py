@@ -72,8 +72,8 @@ def astype(
 
 
 def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> bool:
-    """Whether promotion can turn the first dtype into the second."""
-    return _core._can_cast(_dtype_of("can_cast", from_), to)
+    """Whether promotion can turn the first dtype into the second; for an array, on its device."""
+    return _core._can_cast_array(from_, to) if isinstance(from_, Array) else _core._can_cast(from_, to)
 
 
 def finfo(type: Array | DTypeLike, /) -> FloatInfo:

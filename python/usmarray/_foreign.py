@@ -12,6 +12,7 @@ import numpy as np
 from . import _core
 from ._core import Array, Device, ExchangeError
 from ._devices import Options
+from ._streams import producer_stream, queue_capsule
 
 _CUDA = "__cuda_array_interface__"
 _SYCL = "__sycl_usm_array_interface__"
@@ -45,15 +46,29 @@ def import_dlpack(producer: Any, options: Options, copy: bool | None) -> Array:
         shared = _core._from_table(table, producer, options, copy)
         if shared is not None:
             return shared
-    source = producer.__dlpack_device__()
-    stream = _core._from_dlpack_stream(source, options.sycl_queue or options.device)
-    if source[0] == _ONE_API and hasattr(producer, "sycl_queue"):
-        producer.sycl_queue.wait()  # DLPack defines no stream for SYCL
+    source, device = producer.__dlpack_device__(), options.sycl_queue or options.device
+    stream = _core._from_dlpack_stream(source, device)
+    asked: dict[str, Any] = {"max_version": (1, 0)}
+    if device is not None and (request := _core._from_dlpack_request(source, device)):
+        asked["dl_device"] = request
+    # We copy a device's memory ourselves, in the order of our queue, and NumPy's without a second pass.
+    if copy is False or (
+        copy and stream is None and source[0] != _ONE_API and not isinstance(producer, np.ndarray)
+    ):
+        asked["copy"] = copy
+    capsule = _export(producer, stream, asked)
+    return _core._from_capsule(capsule, options, copy, producer_stream(producer, source))
+
+
+def _export(producer: Any, stream: int | None, asked: dict[str, Any]) -> object:
     try:
-        capsule = producer.__dlpack__(stream=stream, max_version=(1, 0))
+        return producer.__dlpack__(stream=stream, **asked)
     except TypeError:  # a producer from before DLPack 1.0
-        capsule = producer.__dlpack__(stream=stream)
-    return _core._from_capsule(capsule, options, copy)
+        return producer.__dlpack__(stream=stream)
+    except BufferError:
+        if not asked.get("copy"):
+            raise
+        return _export(producer, stream, asked | {"copy": None})  # it cannot copy, but we can
 
 
 def foreign_device(obj: Any, address: int | None = None) -> Device | None:
@@ -127,7 +142,15 @@ class _Interface:
         if in_elements:
             offset = unit * self.integer("offset", self.entries.get("offset", 0), "an integer")
             address = self.integer("offset", address + offset, "within the memory", low=0)
-        return address, dtype, shape, strides, not data[1], self.owner
+        return address, dtype, shape, strides, not data[1] or _is_dpctl_memory(self.owner), self.owner
+
+
+def _is_dpctl_memory(obj: object) -> bool:
+    """These blocks are always writable, and their interface has its flag the wrong way round."""
+    memory = sys.modules.get("dpctl.memory")
+    return memory is not None and isinstance(
+        obj, memory.MemoryUSMDevice | memory.MemoryUSMShared | memory.MemoryUSMHost
+    )
 
 
 def _import_cuda(interface: _Interface, options: Options, copy: bool | None) -> Array:
@@ -135,7 +158,9 @@ def _import_cuda(interface: _Interface, options: Options, copy: bool | None) -> 
     stream = interface.entries.get("stream")
     if stream is not None:
         stream = interface.integer("stream", stream, "None, or a stream from 1 up", low=1)
-    return _core._asarray_from_cuda(memory, stream, options, copy)
+    return _core._asarray_from_cuda(
+        memory, stream, options, copy, True
+    )  # it obliges the owner to keep the stream
 
 
 def _import_sycl(interface: _Interface, options: Options, copy: bool | None) -> Array:
@@ -146,4 +171,4 @@ def _import_sycl(interface: _Interface, options: Options, copy: bool | None) -> 
     )
     if device is None:
         interface.refuse("syclobj", "a filter string, a queue, a context, or a capsule of one")
-    return _core._asarray_from_usm(memory, device, options, copy)
+    return _core._asarray_from_usm(memory, device, options, copy, queue_capsule(syclobj))

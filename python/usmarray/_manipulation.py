@@ -111,5 +111,5 @@ def transpose(x: Array, /, axes: Sequence[int] | None = None) -> Array:
 
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """A view for each index along an axis."""
+    """A view for each index along an axis; for a vector, copies of its elements."""
     return tuple(_core._unstack(x, axis))

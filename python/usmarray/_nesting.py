@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Buffer, Sequence
+from collections.abc import Buffer, Iterator, Sequence
 from itertools import chain
+from numbers import Number
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -21,9 +22,29 @@ def is_nested(obj: object) -> TypeGuard[Sequence[Any]]:
     return isinstance(obj, Sequence) and not isinstance(obj, str | Buffer)
 
 
-def refuse_mask(obj: object) -> None:
-    if type(obj) is not np.ndarray and isinstance(obj, np.ma.MaskedArray):
-        raise TypeError("asarray: a masked array would lose its mask; pass its filled() values")
+def is_array_like(obj: object) -> bool:
+    """Whether NumPy converts `obj` by one of its protocols."""
+    return any(hasattr(obj, name) for name in ("__array__", "__array_struct__", "__array_interface__"))
+
+
+def refuse_mask(obj: object, function: str = "asarray") -> None:
+    """Also a masked array of another library than NumPy, or one that `obj` stands for."""
+    if type(obj) is np.ndarray:
+        return
+    if isinstance(obj, np.ndarray):
+        is_masked = hasattr(obj, "mask")
+    else:
+        is_masked = getattr(obj, "__array_interface__", {}).get("mask") is not None
+    if is_masked:
+        raise TypeError(f"{function}: a masked array would lose its mask; pass its filled() values")
+
+
+def leaves(obj: object) -> Iterator[object]:
+    """What nested sequences hold, which NumPy must be known to accept."""
+    if is_nested(obj):
+        yield from chain.from_iterable(map(leaves, obj))
+    else:
+        yield obj
 
 
 def first_array(obj: object, itemsize: int = 1) -> object | None:
@@ -57,9 +78,13 @@ def _is_device_array(leaf: object) -> bool:
     """Raises if `leaf` holds no numbers."""
     if isinstance(leaf, Array) or is_foreign_array(leaf):
         return True
+    if isinstance(leaf, (Number, *_NUMBERS)):
+        return False
     refuse_mask(leaf)
-    # NumPy would read bytes as a string.
-    if (isinstance(leaf, (*_NUMBERS, Buffer)) and not isinstance(leaf, bytes)) or hasattr(leaf, "__array__"):
+    if is_array_like(leaf):
+        refuse_mask(np.asanyarray(leaf))
+        return False
+    if isinstance(leaf, Buffer) and not isinstance(leaf, bytes):  # which NumPy would read as a string
         return False
     raise TypeError(f"asarray: cannot make numbers of a {type(leaf).__name__}; convert it first")
 

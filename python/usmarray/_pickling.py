@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from . import _core
 from ._conversion import asarray, to_numpy
 from ._core import Array, Device, DeviceNotFoundError
+from ._devices import Options
 from ._types import UsmType
 
-# 1: the elements, the device's name and the USM kind.
-# 2: the default device has no name, so that workers with a device each can trade arrays. bfloat16 is stored
-#    as its bits, since NumPy cannot send it out of band.
+# The elements, the device's name, the USM kind and the dtype. The default device has no name, so that workers
+# with a device each can trade arrays. bfloat16 is stored as its bits, since NumPy cannot send it out of band.
 _VERSION = 2
 
 
@@ -29,15 +29,26 @@ def reduce(x: Array) -> tuple[Any, ...]:
 
 
 def rebuild(version: int, *fields: Any) -> Array:
-    if version > _VERSION:
-        raise ValueError(f"pickle: the array was stored in format {version}; upgrade usmarray to read it")
+    if version != _VERSION:
+        remedy = "upgrade usmarray to read it" if version > _VERSION else "no release wrote it"
+        raise ValueError(f"pickle: the array was stored in format {version}; {remedy}")
     return _rebuild(*fields)
 
 
-def _rebuild(data: NDArray[Any], device: str | None, usm_type: UsmType, dtype: str | None = None) -> Array:
+def _rebuild(data: NDArray[Any], name: str | None, usm_type: UsmType, dtype: str) -> Array:
     if dtype == "bfloat16":
         data = data.view(_core._dtype(dtype, "pickle"))
-    return asarray(data, device=_named_or_default(device), usm_type=usm_type)
+    device = _named_or_default(name)
+    # A pool's worker that raised here would die with its task, and the pool would wait for ever.
+    stand_in = _core._pickle_stand_in(data.shape, Options(dtype, device, usm_type))
+    if stand_in is not None:
+        return stand_in
+    if data.dtype.char in "dD" and not device.has_fp64:
+        raise TypeError(
+            f"pickle: {device} has no double precision, so no {dtype}; load the array where there is, such as "
+            "with USMARRAY_DEVICE=cpu, and cast it there"
+        )
+    return asarray(data, device=device, usm_type=usm_type)
 
 
 def _named_or_default(name: str | None) -> Device:

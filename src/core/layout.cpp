@@ -74,6 +74,8 @@ bool Layout::repeats_elements() const {
   return false;
 }
 
+bool Layout::runs_backwards() const { return bounds().first < offset; }
+
 std::pair<std::int64_t, std::int64_t> Layout::bounds() const {
   if (size() == 0) return {offset, offset};
   std::int64_t low = offset;

@@ -39,6 +39,9 @@ struct Layout {
   /// Whether several indices are known to share an element.
   bool repeats_elements() const;
 
+  /// Whether some step from an element to the next is negative.
+  bool runs_backwards() const;
+
   /// The offsets of the lowest element and of the one after the highest. Equal if there are none.
   std::pair<std::int64_t, std::int64_t> bounds() const;
 

@@ -1,6 +1,7 @@
 #include "core/value.hpp"
 
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "core/error.hpp"
@@ -82,6 +83,14 @@ Value cast(const Value& value, DType from, DType to) {
     with_dtype(to, [&]<DType To>(Tag<To>) { result = Value::of(convert<Type<To>>(source)); });
   });
   return result;
+}
+
+void cast_elements(std::byte* elements, std::int64_t count, DType from, DType to) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    Value value;
+    std::memcpy(value.words.data(), elements + i * itemsize(from), itemsize(from));
+    std::memcpy(elements + i * itemsize(to), cast(value, from, to).words.data(), itemsize(to));
+  }
 }
 
 }  // namespace core

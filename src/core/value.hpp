@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -38,5 +39,8 @@ Scalar decode(const Value& value, DType dtype);
 
 /// The element `value` of dtype `from`, cast as a kernel would cast it.
 Value cast(const Value& value, DType from, DType to);
+
+/// The same for consecutive elements, in place. `to` is no wider than `from`.
+void cast_elements(std::byte* elements, std::int64_t count, DType from, DType to);
 
 }  // namespace usmarray::core

@@ -136,7 +136,7 @@ Array Recorder::add(Node node, ArrayType result) {
 Array Recorder::placeholder(ValueId value, bool writeable) {
   const ArrayType& type = graph_.type(value);
   auto no_memory =
-      std::make_shared<runtime::Storage>(type.device.impl(), type.usm_type, nullptr, nullptr, false);
+      std::make_shared<runtime::Storage>(type.device.impl(), type.usm_type, nullptr, 0, nullptr, false);
   auto state = std::make_shared<const ops::ArrayState>(ops::ArrayState{
       std::move(no_memory), type.device, type.dtype, core::dense_layout(type.shape), writeable, true});
   placeholders_[state.get()] = {state, value};

@@ -4,6 +4,7 @@
 
 #include "ops/map.hpp"
 #include "ops/transfer.hpp"
+#include "runtime/foreign.hpp"
 #include "usmarray/creation.hpp"
 
 namespace usmarray {
@@ -80,17 +81,26 @@ Export share(const Array& x, DLPackDevice target, runtime::Stream stream) {
   const auto& storage = x.state().storage;
   runtime::Queue& queue = *x.device().impl();
   Export result{storage, layout(x)};
+  for (int axis = 0; axis < x.ndim(); ++axis) {  // a stride that is never stepped along
+    if (x.shape()[axis] == 1 || x.size() == 0) result.layout.strides[axis] = std::abs(x.strides()[axis]);
+  }
   result.tensor.data = x.data_ptr();
   result.flags = x.flags().writeable ? 0 : DLPACK_FLAG_BITMASK_READ_ONLY;
   if (target.first != kDLCUDA && target.first != kDLCUDAManaged) {
     result.owner = storage->show_to_host(queue);  // there is no stream to hand over to
   } else {
     storage->hand_to(queue, stream);
+    storage->share_with(queue, {stream});
   }
   return result;
 }
 
-Export prepare(const Array& x, const ExportOptions& options) {
+/// Whether a consumer would abort the process on this view.
+bool is_hazardous(const Array& x, int alignment) {
+  return layout(x).runs_backwards() || reinterpret_cast<std::intptr_t>(x.data_ptr()) % alignment != 0;
+}
+
+Export prepare(const Array& x, const ExportOptions& options, int alignment = 1) {
   const Operation op{"__dlpack__", x};
   const DLPackDevice own = dlpack_device(x);
   const DLPackDevice target = options.device.value_or(own);
@@ -111,7 +121,9 @@ Export prepare(const Array& x, const ExportOptions& options) {
 
   Export result;
   if (in_place && options.copy != true) {
-    result = share(x, target, stream);
+    const bool copies = !options.copy && is_hazardous(x, alignment);
+    result = share(copies ? copy(x) : x, target, stream);
+    if (copies) result.flags = DLPACK_FLAG_BITMASK_IS_COPIED | DLPACK_FLAG_BITMASK_READ_ONLY;
   } else if (target == host) {
     result = copy_to_host(x);
   } else if (const auto device =
@@ -180,7 +192,10 @@ Array import_tensor(const DLTensor& tensor, std::shared_ptr<void> owner, std::ui
   const Memory memory =
       describe(Operation{name}, tensor, std::move(owner), !(flags & DLPACK_FLAG_BITMASK_READ_ONLY));
   const DLPackDevice source{tensor.device.device_type, tensor.device.device_id};
-  if (copy == true && (flags & DLPACK_FLAG_BITMASK_IS_COPIED) && memory.writeable) copy.reset();
+  if (copy == false && (flags & DLPACK_FLAG_BITMASK_IS_COPIED))
+    core::fail<ExchangeError>(name, "the producer has made a copy; leave out copy=False");
+  if (copy == true && !is_host(source) && (flags & DLPACK_FLAG_BITMASK_IS_COPIED) && memory.writeable)
+    copy.reset();
 
   const std::optional<Device> home = device_for(source, options);
   if (is_host(source)) {
@@ -190,11 +205,18 @@ Array import_tensor(const DLTensor& tensor, std::shared_ptr<void> owner, std::ui
   if (!home)
     core::fail<ExchangeError>(name, "DLPack device ({}, {}) is none of ours; move the data to the host first",
                               source.first, source.second);
-  if (stream != no_stream && hardware(*home).is_cuda()) {
+  const bool is_cuda = hardware(*home).is_cuda();
+  if (stream != no_stream && is_cuda) {
     check_stream(Operation{name}, stream);
     home->impl()->follow(stream);
   }
-  return import_usm(name, memory, *home, options, copy);
+  return import_usm(name, memory, *home, options, copy, [&](runtime::Storage& storage) {
+    if (is_cuda) {
+      storage.share_with(*home->impl(), {stream});
+    } else if (stream != no_stream) {
+      storage.share_with(runtime::copy_of_queue(reinterpret_cast<const void*>(stream)));
+    }
+  });
 }
 
 }  // namespace
@@ -213,8 +235,8 @@ DLManagedTensorVersioned* to_dlpack(const Array& x, const ExportOptions& options
 }
 
 DLManagedTensor* to_legacy_dlpack(const Array& x, const ExportOptions& options) {
-  Export contents = prepare(x, options);
-  if (contents.flags & DLPACK_FLAG_BITMASK_READ_ONLY) {
+  Export contents = prepare(x, options, options.stream ? 1 : 64);
+  if (contents.flags == DLPACK_FLAG_BITMASK_READ_ONLY) {  // and not copied
     core::fail<ExchangeError>("__dlpack__",
                               "DLPack before 1.0 cannot say that the array is read-only; export a copy");
   }
@@ -227,7 +249,16 @@ void delete_dlpack(DLManagedTensor* tensor) { take_over(tensor); }
 std::optional<std::intptr_t> dlpack_stream(DLPackDevice source, const std::optional<Device>& device) {
   if (source.first != kDLCUDA && source.first != kDLCUDAManaged) return std::nullopt;
   const std::optional<Device> home = device_for(source, {.device = device});
-  return home ? std::optional{home->impl()->stream()} : std::nullopt;
+  if (!home) return std::nullopt;
+  // The producer is about to make that stream wait for its own.
+  for (const ForeignStream& current : runtime::current_streams(hardware(*home)))
+    runtime::refuse_capture("from_dlpack", current.handle);
+  return home->impl()->stream();
+}
+
+std::optional<DLPackDevice> dlpack_request(DLPackDevice source, const Device& device) {
+  if (names(source, hardware(device))) return source;
+  return is_host(source) || device_for(source, {}) ? std::nullopt : std::optional{host};
 }
 
 Array from_dlpack(DLManagedTensorVersioned* tensor, const Options& options, std::optional<bool> copy,
@@ -241,9 +272,11 @@ Array from_dlpack(DLManagedTensorVersioned* tensor, const Options& options, std:
                        stream.value_or(no_stream));
 }
 
-Array from_dlpack(DLManagedTensor* tensor, const Options& options, std::optional<bool> copy) {
+Array from_dlpack(DLManagedTensor* tensor, const Options& options, std::optional<bool> copy,
+                  std::optional<std::intptr_t> stream) {
   std::shared_ptr<void> owner = take_over(tensor);
-  return import_tensor(tensor->dl_tensor, std::move(owner), 0, options, copy);
+  return import_tensor(tensor->dl_tensor, std::move(owner), DLPACK_FLAG_BITMASK_READ_ONLY, options, copy,
+                       stream.value_or(no_stream));
 }
 
 }  // namespace usmarray

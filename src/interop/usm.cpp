@@ -10,7 +10,7 @@ namespace usmarray {
 using namespace ops;
 
 Array from_cuda(const Memory& memory, std::optional<std::intptr_t> stream, const Options& options,
-                std::optional<bool> copy) {
+                std::optional<bool> copy, bool keeps_stream) {
   const Operation op{"asarray"};
   check_memory(op, memory);
   if (stream) check_stream(op, *stream);
@@ -23,17 +23,27 @@ Array from_cuda(const Memory& memory, std::optional<std::intptr_t> stream, const
 
   const Device home = queue_on(*holder, options);
   if (stream && *stream != runtime::no_stream) home.impl()->follow(*stream);
-  return import_usm(op.name(), memory, home, options, copy);
+  return import_usm(op.name(), memory, home, options, copy, [&](runtime::Storage& storage) {
+    // An owner that the storage did not take has returned our own memory, and the two would hold each other.
+    storage.share_with(*home.impl(), {stream.value_or(runtime::no_stream),
+                                      keeps_stream && !storage.is_exported() ? memory.owner : nullptr});
+  });
 }
 
-Array from_usm(const Memory& memory, const Device& device, const Options& options, std::optional<bool> copy) {
-  return import_usm("asarray", memory, device, options, copy);
+Array from_usm(const Memory& memory, const Device& device, const Options& options, std::optional<bool> copy,
+               const void* producer) {
+  return import_usm("asarray", memory, device, options, copy, [&](runtime::Storage& storage) {
+    if (producer) storage.share_with(runtime::copy_of_queue(producer));
+  });
 }
 
 std::optional<std::intptr_t> lend_to_cuda(const Array& x) {
   if (!hardware(x.device()).is_cuda() || x.usm_type() == UsmType::host) return std::nullopt;
-  x.state().storage->hand_to(*x.device().impl(), runtime::no_stream);
-  return x.device().impl()->stream();
+  runtime::Queue& queue = *x.device().impl();
+  // The consumer does not name its stream, but this makes the hand-over find those that are current.
+  x.state().storage->share_with(queue, {runtime::legacy_default_stream});
+  x.state().storage->hand_to(queue, runtime::no_stream);
+  return queue.stream();
 }
 
 bool lend_to_sycl(const Array& x) {

@@ -79,6 +79,8 @@ Array full(const Shape& shape, const Operand& fill_value, const Options& options
   const auto op = Operation::placed("full", options, fill_value.array());
   const bool needs_uint64 =
       fill_value.scalar() && std::holds_alternative<std::uint64_t>(fill_value.scalar()->value());
+  const std::optional<DType> own = own_dtype(fill_value);
+  if (own && !options.dtype) op.check_supported(*own);
   return fill(op, allocate(op, shape, options, needs_uint64 ? uint64 : op.promote({fill_value})), fill_value);
 }
 

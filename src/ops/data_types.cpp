@@ -8,6 +8,8 @@ namespace usmarray {
 
 using namespace ops;
 
+bool can_cast(const Array& x, DType to) { return result_type({x}, {to}) == to; }
+
 DType result_type(const std::vector<Operand>& operands, const std::vector<DType>& dtypes) {
   if (dtypes.empty() &&
       std::ranges::none_of(operands, [](const Operand& x) { return own_dtype(x).has_value(); })) {

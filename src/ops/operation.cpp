@@ -84,8 +84,9 @@ void Operation::check_ndim(const Array& x, int ndim) const {
 
 void Operation::check_supported(DType dtype) const {
   if (supported(dtype) != dtype) {
-    ops::fail<TypeError>(*this, "{} has no double precision, so no {}; use {}", device().str(), dtype,
-                         supported(dtype));
+    ops::fail<TypeError>(*this,
+                         "{} has no double precision, so no {}; ask for dtype={}, or use another device",
+                         device().str(), dtype, supported(dtype));
   }
 }
 

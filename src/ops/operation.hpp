@@ -24,6 +24,11 @@ void run(const Operation& op, std::initializer_list<const Array*> touched,
 /// The dtype of an array or a typed scalar; empty for a scalar that adapts.
 std::optional<DType> own_dtype(const Operand& operand);
 
+/// Whether these are uint64 and a signed integer dtype, which promote to a float that cannot hold them.
+inline bool lack_common_integer(DType a, DType b) {
+  return kind(a) == Kind::integer && kind(b) == Kind::integer && kind(promote_types(a, b)) != Kind::integer;
+}
+
 /// NumPy 2's promotion of `operands` together with `dtype`, on a device that has every dtype.
 DType promote(std::span<const Operand> operands, std::optional<DType> dtype = {});
 

@@ -6,6 +6,8 @@
 
 #include "ops/map.hpp"
 #include "ops/record.hpp"
+#include "runtime/exports.hpp"
+#include "runtime/process.hpp"
 #include "runtime/transfer.hpp"
 #include "usmarray/creation.hpp"
 #include "usmarray/data_types.hpp"
@@ -26,12 +28,21 @@ void pack(std::byte* to, const std::byte* from, std::span<const plan::Axis> loop
   }
 }
 
-/// A copy of host memory with the same order of axes.
-Array upload(const Operation& op, const Memory& memory) {
+/// Doubles that the device cannot read, cast in place. No dtype that it has is wider.
+void narrow(const Operation& op, std::byte* elements, int64_t count, DType from, DType to) {
+  if (kind(from) == Kind::complex && kind(to) != Kind::complex && to != bool_)
+    fail<TypeError>(op, "casting {} to {} would drop the imaginary part; take the real part first", from, to);
+  core::cast_elements(elements, count, from, to);
+}
+
+/// A copy of host memory with the same order of axes. If the device lacks its dtype, it becomes `fallback`.
+Array upload(const Operation& op, const Memory& memory, std::optional<DType> fallback = {}) {
   const int size = itemsize(memory.dtype);
+  const DType dtype =
+      op.supported(memory.dtype) == memory.dtype ? memory.dtype : fallback.value_or(memory.dtype);
   const Layout bytes{memory.shape, memory.byte_strides};
   Array out =
-      op.allocate(memory.shape, memory.dtype, core::memory_order(Order::K, bytes.ndim(), std::array{&bytes}));
+      op.allocate(memory.shape, dtype, core::memory_order(Order::K, bytes.ndim(), std::array{&bytes}));
   if (out.size() == 0) return out;
 
   plan::Loop loop = plan::loop_over(out.shape());
@@ -40,13 +51,15 @@ Array upload(const Operation& op, const Memory& memory) {
   loop = plan::simplify(std::move(loop));
   const auto* source = static_cast<const std::byte*>(memory.data);
   std::unique_ptr<std::byte[]> packed;
-  if (loop.size() > 1 || (loop.size() == 1 && loop[0].strides[1] != size)) {
+  if (dtype != memory.dtype || loop.size() > 1 || (loop.size() == 1 && loop[0].strides[1] != size)) {
     packed = std::make_unique_for_overwrite<std::byte[]>(out.size() * size);
     pack(packed.get(), source, loop, size);
+    if (dtype != memory.dtype) narrow(op, packed.get(), out.size(), memory.dtype, dtype);
     source = packed.get();
   }
-  run(op, {&out},
-      [&](runtime::Queue& queue) { runtime::upload(queue, out.data_ptr(), source, out.size() * size); });
+  run(op, {&out}, [&](runtime::Queue& queue) {
+    runtime::upload(queue, out.data_ptr(), source, out.size() * itemsize(dtype));
+  });
   return out;
 }
 
@@ -126,14 +139,29 @@ bool is_aligned(const Memory& memory) {
 }
 
 /// An array over aligned `memory` that the operation's device can reach.
-Array adopt(const Operation& op, const Memory& memory, UsmType usm_type, bool seen_by_host) {
+Array adopt(const Operation& op, const Memory& memory, UsmType usm_type, Owner owner) {
   op.check_supported(memory.dtype);
+  const int size = itemsize(memory.dtype);
   Layout elements{memory.shape, memory.byte_strides};
-  for (int64_t& stride : elements.strides) stride /= itemsize(memory.dtype);
-  elements.offset = -elements.bounds().first;
-  std::byte* lowest = static_cast<std::byte*>(memory.data) - elements.offset * itemsize(memory.dtype);
+  for (int64_t& stride : elements.strides) stride /= size;
+  const auto [low, high] = elements.bounds();
+  auto* const first = static_cast<std::byte*>(memory.data);
+  std::byte* const lowest = first + low * size;
+  const int64_t bytes = (high - low) * size;
+
+  // Only NVIDIA has streams by which another library's later work could be ordered.
+  const runtime::Hardware& here = hardware(op.device());
+  const bool seen_by_host = owner == Owner::is_on_host || (owner == Owner::is_independent &&
+                                                           (!here.is_cuda() || usm_type == UsmType::host));
+  // Memory that comes back needs no further owner, which would hold all those before it.
   auto storage =
-      std::make_shared<runtime::Storage>(op.device().impl(), usm_type, lowest, memory.owner, seen_by_host);
+      owner == Owner::joins_our_order || bytes == 0 ? nullptr : runtime::find_export(lowest, bytes);
+  if (!storage || !storage->hardware().shares_memory_with(here) || (first - storage->data()) % size != 0 ||
+      (seen_by_host && !storage->is_seen_by_host())) {
+    storage = std::make_shared<runtime::Storage>(op.device().impl(), usm_type, lowest, bytes, memory.owner,
+                                                 seen_by_host);
+  }
+  elements.offset = (first - storage->data()) / size;
   return make_array({std::move(storage), op.device(), memory.dtype, std::move(elements), memory.writeable});
 }
 
@@ -165,8 +193,9 @@ Array import_host(const Operation& op, const Memory& memory, const Options& opti
   const runtime::Hardware& target = hardware(op.device());
   const std::optional<UsmType> known = runtime::usm_type_of(target, memory.data);
   const bool reachable = target.is_cpu() || known;
-  if (reachable && is_aligned(memory)) {
-    const Array shared = adopt(op, memory, known.value_or(UsmType::host), true);
+  const bool narrows = options.dtype && op.supported(memory.dtype) != memory.dtype && copy != false;
+  if (reachable && is_aligned(memory) && !narrows) {
+    const Array shared = adopt(op, memory, known.value_or(UsmType::host), Owner::is_on_host);
     if (copy == true && !known) return convert(op, shared, options, true);
     return convert(Operation::placed(op.name(), options, &shared), shared, options, copy);
   }
@@ -175,7 +204,7 @@ Array import_host(const Operation& op, const Memory& memory, const Options& opti
                         target.str(), reachable ? "not aligned to its elements" : "ordinary host memory");
   }
   // In a trace, the copy makes the array the function's own.
-  return convert(op, upload(op, memory), options, tracer ? std::optional{true} : std::nullopt);
+  return convert(op, upload(op, memory, options.dtype), options, tracer ? std::optional{true} : std::nullopt);
 }
 
 Array share_usm(const Operation& op, const Memory& memory, Owner owner) {
@@ -194,15 +223,13 @@ Array share_usm(const Operation& op, const Memory& memory, Owner owner) {
   if (!is_aligned(memory))
     fail<ExchangeError>(op, "the address {} is not aligned for {}; copy before exporting", memory.data,
                         memory.dtype);
-  // Only NVIDIA has streams by which another library's later work could be ordered.
-  const bool ordered =
-      owner == Owner::joins_our_order || (hardware(home).is_cuda() && usm_type != UsmType::host);
-  return adopt(op, memory, usm_type.value_or(UsmType::device), !ordered);
+  return adopt(op, memory, usm_type.value_or(UsmType::device), owner);
 }
 
 Array import_usm(std::string_view name, const Memory& memory, const Device& home, const Options& options,
-                 std::optional<bool> copy) {
+                 std::optional<bool> copy, core::FunctionRef<void(runtime::Storage&)> join_producer) {
   const Array shared = share_usm(Operation::placed(name, {.device = home}), memory, Owner::is_independent);
+  join_producer(*shared.state().storage);
   return convert(Operation::placed(name, options, &shared), shared, options, copy);
 }
 
@@ -215,6 +242,7 @@ Device queue_on(const runtime::Hardware& holder, const Options& options) {
 void check_stream(const Operation& op, runtime::Stream stream) {
   if (stream == 0 || stream < runtime::no_stream)
     fail<ValueError>(op, "stream {} is not a CUDA stream; the legacy default stream is 1", stream);
+  runtime::refuse_capture(op.name(), stream);
 }
 
 Array convert(const Operation& op, const Array& x, const Options& options, std::optional<bool> copy) {
@@ -248,6 +276,15 @@ Array astype(const Array& x, DType dtype, bool copy, Options options) {
   options.dtype = dtype;
   return convert(Operation::placed("astype", options, &x), x, options,
                  copy ? std::optional{true} : std::nullopt);
+}
+
+std::optional<Array> stand_in_if_forked(const Shape& shape, const Options& options) {
+  if (!runtime::is_forked()) return std::nullopt;
+  const auto op = Operation::placed("pickle", options);
+  auto storage =
+      std::make_shared<runtime::Storage>(op.device().impl(), op.usm_type(), nullptr, 0, nullptr, false);
+  return make_array(
+      {std::move(storage), op.device(), options.dtype.value_or(float32), core::dense_layout(shape)});
 }
 
 Memory host_view(const Array& x) {

@@ -60,6 +60,21 @@ std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
   return views;
 }
 
+Array diagonal(const Array& x, int64_t offset, int64_t axis1, int64_t axis2) {
+  if (tracer) return record("diagonal", diagonal, x, offset, axis1, axis2);
+  const Operation op{"diagonal"};
+  if (x.ndim() < 2)
+    fail<ValueError>(op, "needs at least 2 dimensions, but the shape is {}", core::tuple(x.shape()));
+  const AxisList plane = op.axes({axis1, axis2}, x.ndim());
+  Layout corner = layout(x);
+  offset = std::clamp(offset, -corner.shape[plane[0]], corner.shape[plane[1]]);
+  corner.slice(plane[offset > 0], {.start = std::abs(offset)});
+  const Layout matrix = corner.select(plane);
+  Layout line = corner.select(core::without(core::all_axes(x.ndim()), plane));
+  line.insert_axis(line.ndim(), std::ranges::min(matrix.shape), matrix.strides[0] + matrix.strides[1]);
+  return with_layout(x, std::move(line)).read_only();
+}
+
 Array expand_dims(const Array& x, const Axes& axis) {
   if (tracer) return record("expand_dims", expand_dims, x, axis);
   const Operation op{"expand_dims"};

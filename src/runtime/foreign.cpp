@@ -120,6 +120,11 @@ std::shared_ptr<Queue> queue_for(const void* handle) {
   return queue_for(*static_cast<const sycl::queue*>(handle));
 }
 
+std::shared_ptr<const NativeQueue> copy_of_queue(const void* handle) {
+  check_single_runtime();
+  return std::make_shared<const NativeQueue>(NativeQueue{*static_cast<const sycl::queue*>(handle)});
+}
+
 sycl::event mark(sycl::queue queue) {
   // The queue's own shortcut for this records nothing if SYCL knows of no work.
   return queue.submit([](sycl::handler& handler) { handler.ext_oneapi_barrier(); });

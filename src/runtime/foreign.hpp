@@ -16,6 +16,9 @@ std::vector<const Hardware*> split(const Hardware& hardware, int count);
 /// of its device and context, made to wait for the work that it holds now.
 std::shared_ptr<Queue> queue_for(const void* handle);
 
+/// A copy of the `sycl::queue` at `handle`.
+std::shared_ptr<const NativeQueue> copy_of_queue(const void* handle);
+
 /// Where `pointer` was allocated in the `sycl::context` at `handle`; null if it was not.
 const Hardware* hardware_for(const void* handle, const void* pointer);
 

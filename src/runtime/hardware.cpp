@@ -76,6 +76,7 @@ const Hardware* describe(const sycl::device& device, int sycl_index,
   hardware->sycl_index = sycl_index;
   hardware->memory = static_cast<std::int64_t>(device.get_info<info::global_mem_size>());
   if (device.is_cpu()) hardware->memory = std::min(hardware->memory, host_memory().total);
+  hardware->largest_allocation = static_cast<std::int64_t>(device.get_info<info::max_mem_alloc_size>());
   hardware->compute_units = static_cast<int>(device.get_info<info::max_compute_units>());
   hardware->has_fp64 = device.has(sycl::aspect::fp64) && !std::getenv("USMARRAY_MASK_FP64");
   hardware->missing_kernels = missing_kernels(device);
@@ -135,6 +136,14 @@ const Hardware& select(std::string_view asker, std::string_view text) {
   core::fail<DeviceNotFoundError>(asker, "nothing matches {:?}; {}", text, available());
 }
 
+/// Programs that name no device expect NumPy's doubles to work.
+const Hardware& preferred() {
+  for (const Hardware* hardware : all_hardware()) {
+    if (hardware->kind == "gpu" && hardware->has_fp64 && hardware->missing_kernels.empty()) return *hardware;
+  }
+  return select("default_device", "cpu,gpu");
+}
+
 }  // namespace
 
 std::string Hardware::str() const {
@@ -158,7 +167,7 @@ const Hardware& default_hardware() {
   static constinit std::atomic<const Hardware*> chosen = nullptr;
   if (!chosen) {
     const char* setting = std::getenv("USMARRAY_DEVICE");
-    chosen = setting && *setting ? &select("USMARRAY_DEVICE", setting) : &select("default_device", "gpu,cpu");
+    chosen = setting && *setting ? &select("USMARRAY_DEVICE", setting) : &preferred();
   }
   return *chosen;
 }

@@ -32,6 +32,7 @@ struct Hardware {
   int backend_index = 0;  ///< among those of its backend and kind: CUDA's own number
   int sycl_index = 0;     ///< in sycl::device::get_devices()
   std::int64_t memory = 0;
+  std::int64_t largest_allocation = 0;  ///< that the driver grants, in bytes
   int compute_units = 0;
   bool has_fp64 = false;
   std::string missing_kernels;  ///< why this build cannot run here, and the remedy; empty if it can
@@ -53,6 +54,7 @@ std::span<const Hardware* const> all_hardware();
 /// The first match of a device string, or DeviceNotFoundError.
 const Hardware& select_hardware(std::string_view text);
 
+/// What USMARRAY_DEVICE names, or else the first GPU with double precision, the CPU, or any GPU.
 const Hardware& default_hardware();
 
 }  // namespace usmarray::runtime

@@ -1,5 +1,7 @@
 #include "runtime/host_memory.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -82,8 +84,12 @@ HostMemory host_memory() {
   return memory;
 }
 
-std::int64_t touched_memory() {
-  return sum_in("/proc/self/status", {"RssAnon:", "VmSwap:"}).value_or(unlimited);
+std::int64_t absent_bytes(const std::byte* data, std::int64_t bytes) {
+  constexpr std::int64_t page = 4 << 10;
+  const std::int64_t skipped = -reinterpret_cast<std::intptr_t>(data) & (page - 1);
+  std::vector<unsigned char> pages(std::max<std::int64_t>(bytes - skipped, 0) / page);
+  mincore(const_cast<std::byte*>(data) + skipped, pages.size() * page, pages.data());
+  return page * std::ranges::count_if(pages, [](unsigned char state) { return (state & 1) == 0; });
 }
 
 }  // namespace usmarray::runtime

@@ -1,6 +1,7 @@
 // The host's memory. Linux grants more of it than it has, and kills a process that then touches it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace usmarray::runtime {
@@ -13,7 +14,7 @@ struct HostMemory {
 
 HostMemory host_memory();
 
-/// The anonymous memory of this process that has been touched, in bytes.
-std::int64_t touched_memory();
+/// The bytes of the whole pages in this range that are not in memory.
+std::int64_t absent_bytes(const std::byte* data, std::int64_t bytes);
 
 }  // namespace usmarray::runtime

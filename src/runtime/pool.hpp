@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <mutex>
-#include <unordered_map>
 #include <vector>
 
 #include "usmarray/device.hpp"
@@ -50,16 +50,26 @@ class Pool {
  public:
   Pool(Queue& queue, UsmType usm_type) : queue_{queue}, usm_type_{usm_type} {}
 
-  /// If the driver has no memory left, trims every pool of the hardware and tries again.
+  /// If the driver has no memory left, trims every pool of the hardware and asks for just `bytes`.
   Block allocate(std::int64_t bytes);
 
-  /// Waits for the queue and returns the cached blocks to the driver.
-  void trim();
+  /// Returns cached blocks to the driver, the longest unused first, until the pools of the hardware cache at
+  /// most `kept` bytes. If it returns any, it waits for the queue.
+  void trim(std::int64_t kept = 0);
 
  private:
   friend class Block;
-  std::byte* take_cached(std::int64_t bytes);
-  std::byte* take_from_driver(std::int64_t bytes);
+
+  /// The cached blocks of one size.
+  struct Bin {
+    std::vector<std::byte*> blocks;
+    std::uint64_t last_use = 0;
+  };
+
+  Block lend(std::byte* data, std::int64_t bytes);
+  Block take_cached(std::int64_t least, std::int64_t most);
+  Block take_from_driver(std::int64_t bytes, std::int64_t needed);
+  void free(std::byte* data, std::int64_t bytes);
   void poison(std::byte* data, std::int64_t bytes);
   void give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcept;
 
@@ -67,7 +77,8 @@ class Pool {
   UsmType usm_type_;
   std::mutex trimming_;  ///< so that a trim which finds nothing cached knows it to be free already
   std::mutex mutex_;
-  std::unordered_map<std::int64_t, std::vector<std::byte*>> cached_;  ///< by size
+  std::map<std::int64_t, Bin> bins_;  ///< by size
+  std::uint64_t clock_ = 0;
 };
 
 }  // namespace usmarray::runtime

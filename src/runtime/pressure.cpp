@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <thread>
 
 #include "runtime/host_memory.hpp"
@@ -15,6 +16,31 @@ constexpr std::int64_t notable = 64 << 20;
 
 /// Within it, another library cannot touch the eighth of the memory that counts as low.
 constexpr std::chrono::milliseconds period{50};
+
+/// Smaller blocks share their pages with `malloc`'s other memory.
+constexpr std::int64_t least_untouched = 128 << 10;
+
+/// The blocks that have not yet been found in memory whole. Never destroyed, as arrays may not be.
+struct Untouched {
+  std::mutex mutex;
+  std::map<const std::byte*, std::int64_t> blocks;
+};
+
+Untouched& untouched() {
+  static Untouched& instance = *new Untouched;
+  return instance;
+}
+
+std::int64_t untouched_bytes() {
+  std::int64_t total = 0;
+  const std::lock_guard lock{untouched().mutex};
+  std::erase_if(untouched().blocks, [&](const auto& block) {
+    const std::int64_t absent = absent_bytes(block.first, block.second);
+    total += absent;
+    return absent == 0;
+  });
+  return total;
+}
 
 std::atomic<bool> is_watching = false;
 std::mutex trimming;
@@ -34,11 +60,22 @@ void relieve(const Hardware& cpu) {
 
 }  // namespace
 
+void note_untouched(const std::byte* data, std::int64_t bytes) {
+  if (bytes < least_untouched) return;
+  const std::lock_guard lock{untouched().mutex};
+  untouched().blocks[data] = bytes;
+}
+
+void forget_untouched(const std::byte* data) {
+  const std::lock_guard lock{untouched().mutex};
+  untouched().blocks.erase(data);
+}
+
 bool host_has_room(const Hardware& hardware, std::int64_t bytes) {
   const std::int64_t held = hardware.ledger->in_use + hardware.ledger->cached;
   if ((held + bytes) / notable == held / notable) return true;
-  const std::int64_t untouched = hardware.is_cpu() ? std::max<std::int64_t>(held - touched_memory(), 0) : 0;
-  return bytes + untouched <= host_memory().available;
+  const std::int64_t needed = bytes + untouched_bytes();  // first, since queued work is touching them
+  return needed <= host_memory().available;
 }
 
 void watch_pressure(const Hardware& cpu) {

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <future>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "core/error.hpp"
@@ -18,6 +19,16 @@ constexpr std::int64_t most_submissions = 4096;
 
 /// Work on fewer elements ends too soon to be interrupted, and on more it pays for a thread.
 std::int64_t much_work(const Hardware& hardware) { return std::int64_t{1} << (hardware.is_cpu() ? 25 : 31); }
+
+std::atomic<std::uint64_t> queues_made = 0;
+
+/// Running totals, which may wrap, of what has been queued and of what is known to have ended.
+struct Tally {
+  std::atomic<std::uint64_t> queued = 0;
+  std::atomic<std::uint64_t> ended = 0;
+
+  std::int64_t pending() const { return static_cast<std::int64_t>(queued - ended); }
+};
 
 /// Never destroyed, because arrays may outlive any static object.
 struct Registry {
@@ -62,6 +73,14 @@ void rethrow_translated(const Hardware& hardware) {
   }
 }
 
+struct Timeline {
+  explicit Timeline(NativeQueue queue) : native{std::move(queue)} {}
+
+  NativeQueue native;
+  Tally submissions;
+  Tally elements;
+};
+
 struct Queue::Retired {
   sycl::event last_use;
   std::shared_ptr<void> owner;
@@ -94,10 +113,12 @@ class Queue::Waiter {
 Queue::Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing)
     : hardware_{hardware},
       is_default_{is_default},
+      id_{++queues_made},
       pools_{{{*this, UsmType::device}, {*this, UsmType::shared}, {*this, UsmType::host}}} {
+  if (is_forked()) return;
   try {
-    native_ =
-        std::make_unique<NativeQueue>(existing ? *existing : NativeQueue{make_queue(hardware, is_default)});
+    timeline_ =
+        std::make_shared<Timeline>(existing ? *existing : NativeQueue{make_queue(hardware, is_default)});
   } catch (...) {
     rethrow_translated(hardware);
   }
@@ -105,8 +126,9 @@ Queue::Queue(const Hardware& hardware, bool is_default, const NativeQueue* exist
 
 Queue::~Queue() {
   if (is_forked()) {
-    std::ignore = native_.release();
-    std::ignore = new (std::nothrow) std::pair{std::move(retired_), std::move(waiter_)};  // they need threads
+    // Destroying these takes threads that the child lacks.
+    std::ignore =
+        new (std::nothrow) std::tuple{std::move(timeline_), std::move(retired_), std::move(waiter_)};
     return;
   }
   try {
@@ -131,7 +153,6 @@ std::shared_ptr<Queue> Queue::default_for(const Hardware& hardware) {
   const std::lock_guard lock{registry().mutex};
   std::shared_ptr<Queue>& queue = registry().defaults[&hardware];
   if (!queue) {
-    refuse_if_forked();
     queue = enlist(new Queue{hardware, true});
     finish_at_exit();
   }
@@ -152,23 +173,34 @@ std::shared_ptr<Queue> Queue::adopt(const Hardware& hardware, const NativeQueue&
   return enlist(new Queue{hardware, false, &native});
 }
 
-void Queue::trim() {
-  for (Pool& pool : pools_) pool.trim();
+NativeQueue& Queue::native() const {
+  refuse_if_forked();
+  return timeline_->native;
+}
+
+void Queue::trim(std::int64_t kept) {
+  for (Pool& pool : pools_) pool.trim(kept);
 }
 
 void Queue::copy(void* to, const void* from, std::int64_t bytes) try {
-  if (bytes > 0) sycl::ext::oneapi::experimental::memcpy(native_->queue, to, from, bytes);
+  if (bytes > 0) sycl::ext::oneapi::experimental::memcpy(native().queue, to, from, bytes);
+} catch (...) {
+  rethrow_translated(hardware_);
+}
+
+void Queue::fill(void* to, std::uint8_t byte, std::int64_t bytes) try {
+  sycl::ext::oneapi::experimental::memset(native().queue, to, byte, bytes);
 } catch (...) {
   rethrow_translated(hardware_);
 }
 
 void Queue::admit(std::int64_t elements) {
-  if (submissions_.pending() >= most_submissions) {
+  if (timeline_->submissions.pending() >= most_submissions) {
     catch_up();
     drain();
   }
-  ++submissions_.queued;
-  elements_.queued += std::min(elements, much_work(hardware_));
+  ++timeline_->submissions.queued;
+  timeline_->elements.queued += std::min(elements, much_work(hardware_));
 }
 
 // All callers share one, since a second would spin beside the first.
@@ -184,18 +216,17 @@ void Queue::wait() {
 }
 
 void Queue::catch_up() {
+  refuse_if_forked();
   if (!can_be_interrupted()) return;
   // The first waiter may be older than some of the work.
-  for (int round = 0; round < 2 && elements_.pending() >= much_work(hardware_); ++round) {
-    refuse_if_forked();
+  for (int round = 0; round < 2 && timeline_->elements.pending() >= much_work(hardware_); ++round)
     waiter()->wait();
-  }
 }
 
 void Queue::finish() try {
   drain();
   collect();
-  native_->queue.throw_asynchronous();
+  native().queue.throw_asynchronous();
   std::shared_ptr<Waiter> abandoned;  // joined after the lock is released, so that none is left at exit
   const std::lock_guard lock{mutex_};
   if (waiter_.use_count() == 1) abandoned.swap(waiter_);
@@ -206,11 +237,11 @@ void Queue::finish() try {
 
 void Queue::drain() try {
   refuse_if_forked();
-  const std::uint64_t submissions = submissions_.queued;
-  const std::uint64_t elements = elements_.queued;
-  native_->queue.wait();
-  submissions_.ended = submissions;
-  elements_.ended = elements;
+  const std::uint64_t submissions = timeline_->submissions.queued;
+  const std::uint64_t elements = timeline_->elements.queued;
+  native().queue.wait();
+  timeline_->submissions.ended = submissions;
+  timeline_->elements.ended = elements;
 } catch (...) {
   rethrow_translated(hardware_);
 }
@@ -220,33 +251,37 @@ void Queue::postpone(const std::exception_ptr& error) noexcept {
   if (!error_) error_ = error;
 }
 
-void Queue::follow(Queue& other) try {
-  if (&other == this) return;
-  order(other.native_->queue, native_->queue);
-  elements_.queued += std::clamp<std::int64_t>(other.elements_.pending(), 0, much_work(hardware_));
+void Queue::follow(const Timeline& other) {
+  follow(other.native);
+  if (&other != timeline_.get())
+    timeline_->elements.queued += std::clamp<std::int64_t>(other.elements.pending(), 0, much_work(hardware_));
+}
+
+void Queue::follow(const NativeQueue& other) try {
+  if (other.queue != native().queue) order(other.queue, native().queue);
 } catch (...) {
   rethrow_translated(hardware_);
 }
 
 Stream Queue::stream() const {
   std::int32_t unused = 0;
-  return is_default_ ? legacy_default_stream : static_cast<Stream>(native_->queue.getNative(unused));
+  return is_default_ ? legacy_default_stream : static_cast<Stream>(native().queue.getNative(unused));
 }
 
 void Queue::follow(Stream other) try {
-  if (other != stream()) order(wrap(hardware_, other), native_->queue);
+  if (other != stream()) order(wrap(hardware_, other), native().queue);
 } catch (...) {
   rethrow_translated(hardware_);
 }
 
 void Queue::lead(Stream other) try {
-  if (other != stream()) order(native_->queue, wrap(hardware_, other));
+  if (other != stream()) order(native().queue, wrap(hardware_, other));
 } catch (...) {
   rethrow_translated(hardware_);
 }
 
 void Queue::retire(std::shared_ptr<void> owner) try {
-  Retired retired{native_->queue.ext_oneapi_submit_barrier(), std::move(owner)};
+  Retired retired{native().queue.ext_oneapi_submit_barrier(), std::move(owner)};
   if (retired.is_over()) return;
   const std::lock_guard lock{mutex_};
   retired_.push_back(std::move(retired));

@@ -23,9 +23,14 @@ using Stream = std::intptr_t;
 inline constexpr Stream legacy_default_stream = 1;
 inline constexpr Stream no_stream = -1;
 
+/// The work of a queue, which others can wait for. It ends only after its queue has finished that work, so a
+/// weak reference to it keeps no pools alive, and has nothing to wait for once it has expired.
+struct Timeline;
+
 class Queue : public std::enable_shared_from_this<Queue> {
  public:
   /// The one that a device's name selects. On NVIDIA it is the legacy default stream, as PyTorch's is.
+  /// A forked child gets one too, which refuses all work.
   static std::shared_ptr<Queue> default_for(const Hardware& hardware);
   static std::shared_ptr<Queue> create(const Hardware& hardware);
   /// The one queue that works on an in-order SYCL queue.
@@ -37,15 +42,21 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   const Hardware& hardware() const { return hardware_; }
   bool is_default() const { return is_default_; }
-  NativeQueue& native() const { return *native_; }
+  /// No other queue of the process ever has the same.
+  std::uint64_t id() const { return id_; }
+  NativeQueue& native() const;
+  const std::shared_ptr<Timeline>& timeline() const { return timeline_; }
 
   Block allocate(std::int64_t bytes, UsmType usm_type = UsmType::device) {
     return pools_[static_cast<int>(usm_type)].allocate(bytes);
   }
-  void trim();
+  void trim(std::int64_t kept = 0);
 
   /// Queues a copy. Either side may be ordinary host memory.
   void copy(void* to, const void* from, std::int64_t bytes);
+
+  /// Queues setting each of so many bytes to `byte`.
+  void fill(void* to, std::uint8_t byte, std::int64_t bytes);
 
   /// Counts a submission that touches so many elements. It first waits if thousands are pending, since
   /// each takes memory.
@@ -63,7 +74,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void postpone(const std::exception_ptr& error) noexcept;
 
   /// Later work here starts after the work now on `other`. The host does not wait.
-  void follow(Queue& other);
+  void follow(const Timeline& other);
+  void follow(const NativeQueue& other);
 
   /// For NVIDIA only: this queue's stream, and `follow` in both directions with a foreign one.
   Stream stream() const;
@@ -79,24 +91,15 @@ class Queue : public std::enable_shared_from_this<Queue> {
   struct Retired;
   class Waiter;
 
-  /// Running totals, which may wrap, of what has been queued and of what is known to have ended.
-  struct Tally {
-    std::atomic<std::uint64_t> queued = 0;
-    std::atomic<std::uint64_t> ended = 0;
-
-    std::int64_t pending() const { return static_cast<std::int64_t>(queued - ended); }
-  };
-
   Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing = nullptr);
   static std::shared_ptr<Queue> enlist(Queue* queue);
   std::shared_ptr<Waiter> waiter();
 
   const Hardware& hardware_;
   bool is_default_;
-  std::unique_ptr<NativeQueue> native_;
+  std::uint64_t id_;
+  std::shared_ptr<Timeline> timeline_;  ///< null if the queue was made in a forked child
   std::array<Pool, 3> pools_;
-  Tally submissions_;
-  Tally elements_;
 
   std::mutex mutex_;
   std::exception_ptr error_;

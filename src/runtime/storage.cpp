@@ -1,33 +1,64 @@
 #include "runtime/storage.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/error.hpp"
+#include "runtime/exports.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
 
 namespace usmarray::runtime {
+namespace {
+
+/// An owner may hold an array, whose memory has an owner in turn. So that no such chain overflows the stack,
+/// an owner that is let go during another's release waits until that has returned.
+void let_go(std::shared_ptr<void> owner) {
+  static constinit thread_local std::vector<std::shared_ptr<void>>* waiting = nullptr;
+  if (waiting) return waiting->push_back(std::move(owner));
+  std::vector<std::shared_ptr<void>> next;
+  waiting = &next;
+  for (owner.reset(); !next.empty(); owner.reset()) {
+    owner = std::move(next.back());
+    next.pop_back();
+  }
+  waiting = nullptr;
+}
+
+std::shared_ptr<void> without_recursion(std::shared_ptr<void> owner) {
+  void* const address = owner.get();
+  return {address, [owner = std::move(owner)](void*) mutable { let_go(std::move(owner)); }};
+}
+
+}  // namespace
 
 Storage::Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::int64_t bytes)
     : home_{std::move(queue)},
       block_{home_->allocate(bytes, usm_type)},
       data_{block_.data()},
+      bytes_{bytes},
       usm_type_{usm_type},
-      last_queue_{home_.get()} {}
+      last_queue_{home_->id()} {}
 
-Storage::Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::byte* data, std::shared_ptr<void> owner,
-                 bool seen_by_host)
+Storage::Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::byte* data, std::int64_t bytes,
+                 std::shared_ptr<void> owner, bool seen_by_host)
     : home_{std::move(queue)},
-      owner_{std::move(owner)},
+      owner_{without_recursion(std::move(owner))},
       data_{data},
+      bytes_{bytes},
       usm_type_{usm_type},
       host_views_{seen_by_host},
-      last_queue_{home_.get()} {}
+      last_queue_{home_->id()} {}
 
 Storage::~Storage() {
-  if (is_forked() || host_views_ > 0) return;  // in neither case is work on it pending
+  if (is_forked()) return;
+  if (is_exported_) forget_export(*this);
+  if (host_views_ > 0) return;  // so no work on it is pending
   try {
-    for (const auto& visitor : visitors_) home_->follow(*visitor);
+    if (has_peers_ && peers_->has_stream_other_than(home_->stream())) block_.forbid_reuse();
+    for (const auto& visitor : visitors_) {
+      if (const auto timeline = visitor.lock()) home_->follow(*timeline);
+    }
     if (owner_) home_->retire(std::move(owner_));
   } catch (...) {
     home_->postpone(std::current_exception());
@@ -35,16 +66,33 @@ Storage::~Storage() {
 }
 
 void Storage::move_to(Queue& queue) {
-  if (last_queue_.load(std::memory_order_acquire) == &queue) return;
+  if (last_queue_.load(std::memory_order_acquire) == queue.id()) return;
   const std::lock_guard lock{mutex_};
-  const auto is_queue = [&](const auto& known) { return known.get() == &queue; };
-  if (!is_queue(home_) && std::ranges::none_of(visitors_, is_queue))
-    visitors_.push_back(queue.shared_from_this());
-  queue.follow(*last_queue_);
-  last_queue_.store(&queue, std::memory_order_release);
+  if (const auto last = last_queue_ == home_->id() ? home_->timeline() : visitors_.back().lock())
+    queue.follow(*last);
+  if (&queue != home_.get()) {
+    std::erase_if(visitors_, [&](const auto& visitor) {
+      return visitor.expired() || visitor.lock() == queue.timeline();
+    });
+    visitors_.push_back(queue.timeline());
+  }
+  last_queue_.store(queue.id(), std::memory_order_release);
+}
+
+void Storage::mark_exported() {
+  refuse_if_forked();
+  if (!is_exported_.exchange(true)) note_export(shared_from_this());
+}
+
+Peers& Storage::peers() {
+  const std::lock_guard lock{mutex_};
+  if (!peers_) peers_ = std::make_unique<Peers>();
+  has_peers_ = true;
+  return *peers_;
 }
 
 std::shared_ptr<void> Storage::show_to_host(Queue& queue) {
+  mark_exported();
   ++host_views_;
   const std::shared_ptr<void> view{data_, [self = shared_from_this()](void*) { --self->host_views_; }};
   submit(queue, std::array{this}, 0, [] {});
@@ -57,6 +105,7 @@ void Storage::show_for_good(Queue& queue) {
 }
 
 void Storage::hand_to(Queue& queue, Stream stream) {
+  mark_exported();
   submit(queue, std::array{this}, 0, [&] {
     if (stream != no_stream) queue.lead(stream);
   });
@@ -64,6 +113,15 @@ void Storage::hand_to(Queue& queue, Stream stream) {
   // own free waits for every stream.
   const std::lock_guard lock{mutex_};
   if (stream != home_->stream()) block_.forbid_reuse();
+}
+
+void Storage::share_with(Queue& queue, ForeignStream stream) {
+  if (stream.handle == no_stream) return;
+  if (stream.handle == legacy_default_stream) return peers().add({legacy_default_stream}, queue);
+  for (ForeignStream& current : current_streams(queue.hardware())) {
+    if (current.handle == stream.handle) return peers().add(std::move(current), queue);
+  }
+  if (stream.owner) peers().add(std::move(stream), queue);
 }
 
 void submit(Queue& queue, std::span<Storage* const> touched, std::int64_t elements,
@@ -78,10 +136,13 @@ void submit(Queue& queue, std::span<Storage* const> touched, std::int64_t elemen
   const auto move_here = [&] {
     for (Storage* storage : touched) storage->move_to(queue);
   };
-  const auto host_can_see = [&] {
-    return std::ranges::any_of(touched, [](const Storage* storage) { return storage->host_views_ > 0; });
-  };
+  const auto host_can_see = [&] { return std::ranges::any_of(touched, &Storage::is_seen_by_host); };
   move_here();
+  std::vector<ForeignStream> followers;
+  for (Storage* storage : touched) {
+    if (storage->has_peers_)
+      std::ranges::move(storage->peers_->precede(queue), std::back_inserter(followers));
+  }
   if (host_can_see()) queue.catch_up();
   queue.admit(elements);
   try {
@@ -91,6 +152,7 @@ void submit(Queue& queue, std::span<Storage* const> touched, std::int64_t elemen
     throw;
   }
   move_here();  // another thread may have read the memory on its own queue meanwhile
+  for (const ForeignStream& stream : followers) queue.lead(stream.handle);
   if (host_can_see()) queue.finish();
 } catch (...) {
   rethrow_translated(queue.hardware());

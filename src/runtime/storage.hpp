@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/function_ref.hpp"
+#include "runtime/peers.hpp"
 #include "runtime/queue.hpp"
 
 namespace usmarray::runtime {
@@ -19,15 +20,19 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::int64_t bytes);
 
   /// Memory that `owner` keeps alive. `seen_by_host` says that a host library may read it at any time.
-  Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::byte* data, std::shared_ptr<void> owner,
-          bool seen_by_host);
+  Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::byte* data, std::int64_t bytes,
+          std::shared_ptr<void> owner, bool seen_by_host);
 
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
 
   std::byte* data() const { return data_; }
+  std::int64_t bytes() const { return bytes_; }
   UsmType usm_type() const { return usm_type_; }
+  const Hardware& hardware() const { return home_->hardware(); }
+  bool is_exported() const { return is_exported_; }
+  bool is_seen_by_host() const { return host_views_ > 0; }
 
   /// Waits for the work on this memory. Until the result is dropped, it keeps the memory alive and
   /// operations on the memory finish before they return.
@@ -40,25 +45,40 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// be in use elsewhere.
   void hand_to(Queue& queue, Stream stream);
 
+  /// Another library may use this memory on `stream`. If that is sure to last, because it is the legacy
+  /// default stream, one of the `current_streams` or has an owner, operations on the memory keep in order
+  /// with it.
+  void share_with(Queue& queue, ForeignStream stream);
+
+  /// The same for a SYCL queue, and memory that is seen by the host.
+  void share_with(std::shared_ptr<const NativeQueue> other) { peers().add(std::move(other)); }
+
  private:
   friend void submit(Queue&, std::span<Storage* const>, std::int64_t, core::FunctionRef<void()>);
   void move_to(Queue& queue);
+  void mark_exported();
+  Peers& peers();
 
   std::shared_ptr<Queue> home_;
   Block block_;
   std::shared_ptr<void> owner_;
   std::byte* data_;
+  std::int64_t bytes_;
   UsmType usm_type_;
+  std::atomic<bool> is_exported_ = false;
   std::atomic<std::int64_t> host_views_ = 0;
 
-  std::atomic<Queue*> last_queue_;  ///< home or a visitor
+  std::atomic<std::uint64_t> last_queue_;  ///< the id of the home or of the last of `visitors_`
   std::mutex mutex_;
-  std::vector<std::shared_ptr<Queue>> visitors_;
+  std::vector<std::weak_ptr<Timeline>> visitors_;
+  std::atomic<bool> has_peers_ = false;
+  std::unique_ptr<Peers> peers_;
 };
 
 /// Runs `enqueue`, which puts work that touches `touched` on `queue`. All work on arrays passes through
 /// here, so that the cases which the order of one queue does not cover are handled once:
 /// - memory last used on another queue: this queue first waits for that one;
+/// - memory that another library uses on a queue or stream of its own: the work is in order with that;
 /// - memory that a host library can see: the work ends before this returns;
 /// - imported memory whose last array is gone: its owner is let go once the work on it has ended.
 /// `elements` is a measure of the work, by which a later wait knows whether it may be long.

@@ -1,5 +1,3 @@
-#include <dlpack/dlpack.h>
-
 #include <catch2/catch_test_macros.hpp>
 #include <thread>
 #include <usmarray/usmarray.hpp>
@@ -48,23 +46,31 @@ TEST_CASE("while the host has a view, operations finish before they return") {
 }
 
 TEST_CASE("imported memory is let go once, after the work on it") {
-  const ua::Array source = ua::zeros({1 << 22});
-  static int deleted = 0;
-  static decltype(DLManagedTensorVersioned::deleter) original = nullptr;
-  DLManagedTensorVersioned* tensor = ua::to_dlpack(source);
-  original = std::exchange(tensor->deleter, [](DLManagedTensorVersioned* self) {
-    ++deleted;
-    original(self);
-  });
+  const ua::Array source = ua::zeros({1 << 22}, {.usm_type = ua::UsmType::host});
+  int deleted = 0;
   {
-    const ua::Array imported = ua::from_dlpack(tensor);
-    CHECK(imported.data_ptr() == source.data_ptr());
+    const ua::Array imported = ua::from_usm(
+        {source.data_ptr(), ua::float64, source.shape(), {8}, true, {&deleted, [](int* count) { ++*count; }}},
+        source.device());
     add_fifty(imported);
     CHECK(deleted == 0);
   }
   ua::synchronize();
   CHECK(deleted == 1);
   CHECK(smallest(source) == 50);
+}
+
+TEST_CASE("our own memory comes back without a further owner") {
+  const ua::Array source = ua::zeros({1 << 22});
+  ua::Array x = source;
+  for (int i = 0; i < 100'000; ++i) x = ua::from_dlpack(ua::to_dlpack(x[ua::Slice{.start = 1}]));
+  CHECK(x.offset() == 100'000);
+  add_fifty(x);
+  CHECK(source[-1].item<int>() == 50);
+}
+
+TEST_CASE("a tensor from before DLPack 1.0 is read-only") {
+  CHECK(!ua::from_dlpack(ua::to_legacy_dlpack(ua::zeros({3}))).flags().writeable);
 }
 
 TEST_CASE("threads share a device") {

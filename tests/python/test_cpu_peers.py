@@ -4,12 +4,13 @@ import gc
 import importlib
 import os
 import shutil
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import DTYPES, USM_TYPES, each, needs_cpu, run_python, values_of
+from helpers import DTYPES, USM_TYPES, each, isolated, needs_cpu, run_python, values_of
 
 import usmarray as xp
 
@@ -161,3 +162,57 @@ def test_a_tensor_that_pytorch_will_not_export_is_refused():
 def test_a_context_is_no_device():
     with pytest.raises(TypeError, match=r"zeros: .*SyclContext"):
         xp.zeros(1, device=peer("dpctl").SyclContext("cpu"))
+
+
+@isolated(USMARRAY_DEVICE="cpu")
+def test_pytorch_takes_a_reversed_view():
+    x = xp.reshape(xp.arange(6), (2, 3))
+    for view in x[::-1], xp.flip(x), x[::-1][:1], x[:0, ::-1]:
+        assert peer("torch").from_dlpack(view).tolist() == values_of(view)
+
+
+@each("order", ["out of order", "in order"])
+@each("convert", [xp.asarray, xp.from_dlpack])
+def test_we_read_what_intels_library_writes_after_the_import(intel, convert, order):
+    queue = peer("dpctl").SyclQueue("cpu", property="in_order" if order == "in order" else 0)
+    theirs = intel.zeros(1 << 22, dtype="f4", sycl_queue=queue)
+    x = convert(theirs)
+    for turn, ours in enumerate([x, x[::-1], x.to_device(xp.Queue("cpu"))], start=1):
+        add_fifty(theirs)
+        assert float(xp.min(ours)) == 50 * turn
+
+
+def test_we_read_what_pytorch_writes_to_an_xpu_tensor_after_the_import(monkeypatch):
+    """An array and a queue of dpctl's stand for PyTorch's, which need an Intel GPU."""
+    queue = peer("dpctl").SyclQueue("cpu", property="in_order")
+    theirs = peer("dpctl.tensor").zeros(1 << 22, dtype="f4", sycl_queue=queue)
+    methods = {name: staticmethod(getattr(theirs, name)) for name in ("__dlpack__", "__dlpack_device__")}
+    xpu = SimpleNamespace(current_stream=lambda _: SimpleNamespace(sycl_queue=queue.addressof_ref()))
+    torch = SimpleNamespace(Tensor=type("Tensor", (), methods | {"device": "xpu:0"}), xpu=xpu)
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    x = xp.from_dlpack(torch.Tensor())
+    for turn in 1, 2, 3:
+        add_fifty(theirs)
+        assert float(xp.min(x)) == 50 * turn
+
+
+@each("kind", ["Device", "Shared", "Host"])
+def test_a_block_of_dpctls_is_writable(kind):
+    block = getattr(peer("dpctl.memory"), f"MemoryUSM{kind}")(4, queue=peer("dpctl").SyclQueue("cpu"))
+    xp.asarray(block)[...] = 7
+    assert block.tobytes() == bytes([7] * 4)
+
+
+def test_the_manuals_route_into_dpnp_does_not_deadlock():
+    script = """
+        import warnings
+        warnings.simplefilter("ignore")
+        import dpctl.tensor as dpt, dpnp
+        x = xp.eye(40, device="cpu") * 2
+        for _ in range(300):
+            t = dpt.asarray(x, copy=True)
+            t.sycl_queue.wait()
+            assert float(xp.asarray(dpnp.linalg.inv(t))[0, 0]) == 0.5
+    """
+    peer("dpnp")
+    assert run_python(script, timeout=120) == ""

@@ -1,5 +1,6 @@
 """Exchange with PyTorch, CuPy and JAX on an NVIDIA GPU, while the producer is still busy."""
 
+import contextlib
 import gc
 import os
 import sys
@@ -7,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import USM_TYPES, each, needs_cpu, run, run_python, values_of
+from helpers import USM_TYPES, each, isolated, needs_cpu, run, run_python, values_of
 
 import usmarray as xp
 
@@ -161,6 +162,102 @@ def test_an_import_by_the_cuda_interface_needs_its_stream(peer, change, total):
         return seen
 
     assert warmed_up(race) == total
+
+
+def exchanged(peer, route):
+    """Our array and the peer's, of the same zeros."""
+    if route in ("import", "import by the interface"):
+        t = peer.zeros()
+        return xp.asarray(t if route == "import" else interface_only(t)), t
+    x = zeros()
+    return x, peer.from_dlpack(x) if route == "export" else peer.from_interface(interface_only(x))
+
+
+@each("route", ["import", "export", "export by the interface"])
+@each("exchange_on", ["the side stream", "the default stream"])
+def test_later_work_is_in_order_with_a_side_stream_both_ways(peer, route, exchange_on):
+    side = peer.side_stream()
+
+    def race():
+        with side if exchange_on == "the side stream" else contextlib.nullcontext():
+            x, t = exchanged(peer, route)
+            t.sum().item()
+        peer.stall()
+        with side:
+            x += 1
+            seen_by_them = t.sum().item()
+            peer.stall()
+            t += 1
+        return seen_by_them, float(xp.sum(x))
+
+    assert warmed_up(race) == (N, 2 * N)
+
+
+def test_memory_of_the_default_stream_is_in_order_with_it_on_another_queue(peer):
+    queue = xp.Queue("cuda")
+
+    def race():
+        t = peer.zeros()
+        x = xp.from_dlpack(t, device=queue)
+        float(xp.sum(x))
+        peer.stall()
+        t += 1
+        return float(xp.sum(x))
+
+    assert warmed_up(race) == N
+
+
+@pytest.mark.parametrize("peer", ["cupy"], indirect=True)
+def test_an_import_outlives_any_number_of_streams(peer):
+    with peer.side_stream():
+        x, t = exchanged(peer, "import by the interface")
+    for _ in range(50):
+        with peer.side_stream():
+            x += 1
+            t *= 1
+        gc.collect()
+    assert float(xp.min(x)) == 50
+
+
+def test_an_exchange_during_the_capture_of_a_graph_is_refused(torch):
+    t, x = torch.zeros(N, device="cuda"), zeros()
+    shared, z, graph = (
+        xp.from_dlpack(t),
+        torch.zeros(1, dtype=torch.complex64, device="cuda"),
+        torch.cuda.CUDAGraph(),
+    )
+    attempts = [
+        lambda: xp.from_dlpack(t),
+        lambda: xp.asarray(z),
+        lambda: torch.from_dlpack(x),
+        lambda: x.__cuda_array_interface__,
+        lambda: xp.add(shared, 1, out=shared),
+    ]
+    with torch.cuda.graph(graph):
+        t += 1
+        for attempt in attempts:
+            pytest.raises(xp.ExchangeError, attempt).match("captured into a CUDA graph")
+    graph.replay()
+    assert float(xp.sum(shared)) == N
+
+
+@isolated(timeout=120)
+def test_a_reversed_view_does_not_abort_pytorch():
+    torch, x = pytest.importorskip("torch"), xp.arange(4, device="cuda")[::-1]
+    assert torch.from_dlpack(x).tolist() == pytest.importorskip("cupy").asarray(x).tolist() == [3, 2, 1, 0]
+    pytest.raises(TypeError, torch.as_tensor, x, device="cuda").match("read only")
+
+
+def test_an_array_of_jax_stays_immutable():
+    theirs = pytest.importorskip("jax.numpy").zeros(3)
+    assert not xp.from_dlpack(theirs).flags.writeable and not xp.asarray(theirs).flags.writeable
+
+
+def test_a_peers_array_can_be_copied(peer):
+    t = peer.zeros()
+    x = xp.from_dlpack(t, copy=True)
+    x += 1
+    assert (t.sum().item(), float(xp.sum(x))) == (0, N)
 
 
 def test_an_export_follows_foreign_work_on_the_default_stream(peer):

@@ -54,7 +54,7 @@ def test_shared_and_host_memory_is_viewed_in_place(usm_type):
         x = new(dtype, (3, 5), layout, usm_type)
         views = [xp.to_numpy(x), xp.to_numpy(x, copy=False), np.asarray(x)]
         if dtype in EXCHANGEABLE_DTYPES:
-            views += [np.asarray(memoryview(x)), np.from_dlpack(x, device="cpu")]
+            views += [np.asarray(memoryview(x)), np.from_dlpack(x, device="cpu", copy=False)]
         for i, view in enumerate(views):
             assert (view.ctypes.data, view.dtype) == (x.data_ptr, dtype), (i, dtype, layout)
             assert view.tobytes() == host(x).tobytes() and view.flags.writeable == x.flags.writeable

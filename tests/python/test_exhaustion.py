@@ -26,7 +26,7 @@ OPERATIONS = """
     x[:, i] = y[:, : i.size]; x[i % 6, i] = 3; x[i % 6, i] += 1; xp.put(x.T, i, 2); xp.place(x, y > 0.5, i)
     xp.put_along_axis(x, i[None, :], 1, axis=1); xp.clip(x, x[::-1], 2, out=x); t[...] = t.mT
     xp.sum(x.T, axis=0, out=x[:, 0]); xp.var(x, axis=0, out=x[0]); xp.matmul(x, y.T, out=x[:, :6])
-    xp.mean(t, axis=0, out=t[0]); xp.max(x.T, out=single[0, 0]); fused(x, y); xp.sort(x.T, axis=0)
+    xp.mean(t, axis=0, out=t[0]); xp.max(x.T, out=single[0, 0, ...]); fused(x, y); xp.sort(x.T, axis=0)
     xp.argsort(z); xp.top_k(x, 3); xp.median(x, axis=1); xp.unique_all(i); xp.isin(i, x)
     xp.searchsorted(i, i, sorter=xp.argsort(i)); xp.nonzero(x > 0.5); xp.repeat(i, i % 3)
     xp.bincount(i, weights=i * 0.5); xp.cumulative_sum(xp.reshape(x, (-1,)), include_initial=True)
@@ -34,7 +34,7 @@ OPERATIONS = """
     xp.tensordot(t, t, axes=3); xp.vecdot(z, z); xp.logsumexp(x); xp.triu(x); xp.linspace(0, 1, 9)
     x[::2].tolist(); xp.asarray([x[0], y[0], np.ones(5000)]); xp.asarray(x.T, usm_type="shared")
     xp.load(saved(x.T)); pickle.loads(pickle.dumps(x[::2])); np.from_dlpack(x[::2], device="cpu", copy=True)
-    x.to_device(queue) + 1
+    x.to_device(queue) + 1; x[i[:9] % 6] = y[i[:9] % 2]; x[i[:9] % 6, i[:9]] = y[0, :9]; x[0, 0]
 """
 
 
@@ -135,6 +135,26 @@ def test_the_cpu_refuses_memory_that_the_host_could_not_back(tmp_path):
         xp.empty(896 * MIB, dtype=xp.int8)
     del untouched  # into the pool, which the second try empties
     assert xp.empty(896 * MIB, dtype=xp.int8).size == 896 * MIB
+
+
+@needs_cpu
+@on_a_fake_host
+def test_the_memory_of_other_libraries_does_not_pass_for_our_untouched_blocks(tmp_path):
+    theirs = np.ones(1024 * MIB, "int8")
+    fake_host(tmp_path, 1500 * MIB)
+    x = xp.empty(theirs.size, dtype=xp.int8)
+    pytest.raises(MemoryError, xp.empty, 896 * MIB, dtype=xp.int8)
+    x[...] = 1  # which the host would now count, if it were real
+    xp.synchronize()
+    assert xp.empty(896 * MIB, dtype=xp.int8).size == 896 * MIB
+
+
+@needs_cpu
+@on_a_fake_host
+def test_a_block_that_fits_only_at_its_exact_size_is_granted(tmp_path):
+    fake_host(tmp_path, 1100 * MIB)
+    x = xp.empty(1030 * MIB, dtype=xp.int8)
+    assert xp.memory_stats().in_use == x.nbytes
 
 
 @needs_cpu

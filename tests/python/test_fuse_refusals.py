@@ -33,7 +33,7 @@ def test_a_traced_array_is_neither_a_condition_nor_a_count(use):
         lambda x: x[1:].__imul__(2),
         lambda x: xp.exp(x * 2, out=x),
         lambda x: xp.positive(x, out=x),
-        lambda x: xp.sum(x, out=x[0]),
+        lambda x: xp.sum(x, out=x[0, ...]),
         lambda x: xp.put(x, xp.asarray([0]), 2),
     ],
 )

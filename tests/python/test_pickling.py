@@ -38,9 +38,8 @@ def test_a_later_format_is_refused():
         rebuild(version + 1, *fields)
 
 
-@each("version", [1, 2])
-def test_a_stored_sample_loads_also_without_its_device(version):
-    x = pickle.loads((Path(__file__).parent / f"samples/format_{version}_on_gpu_7.pickle").read_bytes())
+def test_a_stored_sample_loads_also_without_its_device():
+    x = pickle.loads((Path(__file__).parent / "samples/format_2_on_gpu_7.pickle").read_bytes())
     assert (values_of(x), x.dtype, x.usm_type) == ([5, 3, 1], xp.int16, "shared")
 
 

@@ -196,3 +196,19 @@ def test_queued_work_does_not_read_the_environment():
 def test_a_spawned_process_takes_and_returns_arrays():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         assert values_of(pool.submit(xp.cumulative_sum, xp.arange(4)).result(60)) == [0, 1, 3, 6]
+
+
+@each("kind", ["multiprocessing.Pool(1)", "concurrent.futures.ProcessPoolExecutor(1)"])
+def test_a_forked_pool_reports_that_devices_do_not_work_in_it(kind):
+    script = f"""
+        import concurrent.futures, multiprocessing, warnings, pytest
+        warnings.simplefilter("ignore", DeprecationWarning)
+        multiprocessing.set_start_method("fork")
+        x = xp.arange(3) + 1
+        with {kind} as pool:
+            for function, argument in (abs, x), (xp.sum, x), (str, x), (xp.to_numpy, x), (xp.Queue, x.device):
+                with pytest.raises(xp.DeviceError, match="spawn"):
+                    list(pool.map(function, [argument]))
+            assert list(pool.map(len, [x])) == [3]
+    """
+    assert run_python(script) == ""

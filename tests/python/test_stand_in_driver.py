@@ -102,3 +102,7 @@ def test_a_pickle_from_one_default_device_arrives_on_the_other(tmp_path):
         pytest.skip("no NVIDIA kernels")
     with_stand_in(prelude + send, USMARRAY_DEVICE="gpu:0")
     assert with_stand_in(prelude + receive, USMARRAY_DEVICE="gpu:1") == "[('gpu:1', 7), ('cpu', 8)]\n"
+
+
+def test_a_gpu_without_fp64_is_not_the_default_device():
+    assert with_stand_in("print(xp.empty(0).device)", USMARRAY_MASK_FP64="1") == "cpu\n"
