@@ -24,7 +24,7 @@ def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1, mode: IndexM
 def put(
     x: Array, indices: Array, values: Operand, /, *, axis: int | None = None, mode: IndexMode = "raise"
 ) -> None:
-    """Write `values` where `take` would read. Of several values for one element, any one is kept."""
+    """Write `values` where `take` would read. Of several values for one element, the last is kept."""
     _core._put(x, indices, values, axis, mode)
 
 

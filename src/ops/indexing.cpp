@@ -41,10 +41,12 @@ Lookup line_by_line(const Operation& op, const Array& x, const Array& indices, i
 
 /// Scatters into `x` as if it were flat, by way of a copy if it has no flat view.
 void scatter_flat(const Operation& op, const Array& x, const Array& indices, const Operand& values,
-                  IndexMode mode) {
+                  IndexMode mode, bool distinct = false) {
   op.check_writeable(x);
   const Array flat = flatten(op, x);
-  scatter(op, along(op, flat, indices, 0, mode), values);
+  Lookup lookup = along(op, flat, indices, 0, mode);
+  lookup.distinct = distinct;
+  scatter(op, lookup, values);
   if (!may_overlap(flat, x)) assign(op, x, with_layout(flat, *layout(flat).reshape(x.shape())));
 }
 
@@ -99,7 +101,7 @@ void place(const Array& x, const Array& mask, const Operand& values) {
   if (given.size() == 0 && indices.size() > 0)
     fail<ValueError>(op, "there are no values for {} places; give at least one", indices.size());
   const Array turns = arange(indices.size(), {.device = op.device()});
-  scatter_flat(op, x, indices, take(given, turns, 0, IndexMode::wrap), IndexMode::clip);
+  scatter_flat(op, x, indices, take(given, turns, 0, IndexMode::wrap), IndexMode::clip, true);
 }
 
 }  // namespace usmarray

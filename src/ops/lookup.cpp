@@ -1,46 +1,90 @@
 #include "ops/lookup.hpp"
 
-#include "kernels/gather.hpp"
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/lookup.hpp"
 #include "kernels/select.hpp"
 #include "ops/map.hpp"
+#include "plan/arithmetic.hpp"
+#include "usmarray/manipulation.hpp"
 #include "usmarray/operators.hpp"
 #include "usmarray/statistics.hpp"
 
 namespace usmarray::ops {
 namespace {
 
+namespace operand = kernels::lookup_operands;
+
 kernels::Bounds to_bounds(IndexMode mode) {
   using enum kernels::Bounds;
   return mode == IndexMode::raise ? check : mode == IndexMode::clip ? clip : wrap;
 }
 
-using Kernel = void(runtime::Queue&, const kernels::Lookup&, plan::Loop);
+std::uint8_t* flag_in(const Array* fault) {
+  return fault ? static_cast<std::uint8_t*>(fault->data_ptr()) : nullptr;
+}
 
-void launch(const Operation& op, Kernel kernel, const Lookup& lookup, const Array& values,
-            const Array* fault) {
+using Kernel = core::FunctionRef<void(runtime::Queue&, const kernels::Lookup&, plan::Loop)>;
+
+void launch(const Operation& op, const Lookup& lookup, const Array& values, const Array* fault,
+            Kernel kernel) {
   const Array table = with_layout(lookup.source, lookup.origins);
   const int size = itemsize(values.dtype());
   plan::Loop loop = plan::loop_over(lookup.shape);
-  plan::follow(loop, 0, layout(values), size);
-  plan::follow(loop, 1, lookup.origins, size);
-  plan::follow(loop, 2, layout(lookup.indices), itemsize(lookup.indices.dtype()));
+  plan::follow(loop, operand::values, layout(values), size);
+  plan::follow(loop, operand::table, lookup.origins, size);
+  plan::follow(loop, operand::indices, layout(lookup.indices), itemsize(lookup.indices.dtype()));
+  const kernels::Indices indices{view(lookup.indices), lookup.extent, to_bounds(lookup.mode), flag_in(fault)};
   run(op, {&values, &table, &lookup.indices, fault}, [&](runtime::Queue& queue) {
-    auto* flag = fault ? static_cast<std::uint8_t*>(fault->data_ptr()) : nullptr;
-    kernel(queue,
-           {view(values),
-            view(table),
-            view(lookup.indices),
-            {lookup.extent, {lookup.stride * size}},
-            to_bounds(lookup.mode),
-            flag},
+    kernel(queue, {view(values), view(table), indices, lookup.stride * size},
            plan::simplify(std::move(loop)));
   });
+}
+
+/// Waits, and throws IndexError if an index lies outside an axis of `extent`. The kernels notice a bad index
+/// on their way, so this only has to find it.
+void check_indices(const Operation& op, const Array& indices, int64_t extent, int axis) {
+  if (indices.size() == 0) return;
+  for (const Array& end : {min(indices), max(indices)}) {
+    const Scalar index = end.item();
+    const auto* value = std::get_if<int64_t>(&index.value());
+    if (!value || *value < -extent || *value >= extent) {
+      fail<IndexError>(op, "index {} is out of bounds for axis {} with size {}", index, axis, extent);
+    }
+  }
 }
 
 /// No mode can place an index on an empty axis.
 void check(const Operation& op, const Lookup& lookup) {
   if (lookup.mode == IndexMode::raise || lookup.extent == 0)
     check_indices(op, lookup.indices, lookup.extent, lookup.axis);
+}
+
+/// `x`, which broadcasts to `shape`, with `merged` made into one first axis. A copy if its strides allow no
+/// view.
+Array merge_axes(const Array& x, const Shape& shape, const AxisList& merged) {
+  AxisList order = merged;
+  Layout spread = *layout(x).broadcast(shape);
+  Shape result{-1};
+  for (const int axis : core::without(core::all_axes(spread.ndim()), merged)) {
+    if (spread.strides[axis] == 0) spread.shape[axis] = 1;
+    order.push_back(axis);
+    result.push_back(spread.shape[axis]);
+  }
+  return reshape(with_layout(x, spread.select(order)), result);
+}
+
+/// The axes along which different values can meet at one element.
+AxisList competing_axes(const Lookup& lookup, const Array& values) {
+  AxisList axes;
+  if (lookup.distinct) return axes;
+  const Strides origins = lookup.origins.broadcast(lookup.shape)->strides;
+  const Strides steps = layout(values).broadcast(lookup.shape)->strides;
+  for (const int axis : core::all_axes(static_cast<int>(lookup.shape.size()))) {
+    if (lookup.shape[axis] > 1 && origins[axis] == 0) axes.push_back(axis);
+  }
+  return std::ranges::all_of(axes, [&](int axis) { return steps[axis] == 0; }) ? AxisList{} : axes;
 }
 
 }  // namespace
@@ -60,16 +104,61 @@ Lookup look_along(const Array& x, int axis, const Array& indices, int place, Ind
           mode};
 }
 
+// The indices become one array of offsets along a single axis, which spans theirs.
+Lookup look_across(const Operation& op, const Array& x, const std::vector<AxisIndices>& axes,
+                   const Shape& shape, int place) {
+  AxisList indexed;
+  int64_t stride = 0;
+  for (const AxisIndices& each : axes) {
+    indexed.push_back(each.axis);
+    stride = std::gcd(stride, x.strides()[each.axis]);
+  }
+  stride = std::max<int64_t>(stride, 1);
+  const auto [low, high] = layout(x).select(indexed).bounds();
+
+  const Array offsets = op.allocate(shape, int64);
+  bool is_suspect = offsets.size() == 0 || low == high;
+  if (!is_suspect) {
+    const Array fault = filled(op, {}, bool_, false);
+    std::optional start = (layout(x).offset - low) / stride;
+    for (const auto& [indices, axis, named_axis] : axes) {
+      plan::Loop loop = plan::loop_over(shape);
+      plan::follow(loop, operand::values, layout(offsets), sizeof(int64_t));
+      plan::follow(loop, operand::indices, layout(indices), itemsize(indices.dtype()));
+      run(op, {&offsets, &indices, &fault}, [&](runtime::Queue& queue) {
+        kernels::add_offsets(queue, static_cast<int64_t*>(offsets.data_ptr()),
+                             std::exchange(start, std::nullopt),
+                             {view(indices), x.shape()[axis], kernels::Bounds::check, flag_in(&fault)},
+                             x.strides()[axis] / stride, plan::simplify(std::move(loop)));
+      });
+    }
+    is_suspect =
+        std::ranges::any_of(axes, [](const AxisIndices& each) { return each.named_axis.has_value(); }) &&
+        std::get<bool>(fault.item().value());
+  }
+  for (const auto& [indices, axis, named_axis] : axes) {
+    // As in NumPy, indices that choose nothing may be out of range, unless they are a single integer.
+    if (is_suspect && named_axis && (offsets.size() > 0 || indices.ndim() == 0))
+      check_indices(op, indices, x.shape()[axis], *named_axis);
+  }
+
+  Layout spanned = layout(x).select(core::without(core::all_axes(x.ndim()), indexed));
+  spanned.offset = low;
+  spanned.insert_axis(0, plan::ceil_div(high - low, stride), stride);
+  Lookup result = look_along(with_layout(x, std::move(spanned)), 0, offsets, place, IndexMode::clip);
+  result.source = x;
+  return result;
+}
+
 Array gather(const Operation& op, const Lookup& lookup) {
   Array out = op.allocate(lookup.shape, lookup.source.dtype());
   if (out.size() == 0 || lookup.extent == 0) {
     check(op, lookup);
   } else if (lookup.mode != IndexMode::raise) {
-    launch(op, kernels::gather, lookup, out, nullptr);
+    launch(op, lookup, out, nullptr, &kernels::gather);
   } else {
-    // The kernel notices a bad index on its way, and only then is it looked for.
     const Array fault = filled(op, {}, bool_, false);
-    launch(op, kernels::gather, lookup, out, &fault);
+    launch(op, lookup, out, &fault, &kernels::gather);
     if (std::get<bool>(fault.item().value())) check(op, lookup);
   }
   return out;
@@ -78,28 +167,29 @@ Array gather(const Operation& op, const Lookup& lookup) {
 void scatter(const Operation& op, const Lookup& lookup, const Operand& values) {
   const Array& x = lookup.source;
   op.check_writeable(x);
-  const Array given = fit_to(op, to_array(op, values, x.dtype()), lookup.shape);
-  check(op, lookup);
-  if (Layout{lookup.shape, {}}.size() == 0) return;
+  Array given = apart_from(op, fit_to(op, to_array(op, values, x.dtype()), lookup.shape), x);
+  if (Layout{lookup.shape, {}}.size() == 0 || lookup.extent == 0) return check(op, lookup);
   Lookup safe = lookup;
   safe.indices = apart_from(op, lookup.indices, x);
-  launch(op, kernels::scatter, safe, apart_from(op, given, x), nullptr);
+
+  const AxisList competing = competing_axes(lookup, given);
+  if (competing.size() > 1) {
+    given = merge_axes(given, lookup.shape, competing);
+    safe.indices = merge_axes(safe.indices, lookup.shape, competing);
+    safe.origins = layout(merge_axes(with_layout(x, lookup.origins), lookup.shape, competing));
+    safe.shape = safe.origins.shape;
+  }
+  bool in_range = true;
+  launch(op, safe, given, nullptr, [&](runtime::Queue& queue, const kernels::Lookup& job, plan::Loop loop) {
+    in_range = competing.empty() ? kernels::scatter(queue, job, std::move(loop))
+                                 : kernels::scatter_in_order(queue, job, std::move(loop));
+  });
+  if (!in_range) check(op, lookup);
 }
 
 void check_index_dtype(const Operation& op, const Array& indices) {
   if (kind(indices.dtype()) != Kind::integer) {
     fail<TypeError>(op, "the indices are {}; cast them to an integer dtype", indices.dtype());
-  }
-}
-
-void check_indices(const Operation& op, const Array& indices, int64_t extent, int axis) {
-  if (indices.size() == 0) return;
-  for (const Array& end : {min(indices), max(indices)}) {
-    const Scalar index = end.item();
-    const auto* value = std::get_if<int64_t>(&index.value());
-    if (!value || *value < -extent || *value >= extent) {
-      fail<IndexError>(op, "index {} is out of bounds for axis {} with size {}", index, axis, extent);
-    }
   }
 }
 

@@ -17,19 +17,30 @@ struct Lookup {
   int64_t stride;
   int axis;  ///< for messages
   IndexMode mode;
+  bool distinct = false;  ///< whether the points are known to choose different elements
 };
 
 /// `indices` takes the place of one axis of `x`; its own axes go to `place` among the remaining ones.
 Lookup look_along(const Array& x, int axis, const Array& indices, int place, IndexMode mode);
 
+/// Indices into one axis of a layout.
+struct AxisIndices {
+  Array indices;
+  int axis;
+  std::optional<int> named_axis;  ///< for messages; empty if the indices are known to be in range
+};
+
+/// The same for several axes at once, whose indices broadcast to `shape`. They are checked here.
+Lookup look_across(const Operation& op, const Array& x, const std::vector<AxisIndices>& axes,
+                   const Shape& shape, int place);
+
 Array gather(const Operation& op, const Lookup& lookup);
+
+/// Of several values for one element, the last in C order is stored.
 void scatter(const Operation& op, const Lookup& lookup, const Operand& values);
 
 /// Throws TypeError unless `indices` are integers.
 void check_index_dtype(const Operation& op, const Array& indices);
-
-/// Waits, and throws IndexError if an index lies outside an axis of `extent`.
-void check_indices(const Operation& op, const Array& indices, int64_t extent, int axis);
 
 /// The flat indices, in C order, at which `mask` is true; or with `x`, which is as large, its elements there.
 Array select(const Operation& op, const Array& mask, const std::optional<Array>& x = {});

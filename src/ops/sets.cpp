@@ -34,7 +34,9 @@ class Runs {
 
   Array inverse_indices() const {
     const Array inverse = op_.allocate({size_}, int64);
-    put(inverse, *sorted_.positions, cumulative_sum(starts_) -= 1, 0, IndexMode::clip);
+    Lookup places = look_along(inverse, 0, *sorted_.positions, 0, IndexMode::clip);
+    places.distinct = true;
+    scatter(op_, places, cumulative_sum(starts_) -= 1);
     return reshape(inverse, shape_);
   }
 

@@ -5,7 +5,6 @@
 #include "ops/lookup.hpp"
 #include "ops/map.hpp"
 #include "ops/record.hpp"
-#include "usmarray/operators.hpp"
 #include "usmarray/searching.hpp"
 
 namespace usmarray {
@@ -54,7 +53,7 @@ class Subscript {
   /// The mask, if that is the only array, shaped to broadcast against the view.
   std::optional<Array> lone_mask() const {
     if (arrays_.size() != 1 || arrays_[0].indices.dtype() != bool_) return std::nullopt;
-    const auto& [mask, axis, source_axis] = arrays_[0];
+    const auto& [mask, axis, named_axis] = arrays_[0];
     Layout spread = layout(mask);
     while (axis + spread.ndim() < layout_.ndim()) spread.insert_axis(spread.ndim());
     return with_layout(mask, std::move(spread));
@@ -63,47 +62,26 @@ class Subscript {
   Lookup lookup() const {
     const std::vector<Entry> entries = without_masks();
     const int place = adjacent_ ? *place_ : 0;
-    if (entries.size() == 1) {
-      const auto& [indices, axis, source_axis] = entries[0];
-      Lookup result =
-          look_along(view(), axis, indices, place, source_axis ? IndexMode::raise : IndexMode::clip);
-      result.axis = source_axis.value_or(0);
-      return result;
-    }
-
-    // Several arrays become one of offsets along a single axis of stride 1, which spans theirs.
-    Shape shape;
-    AxisList indexed;
-    for (const Entry& entry : entries) {
-      broadcast_indices(shape, entry.indices);
-      indexed.push_back(entry.axis);
-    }
-    const auto [low, high] = layout_.select(indexed).bounds();
-    Operand offsets = layout_.offset - low;
-    for (const auto& [indices, axis, source_axis] : entries) {
-      const int64_t extent = layout_.shape[axis];
-      // As in NumPy, indices that choose nothing may be out of range, unless they are a single integer.
-      if (source_axis && (Layout{shape, {}}.size() > 0 || indices.ndim() == 0))
-        check_indices(op_, indices, extent, *source_axis);
-      const Array wide = cast(op_, indices, int64);
-      offsets =
-          add(offsets, (source_axis ? where(wide < 0, wide + extent, wide) : wide) * layout_.strides[axis]);
-    }
-    Layout spanned = layout_.select(core::without(core::all_axes(layout_.ndim()), indexed));
-    spanned.offset = low;
-    spanned.insert_axis(0, high - low, 1);
-    Lookup result =
-        look_along(with_layout(x_, std::move(spanned)), 0, *offsets.array(), place, IndexMode::clip);
-    result.source = view();
+    Lookup result = entries.size() == 1 ? along(entries[0], place) : across(entries, place);
+    result.distinct = lone_mask().has_value();
     return result;
   }
 
  private:
-  struct Entry {
-    Array indices;
-    int axis;                        ///< of the view
-    std::optional<int> source_axis;  ///< of the array; empty if the indices are known to be in range
-  };
+  using Entry = AxisIndices;
+
+  Lookup along(const Entry& entry, int place) const {
+    const auto& [indices, axis, named_axis] = entry;
+    Lookup result = look_along(view(), axis, indices, place, named_axis ? IndexMode::raise : IndexMode::clip);
+    result.axis = named_axis.value_or(0);
+    return result;
+  }
+
+  Lookup across(const std::vector<Entry>& entries, int place) const {
+    Shape shape;
+    for (const Entry& entry : entries) broadcast_indices(shape, entry.indices);
+    return look_across(op_, view(), entries, shape, place);
+  }
 
   void apply(int64_t index) {
     const int64_t extent = layout_.shape[axis_];

@@ -44,6 +44,20 @@ TEST_CASE("subscripts take arrays and masks") {
   CHECK(x.to_vector<int>() == Ints{3, 0, 4, 0, 5});
 }
 
+TEST_CASE("the last value for a repeated index wins") {
+  const ua::Array x = ua::zeros({3}, {.dtype = ua::int32});
+  x.set({ua::arange(300'000) % 3}, ua::arange(300'000));
+  CHECK(x.to_vector<int>() == Ints{299'997, 299'998, 299'999});
+}
+
+TEST_CASE("an element is a view, and a diagonal a read-only one") {
+  const ua::Array m = ua::reshape(ua::arange(4), {2, 2});
+  const ua::Array diagonal = ua::diagonal(m);
+  m[{1, 1}] += 10;
+  CHECK(diagonal.to_vector<int>() == Ints{0, 13});
+  CHECK_THROWS_AS(diagonal += 1, ua::ValueError);
+}
+
 TEST_CASE("each chapter of the standard is there") {
   const ua::Array x = ua::asarray(Ints{3, 1, 3, 2});
   const ua::Array m = ua::reshape(x, {2, 2});

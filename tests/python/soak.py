@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-FILES = ["random_programs", "fuzz", "threads", "fuse_expressions", "indexing", "accuracy"]
+FILES = ["random_programs", "fuzz", "threads", "fuse_expressions", "indexing", "scatter", "accuracy"]
 
 
 def main(minutes=20.0):

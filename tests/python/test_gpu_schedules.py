@@ -8,8 +8,13 @@ from helpers import disguised, needs_disguise, run_python
 
 # The runtime compiles a whole file of kernels at its first use, for minutes and on one core.
 # So the tests keep to a few files, in two halves that run side by side.
-HALVES = [["sorts", "scans"], ["maps", "sums", "masks", "matmul", "every_pair_of_layouts", "float_sums"]]
-FILES = [str(Path(__file__).with_name(f"test_{name}.py")) for name in ("boundaries", "fuse_expressions")]
+HALVES = [
+    ["sorts", "scans", "scatter"],
+    ["maps", "sums", "masks", "matmul", "every_pair_of_layouts", "float_sums"],
+]
+FILES = [
+    str(Path(__file__).with_name(f"test_{name}.py")) for name in ("boundaries", "fuse_expressions", "scatter")
+]
 
 
 def run_tests(names):

@@ -99,6 +99,12 @@ def test_index_arrays(huge):
     huge.assert_marked(y)
 
 
+def test_repeated_indices(huge):
+    y = xp.zeros(10, dtype=xp.uint8)
+    y[huge.x[1:]] = huge.x[:-1]  # the last zero follows the last mark, and the mark 4 the mark 3
+    assert values_of(y) == [6, 0, 0, 0, 3, 0, 0, 0, 0, 0]
+
+
 def test_sorts(huge):
     ordered = xp.sort(huge.x)
     huge.assert_marked(ordered, sorted(huge.marks), range(huge.size - len(huge.marks), huge.size))

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from helpers import (
     arrange,
     assert_matches,
     each,
+    expressions,
     generator,
     host,
     new,
@@ -52,8 +54,7 @@ def check_subscript(a, layout, key, our_key, usm_type="device"):
     x, a = arrange(a, layout, usm_type), a.copy()
     context = f"{a.dtype} {a.shape} {layout} [{key}]"
     assert_matches(x[our_key], np.asarray(a[key]), f"reading {context}")
-    # Elements that are chosen twice get the same value twice, since either write may win.
-    a[key] = values = np.asarray(np.flip(a)[key]).copy()
+    a[key] = values = sample(a.dtype, np.shape(a[key]))
     x[our_key] = xp.asarray(values)
     assert_matches(x, a, f"writing an array to {context}")
     a[key] = x[our_key] = 7
@@ -116,10 +117,42 @@ def test_indices_may_have_any_integer_dtype_and_layout():
 
 def test_basic_subscripts_are_views_and_the_others_copies():
     x = xp.zeros((3, 4), dtype=xp.int32)
-    view, element, copy = x[1:, ::-2], x[0, 1], x[[0, 1]]
+    view, element, copy = x[1:, ::-2], x[0, 1, ...], x[[0, 1]]
     assert (view.strides, view.data_ptr - x.data_ptr) == ((4, -2), 7 * 4)
     x += 1
     assert (values_of(view), int(element), int(xp.sum(copy))) == ([[1, 1], [1, 1]], 1, 0)
+
+
+@each("usm_type", USM_TYPES)
+def test_elements_can_be_swapped_and_shuffled(usm_type):
+    x, table = xp.arange(40, usm_type=usm_type), xp.reshape(xp.arange(4, usm_type=usm_type), (2, 2))
+    x[0], x[1] = x[1], x[0]
+    table[0, 1], table[1][0] = table[1][0], table[0, np.uint8(1)]
+    assert (values_of(x[:3]), values_of(table)) == ([1, 0, 2], [[0, 2], [1, 3]])
+    mirror = values_of(x)
+    for each_one in x, mirror:
+        random.Random(0).shuffle(each_one)
+    assert values_of(x) == mirror
+
+
+@expressions("""
+    x[1]; x[-2]; x[np.int32(1)]; x[xp.asarray(1)]; x[None][0, 1]; x[1, ...][()]; list(x)[1]
+    list(reversed(x))[1]; xp.unstack(x)[1]; np.unstack(x)[1]; sorted(x)[1]; xp.fuse(lambda y: y[1])(x)
+    xp.broadcast_to(x, (2, 3))[1, 1]
+""")
+def test_an_element_is_a_copy(code):
+    x = xp.arange(3)
+    element = eval(code)
+    element += 10
+    x *= 2
+    assert (element.shape, int(element), values_of(x)) == ((), 11, [0, 2, 4])
+
+
+def test_an_element_can_be_updated_in_place_and_iteration_sees_that():
+    x = xp.ones(4, dtype=xp.int32)
+    for i, element in zip(range(1, 4), x, strict=False):
+        x[i] += element
+    assert values_of(x) == [1, 2, 3, 4]
 
 
 def test_assigned_values_broadcast():
@@ -141,13 +174,6 @@ def test_assignment_casts():
     x = xp.zeros(3, dtype=xp.int8)
     x[0], x[1], x[2] = -2.75, True, np.int64(5)
     assert values_of(x) == [-2, 1, 5]
-
-
-def test_one_of_several_writes_to_an_element_wins_whole():
-    x = xp.zeros(2, dtype=xp.int64)
-    x[xp.zeros(5000, dtype=xp.int64)] = xp.arange(1, 5001) * (2**32 + 1)
-    winner, remainder = divmod(int(x[0]), 2**32 + 1)
-    assert 1 <= winner <= 5000 and remainder == 0 and int(x[1]) == 0
 
 
 @each("bad", [np.int64(10), np.int64(-11), np.int64(2**32), np.int64(-(2**63)), np.uint64(2**64 - 1)])

@@ -1,4 +1,4 @@
-"""Random programs, mirrored in NumPy. They never wait, so all their order comes from the library."""
+"""Random programs, mirrored in NumPy. They never synchronise, so all their order comes from the library."""
 
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -41,6 +41,10 @@ def aligned(a, b):
     return a[corner], b[corner].on(a.ours.sycl_queue)
 
 
+def filled(arrays):
+    return arrays.filter(lambda a: a.mirror.size > 0)
+
+
 def blend(namespace, a, b):
     return namespace.where(a > b, a * 3 - b, b + 1), namespace.sum(a ^ b, axis=0, keepdims=True)
 
@@ -50,6 +54,7 @@ fused_blend = xp.fuse(lambda a, b: blend(xp, a, b))
 
 class Program(RuleBasedStateMachine):
     arrays = Bundle("arrays")
+    elements = Bundle("elements")
 
     def __init__(self):
         super().__init__()
@@ -79,9 +84,8 @@ class Program(RuleBasedStateMachine):
 
     @rule(target=arrays, a=arrays, queue=queues)
     def export_and_import(self, a, queue):
-        """Through a capsule, which makes a second owner that knows nothing of the first."""
         producer = SimpleNamespace(__dlpack__=a.ours.__dlpack__, __dlpack_device__=a.ours.__dlpack_device__)
-        imported = xp.from_dlpack(producer, device=queue)
+        imported = xp.from_dlpack(producer, device=queue, copy=False)
         assert imported.data_ptr == a.ours.data_ptr or a.mirror.size == 0
         return Twins(imported + 0, a.mirror.copy())
 
@@ -122,6 +126,43 @@ class Program(RuleBasedStateMachine):
         xp.put(a.ours, indices, a.ours[::-1], axis=0, mode=mode)
         a.mirror[order] = a.mirror[::-1].copy()
         return Twins(xp.take(a.ours, indices, axis=0, mode=mode), a.mirror[order])
+
+    def position_in(self, a):
+        return tuple(int(self.random.integers(-n, n)) for n in a.mirror.shape)
+
+    @rule(target=elements, a=filled(arrays))
+    def take_an_element(self, a):
+        return a[self.position_in(a)]
+
+    @rule(element=elements, step=st.integers(1, 9))
+    def update_an_element(self, element, step):
+        element.ours += step
+        element.mirror += step
+
+    @rule(element=elements, a=filled(arrays))
+    def store_an_element(self, element, a):
+        position = self.position_in(a)
+        a.ours[position], a.mirror[position] = element.ours.to_device(a.ours.device), element.mirror
+
+    @rule(element=elements)
+    def read_an_element(self, element):
+        assert int(element.ours) == element.mirror
+
+    @rule(a=filled(arrays))
+    def swap_elements(self, a):
+        i, j = self.position_in(a), self.position_in(a)
+        for x in a.ours, a.mirror:
+            x[i], x[j] = x[j], x[i]
+
+    @rule(a=filled(arrays), axes=st.sampled_from([(0,), (1,), (0, 1)]), count=st.sampled_from([2, 9, 700]))
+    def assign_through_repeated_indices(self, a, axes, count):
+        repeats = self.random.integers(0, count // 2, count)
+        key = tuple(
+            self.random.integers(-n, n, count)[repeats] if axis in axes else slice(None)
+            for axis, n in enumerate(a.mirror.shape)
+        )
+        values = self.random.integers(-1000, 1000, a.mirror[key].shape)
+        a.ours[key], a.mirror[key] = values, values
 
     @rule(a=arrays, value=st.integers(-9, 9))
     def assign_through_a_mask(self, a, value):

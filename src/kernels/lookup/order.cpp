@@ -1,0 +1,271 @@
+// A scatter in which the last value for an element wins.
+//
+// A GPU cannot write in order. So each index first claims its element, by an atomic maximum of its place in
+// the sequence of indices, and then only the winners' values are moved. Each line of indices has a table of
+// claims: an entry for each element of the axis or, if the indices are few, a hash table.
+// A CPU can write in order, and takes this way only to spare itself rows that would be overwritten.
+#include <algorithm>
+
+#include "kernels/lookup/indices.hpp"
+#include "runtime/transfer.hpp"
+
+namespace usmarray::kernels {
+namespace {
+
+using namespace lookup_operands;
+
+// The loop over the indices has these operands beside them. It runs backwards, so that most rivals come too
+// late.
+constexpr int losers = 0;
+constexpr int countdown = 1;
+constexpr int claims = 3;
+
+template <class T, sycl::memory_scope Scope = sycl::memory_scope::device>
+using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, Scope>;
+
+/// The top `bits` bits of a multiplicative hash.
+[[maybe_unused]] USMARRAY_INLINE inline int64_t hash(int64_t key, int bits) {
+  return static_cast<int64_t>(static_cast<std::uint64_t>(key) * 0x9E3779B97F4A7C15 >> (64 - bits));
+}
+
+[[maybe_unused]] USMARRAY_INLINE inline bool any(const std::array<bool, gpu::batch>& flags) {
+  bool found = false;
+  unroll<gpu::batch>([&](auto k) USMARRAY_INLINE { found |= flags[k]; });
+  return found;
+}
+
+/// An entry is the place of an index in its sequence, or -1.
+template <class Place>
+struct Table {
+  std::byte* data;
+  int64_t stride;
+  Place last;  ///< of the sequence
+
+  USMARRAY_INLINE Place& operator()(int64_t line, int64_t entry) const {
+    return at<Place>(data + line + entry * stride);
+  }
+};
+
+/// One element's claim on a table with an entry for each element.
+template <class Place>
+struct DirectClaim {
+  Table<Place> table;
+  bool is_crowded;  ///< so that a look at a cached entry spares most atomics
+
+  USMARRAY_INLINE void operator()(int64_t position, auto offset) const {
+    const auto place = static_cast<Place>(table.last - offset(countdown));
+    Place& entry = table(offset(claims), position);
+    if (is_crowded && Atomic<Place, sycl::memory_scope::work_group>{entry}.load() > place) return;
+    Atomic<Place>{entry}.fetch_max(place);
+  }
+
+  USMARRAY_INLINE void settle(const Indices&, const Batch& batch,
+                              const std::array<int64_t, gpu::batch>& positions,
+                              std::array<bool, gpu::batch> is_open) const {
+    unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+      if (is_open[k])
+        (*this)(positions[k], [&](int operand) USMARRAY_INLINE { return batch.offset(operand, k); });
+    });
+  }
+};
+
+/// Claims on a hash table, whose keys are the indices at the places that it holds. Losers are marked with -1.
+template <class Place>
+struct HashedClaim {
+  Table<Place> table;
+  int bits;
+  int64_t index_stride;  ///< from a place to the next
+  std::byte* marks;
+  int64_t mark_stride;
+
+  /// A work-item's elements probe in step, so that their round trips to memory overlap.
+  USMARRAY_INLINE void settle(const Indices& keys, const Batch& batch,
+                              const std::array<int64_t, gpu::batch>& positions,
+                              std::array<bool, gpu::batch> is_open) const {
+    const auto place = [&](int k) USMARRAY_INLINE {
+      return static_cast<Place>(table.last - batch.offset(countdown, k));
+    };
+    const auto mark = [&](int k, int64_t loser) USMARRAY_INLINE {
+      at<std::int8_t>(marks + batch.offset(losers, k) + (loser - place(k)) * mark_stride) = -1;
+    };
+    unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+      if (k < batch.count && !is_open[k]) mark(k, place(k));
+    });
+    // Neighbouring elements get neighbouring entries, which keeps runs of indices coalesced. The step leaves
+    // such a run behind, and being odd it reaches every entry.
+#pragma nounroll
+    for (int64_t probe = 0; any(is_open); probe += gpu::lanes + 1) {
+      const auto entry = [&](int k) USMARRAY_INLINE {
+        const int64_t number = hash(positions[k] / gpu::lanes, bits) + positions[k] % gpu::lanes + probe;
+        return Atomic<Place>{table(batch.offset(claims, k), number & ((int64_t{1} << bits) - 1))};
+      };
+      std::array<Place, gpu::batch> held;
+      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+        held[k] = -1;
+        if (is_open[k]) entry(k).compare_exchange_strong(held[k], place(k));
+      });
+      const auto rivals = load<int64_t, gpu::batch>(keys.view, [&](int k) USMARRAY_INLINE {
+        return batch.offset(indices, k) + (held[k] < 0 ? 0 : (held[k] - place(k)) * index_stride);
+      });
+      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+        is_open[k] = held[k] >= 0 && resolve(keys, rivals[k]) != positions[k];
+        if (held[k] >= 0 && !is_open[k])
+          mark(k, held[k] > place(k) ? place(k) : std::min(place(k), entry(k).fetch_max(place(k))));
+      });
+    }
+  }
+};
+
+/// Rivals within a group are first settled in local memory, or those of a popular element would queue up at
+/// its entry.
+template <class Claim>
+struct GpuClaim : GpuKernel {
+  static constexpr int size = gpu::batch * gpu::group_size;
+
+  Indices keys;
+  Rows rows;
+  Claim claim;
+
+  /// Of the elements of one line, the one with the lowest number has the latest place.
+  struct Local {
+    std::array<int, size> lowest;  ///< in each bucket
+    std::array<int64_t, size> positions;
+    std::array<int64_t, size> lines;
+  };
+
+  USMARRAY_INLINE void operator()(const Group& group, Local& local) const {
+    const Batch batch = rows.batch(group);
+    const auto number = [&](int k) USMARRAY_INLINE { return k * gpu::group_size + group.rank(); };
+    auto positions = load<int64_t, gpu::batch>(keys.view, [&](int k) { return batch.offset(indices, k); });
+    std::array<int, gpu::batch> buckets;
+    unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+      local.positions[number(k)] = positions[k] = resolve(keys, positions[k]);
+      local.lines[number(k)] = batch.offset(claims, k);
+      local.lowest[number(k)] = size;
+      buckets[k] =
+          static_cast<int>(hash(positions[k] + (batch.offset(claims, k) << 24), plan::ceil_log2(size)));
+    });
+    group.barrier();
+    unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+      using Bucket = sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
+                                      sycl::access::address_space::local_space>;
+      if (k < batch.count) Bucket{local.lowest[buckets[k]]}.fetch_min(number(k));
+    });
+    group.barrier();
+    std::array<bool, gpu::batch> is_open{};
+    unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+      if (k >= batch.count) return;
+      const int rival = local.lowest[buckets[k]];
+      is_open[k] = rival == number(k) || local.positions[rival] != positions[k] ||
+                   local.lines[rival] != batch.offset(claims, k);
+    });
+    claim.settle(keys, batch, positions, is_open);
+  }
+};
+
+template <class Claim>
+void claim_on_gpu(runtime::Queue& queue, const Indices& keys, plan::Loop loop, const Claim& claim) {
+  const plan::RowPlan plan = plan::plan_rows(std::move(loop));
+  const LoopIndexer indexer{queue, plan.rows};
+  launch(queue, plan.groups, GpuClaim<Claim>{{}, keys, {plan.grid, indexer}, claim});
+}
+
+/// Makes the operand `mask` a dense array over the axes along which the indices move, laid out as the operand
+/// `like`. Returns its bytes.
+int64_t lay_out(plan::Loop& loop, int like, int64_t size) {
+  std::vector<plan::Axis*> axes;
+  for (plan::Axis& axis : loop) axes.push_back(&axis);
+  std::ranges::stable_sort(axes, {}, [&](const plan::Axis* axis) { return std::abs(axis->strides[like]); });
+  for (plan::Axis* axis : axes)
+    axis->strides[mask] = axis->strides[indices] == 0 ? 0 : std::exchange(size, size * axis->extent);
+  return size;
+}
+
+bool moves_rows(const plan::Loop& loop) {
+  return std::ranges::any_of(loop, [](const plan::Axis& axis) { return axis.strides[indices] == 0; });
+}
+
+/// `others` are the axes of the loop apart from `sequence`.
+template <class Place>
+bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& others,
+                     const plan::Axis& sequence) {
+  const int64_t count = sequence.extent;
+  const int64_t extent = lookup.indices.extent;
+  // With an entry each, the elements fetch their winners' values. That leaves those without one idle.
+  const bool is_direct = extent <= count * (moves_rows(others) ? 1 : gpu::scatter_elements_per_index);
+  const int bits = plan::ceil_log2(2 * count);
+
+  plan::Loop entries = others;
+  entries.push_back({is_direct ? extent : int64_t{1} << bits, {0, lookup.stride, 1}});
+  const int64_t table_bytes = lay_out(entries, table, sizeof(Place));
+  plan::Loop points = others;
+  points.push_back(sequence);
+  const int64_t mark_bytes = lay_out(points, indices, 1);
+  const int64_t mark_stride = points.back().strides[mask];
+
+  plan::Loop backwards{{count, {-mark_stride, 1, -sequence.strides[indices], 0}}};
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    if (const int64_t stride = others[i].strides[indices]; stride != 0)
+      backwards.push_back({others[i].extent, {points[i].strides[mask], 0, stride, entries[i].strides[mask]}});
+  }
+  backwards = plan::simplify(std::move(backwards));
+
+  const runtime::Block block = queue.allocate(table_bytes + 1);  // and the fault
+  queue.fill(block.data(), 0xFF, table_bytes + 1);
+  const Table<Place> winners{block.data(), entries.back().strides[mask], static_cast<Place>(count - 1)};
+  Indices keys = lookup.indices;
+  keys.view.data += (count - 1) * sequence.strides[indices];
+  if (keys.bounds == Bounds::check) keys.fault = block.as<std::uint8_t>() + table_bytes;
+  const auto has_fault = [&] {
+    std::uint8_t flag = 0;
+    if (keys.fault) runtime::download(queue, &flag, keys.fault, 1);
+    return flag == 1;
+  };
+
+  if (is_direct) {
+    const DirectClaim<Place> claim{winners, on_cpu(queue) || count >= 16 * extent};
+    on_cpu(queue) ? for_each_index_on_cpu(queue, keys, std::move(backwards), claim)
+                  : claim_on_gpu(queue, keys, std::move(backwards), claim);
+    if (has_fault()) return false;
+    for (plan::Axis& axis : entries)
+      axis.strides = {axis.strides[table], axis.strides[values], axis.strides[mask], axis.strides[mask]};
+    const Indices places{{block.data(), dtype_for<Place>}, count, Bounds::trust};
+    gather(queue,
+           {lookup.table, lookup.values, places, sequence.strides[values], block.data() + sizeof(Place) - 1},
+           plan::simplify(std::move(entries)));
+    return true;
+  }
+
+  const runtime::Block marks = queue.allocate(mark_bytes);
+  queue.fill(marks.data(), 0, mark_bytes);
+  claim_on_gpu(queue, keys, std::move(backwards),
+               HashedClaim<Place>{winners, bits, sequence.strides[indices],
+                                  marks.data() + (count - 1) * mark_stride, mark_stride});
+  if (has_fault()) return false;
+  if (lookup.indices.bounds == Bounds::check)
+    lookup.indices.bounds = Bounds::wrap;  // the same, now they are checked
+  lookup.mask = marks.data();
+  return scatter(queue, lookup, plan::simplify(std::move(points)));
+}
+
+}  // namespace
+
+bool scatter_in_order(runtime::Queue& queue, Lookup lookup, plan::Loop loop) {
+  const auto found = std::ranges::find(loop, 0, [](const plan::Axis& axis) { return axis.strides[table]; });
+  if (found->strides[indices] == 0) {  // one index throughout, so only its last value counts
+    lookup.values.data += (found->extent - 1) * found->strides[values];
+    loop.erase(found);
+    return scatter(queue, lookup, std::move(loop));
+  }
+  if (on_cpu(queue) && !(moves_rows(loop) && found->extent >= 2 * lookup.indices.extent)) {
+    if (!are_in_range(queue, lookup.indices, loop)) return false;
+    scatter_in_order_on_cpu(queue, lookup, std::move(loop));
+    return true;
+  }
+  const plan::Axis sequence = plan::take_axis(loop, found - loop.begin());
+  return std::in_range<std::int32_t>(sequence.extent)
+             ? scatter_winners<std::int32_t>(queue, lookup, loop, sequence)
+             : scatter_winners<int64_t>(queue, lookup, loop, sequence);
+}
+
+}  // namespace usmarray::kernels
