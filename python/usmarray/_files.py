@@ -3,13 +3,15 @@
 import errno
 import io
 import os
-import shutil
+import tempfile
 from collections.abc import Buffer, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
 type File = str | os.PathLike[str] | IO[bytes] | io.BufferedIOBase
+
+_PIECE = 1 << 20  # bytes
 
 
 @contextmanager
@@ -25,31 +27,91 @@ def reading(file: File) -> Iterator[IO[bytes]]:
 def writing(file: File) -> Iterator[IO[bytes]]:
     """A path gets its new contents only when the block has ended well and they are on the disk."""
     if not isinstance(file, str | os.PathLike):
-        yield _binary(file, "write")
-    elif os.path.exists(file) and not (os.path.isfile(file) and os.access(file, os.W_OK)):
+        stream = _binary(file, "write")
+        yield stream
+        if hasattr(stream, "flush"):
+            stream.flush()
+    elif os.path.exists(file) and not (os.path.isfile(file) and _is_writable(file)):
         with open(file, "wb") as stream:  # a pipe or a device; for anything else this raises the right error
             yield stream
     else:
-        with _replacing(Path(file).resolve()) as stream:
-            yield stream
+        try:
+            with _drafting(Path(file)) as stream:
+                yield stream
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, os.fspath(file)) from None
+
+
+def _is_writable(path: str | os.PathLike[str]) -> bool:
+    return os.access(path, os.W_OK, effective_ids=True)
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    draft = path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}.part")
+def _drafting(path: Path) -> Iterator[IO[bytes]]:
+    """The draft lies beside the file if it can, where it is found if the process is killed."""
+    exists, real = path.exists(), path.resolve()  # /dev/fd/N may lead to a file that has no name
+    is_beside = not exists or (real.exists() and _is_writable(real.parent))
+    folder = real.parent if is_beside else Path(tempfile.gettempdir())
+    draft, is_needed = folder / f".{real.name[:40]}.{os.urandom(6).hex()}.part", False
     try:
-        with draft.open("xb") as stream:
-            if path.exists():
-                shutil.copymode(path, draft)
+        with open(draft, "x+b", opener=lambda *call: os.open(*call, 0o600 if exists else 0o666)) as stream:
             yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+            _sync(stream)
+            if not exists:
+                draft.replace(real)
+                return
+            with open(path, "wb", buffering=0, opener=lambda name, _: os.open(name, os.O_WRONLY)) as target:
+                shared = _extend(target, stream)
+                try:
+                    _overwrite(target, stream, shared)
+                except OSError as error:
+                    is_needed = True
+                    raise OSError(error.errno, f"{error.strerror}; the new contents are in {draft}") from None
+                except BaseException:  # such as Ctrl-C, when the old contents are gone already
+                    _overwrite(target, stream, shared)
+                    raise
     finally:
-        if draft.exists():
+        if not is_needed and draft.exists():
             draft.unlink()
+
+
+def _extend(target: IO[bytes], draft: IO[bytes]) -> int:
+    """Appends what `draft` has beyond the length of `target`, or nothing. Returns where that part starts.
+
+    A full disk or quota shows here, while the old contents are whole.
+    """
+    length = target.seek(0, os.SEEK_END)
+    size = draft.seek(0, os.SEEK_END)
+    try:
+        _copy(target, draft, length, size)
+        _sync(target)
+    except BaseException:
+        target.truncate(length)
+        raise
+    return min(length, size)
+
+
+def _overwrite(target: IO[bytes], draft: IO[bytes], stop: int) -> None:
+    """The first byte is spoilt until the end, so that no reader takes half of each for a whole file."""
+    target.seek(0)
+    write(target, b"\0")
+    _copy(target, draft, 1, stop)
+    target.truncate(draft.seek(0, os.SEEK_END))
+    _sync(target)
+    _copy(target, draft, 0, 1)
+    _sync(target)
+
+
+def _copy(target: IO[bytes], source: IO[bytes], start: int, stop: int) -> None:
+    source.seek(start)
+    target.seek(start)
+    for position in range(start, stop, _PIECE):
+        write(target, source.read(min(_PIECE, stop - position)))
+
+
+def _sync(stream: IO[bytes]) -> None:
+    stream.flush()
+    os.fsync(stream.fileno())
 
 
 def _binary(file: object, method: str) -> IO[bytes]:

@@ -15,7 +15,7 @@ from ._core import Array
 from ._creation import empty
 from ._errors import blamed_on
 from ._files import File
-from ._types import DeviceLike, DType, QueueLike, UsmType
+from ._types import DeviceLike, DType, DTypeLike, QueueLike, UsmType
 
 __all__ = ["load", "save"]
 
@@ -27,7 +27,8 @@ _LENGTH_FIELD = {(1, 0): 2, (2, 0): 4, (3, 0): 4}  # its bytes, by version of th
 def save(file: File, x: Array, /) -> None:
     """Write `x` in NumPy's .npy format, to a binary file or to exactly the path that is given.
 
-    A file at that path stays as it was until the new one is complete.
+    A file at that path stays as it was until the new contents are complete. It then gets them in place, so
+    its links, its owner and whoever has it open stay with it.
     """
     if not isinstance(x, Array):
         raise TypeError(f"save: expected a file and then an array, but got a {type(x).__name__}; use asarray")
@@ -47,22 +48,29 @@ def load(
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
     sycl_queue: QueueLike | None = None,
+    *,
+    dtype: DTypeLike | None = None,
 ) -> Array:
-    """The array in a .npy file, given by its path or as a binary file, which is left at the array's end."""
+    """The array in a .npy file, given by its path or as a binary file, which is left at the array's end.
+
+    With `dtype` it is cast on the way, which a device without double precision needs for doubles.
+    """
     with blamed_on("load"), _files.reading(file) as stream:
         name = repr(stream.name) if getattr(stream, "name", "") else "the file"
-        shape, is_fortran, dtype = _read_header(stream, name)
-        needed, left = math.prod(shape) * dtype.itemsize, _files.bytes_left(stream)
+        shape, is_fortran, stored = _read_header(stream, name)
+        needed, left = math.prod(shape) * stored.itemsize, _files.bytes_left(stream)
         if left is not None and left < needed:
             raise _truncated(name, f"has {left} of its {needed} bytes of data")
 
-        like = asarray(np.empty(0, dtype), device=device, usm_type=usm_type, sycl_queue=sycl_queue)
+        like = asarray(np.empty(0, stored), dtype, device=device, usm_type=usm_type, sycl_queue=sycl_queue)
         x = empty(
             shape, like.dtype, order="F" if is_fortran else "C", device=like.device, usm_type=like.usm_type
         )
         for block in _blocks(x.T if is_fortran else x):
-            data = _read(stream, block.size * dtype.itemsize, name, f"ends within its {needed} bytes of data")
-            block[...] = np.frombuffer(data, dtype).reshape(block.shape)
+            data = _read(
+                stream, block.size * stored.itemsize, name, f"ends within its {needed} bytes of data"
+            )
+            block[...] = np.frombuffer(data, stored).reshape(block.shape)
         return x
 
 
@@ -73,8 +81,8 @@ def _blocks(x: Array) -> Iterator[Array]:
     elif rows := _BLOCK // (x.nbytes // len(x)):
         yield from (x[start : start + rows] for start in range(0, len(x), rows))
     else:
-        for row in x:
-            yield from _blocks(row)
+        for row in range(len(x)):
+            yield from _blocks(x[row, ...])
 
 
 def _truncated(name: str, how: str) -> ValueError:

@@ -1,12 +1,15 @@
 """save and load."""
 
+import errno
 import gzip
 import io
 import itertools
 import os
 import resource
+import tempfile
 import threading
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,12 +21,14 @@ from helpers import (
     assert_matches,
     each,
     host,
+    isolated,
     new,
     sample,
     values_of,
 )
 
 import usmarray as xp
+import usmarray._files
 
 SHAPES = [(), (0, 3), (37,), (3, 5, 7)]
 
@@ -116,6 +121,79 @@ def test_a_save_keeps_links_and_permissions(tmp_path):
     (link := tmp_path / "link").symlink_to(real)
     xp.save(str(link), xp.arange(2))
     assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o600 and np.load(real).tolist() == [0, 1]
+
+
+@each("old_size", [0, 3, 500_000])
+def test_whatever_refers_to_a_file_sees_what_is_saved(old_size, tmp_path):
+    with tempfile.NamedTemporaryFile(dir=tmp_path) as file:
+        os.link(file.name, link := tmp_path / "link")
+        for step, name in enumerate([file.name, f"/dev/fd/{file.fileno()}", link], start=1):
+            link.write_bytes(b"?" * old_size)
+            xp.save(name, xp.arange(0, 999, step))
+            file.seek(0)
+            assert file.read() == link.read_bytes() == written(np.arange(0, 999, step))
+    assert list(tmp_path.iterdir()) == [link]
+
+
+def test_a_file_without_a_name_is_saved_to_through_its_descriptor(tmp_path):
+    with tempfile.TemporaryFile(dir=tmp_path) as file:
+        xp.save(f"/dev/fd/{file.fileno()}", xp.arange(3))
+        assert np.load(file).tolist() == [0, 1, 2]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_open_file_is_flushed(tmp_path):
+    with open(path := tmp_path / "x.npy", "wb") as file:
+        xp.save(file, xp.arange(3))
+        assert np.load(path).tolist() == [0, 1, 2]
+
+
+@isolated()
+def test_another_users_file_in_a_read_only_folder_is_saved_to_and_stays_theirs():
+    x = xp.arange(3)
+    xp.save(io.BytesIO(), x)  # loads the code, which the other user may not read
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "x.npy")).touch()
+        path.chmod(0o666)
+        owner, user = path.stat().st_uid, os.geteuid()
+        for mode in 0o777, 0o555:
+            os.chmod(folder, mode)
+            os.seteuid(user or 65534)  # root ignores permissions
+            xp.save(path, x + mode)
+            os.seteuid(user)
+            assert (np.load(path)[0], path.stat().st_uid, os.listdir(folder)) == (mode, owner, ["x.npy"])
+
+
+@each("error", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+def test_a_save_that_fails_at_any_write_loses_nothing(error, tmp_path, monkeypatch):
+    old, new, real_write = written(np.arange(300)), written(-np.arange(900)), usmarray._files.write
+    monkeypatch.setattr("usmarray._files._PIECE", 1000)
+    for failing in itertools.count():
+        writes = itertools.count()
+
+        def write(stream, data, failing=failing, writes=writes):
+            if next(writes) == failing:
+                raise error
+            real_write(stream, data)
+
+        (folder := tmp_path / str(failing)).mkdir()
+        (path := folder / "x.npy").write_bytes(old)
+        monkeypatch.setattr("usmarray._files.write", write)
+        try:
+            xp.save(path, -xp.arange(900))
+            break
+        except type(error) as raised:
+            drafts = [draft for draft in folder.iterdir() if draft != path]
+            if drafts:  # the disk failed while it overwrote the old contents
+                assert str(drafts[0]) in str(raised) and drafts[0].read_bytes() == new
+                assert path.read_bytes().startswith((old, b"\0"))
+            else:
+                assert path.read_bytes() in (old, new)
+    assert failing > 8 and path.read_bytes() == new
+
+
+def test_load_casts_on_request():
+    assert_matches(xp.load(io.BytesIO(written(np.arange(3.0))), dtype=xp.int8), np.int8([0, 1, 2]))
 
 
 def test_a_file_cut_anywhere_is_called_truncated():
