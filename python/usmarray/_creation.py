@@ -1,5 +1,6 @@
 """Creation functions. Those that convert existing data are in _conversion."""
 
+from numbers import Integral
 from typing import Literal
 
 from . import _core
@@ -161,7 +162,7 @@ def full_like(
 
 def _diagonal(k: int) -> int:
     """Any integer names a diagonal, and those beyond 64 bits lie outside every matrix."""
-    return max(-(2**62), min(k, 2**62)) if isinstance(k, int) else k
+    return max(-(2**62), min(int(k), 2**62)) if type(k) is not bool and isinstance(k, Integral) else k
 
 
 def eye(

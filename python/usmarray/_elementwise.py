@@ -21,7 +21,7 @@ def clip(
 
 
 def imag(x: Array, /) -> Array:
-    """A view of the imaginary part of `x`; for a real array, new zeros."""
+    """A view of the imaginary part of `x`; for a real array, read-only zeros."""
     return _core._imag(x)
 
 

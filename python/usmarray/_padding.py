@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ._conversion import to_numpy
+from ._conversion import host_values
 from ._core import Array, minimum
 from ._creation import arange, empty
 from ._elementwise import clip
@@ -41,8 +41,8 @@ def pad(
         raise TypeError(f"pad: expected an array, but got a {type(x).__name__}; convert it with asarray")
     if not isinstance(mode, str) or mode not in ("constant", *_SOURCES):
         raise ValueError(f"pad: mode is {mode!r}; use one of {('constant', *_SOURCES)}")
-    given = to_numpy(pad_width) if isinstance(pad_width, Array) else np.asarray(pad_width)
-    widths = _pairs("pad_width", given, x.ndim)
+    widths = _pairs("pad_width", host_values(pad_width, "pad", object), x.ndim)
+    widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in widths]
     if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
         raise ValueError(
             f"pad: pad_width is {pad_width!r}; give a number or pairs of integers, none negative"
@@ -73,7 +73,7 @@ def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
 
 def _with_constants(x: Array, widths: list[Any], values: Any) -> Array:
     fills = _pairs(
-        "constant_values", values if isinstance(values, Array) else np.asarray(values, object), x.ndim
+        "constant_values", values if isinstance(values, Array) else host_values(values, "pad", object), x.ndim
     )
     inner = tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True))
     shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]

@@ -1,5 +1,6 @@
 #include "usmarray/elementwise.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "ops/map.hpp"
@@ -27,7 +28,7 @@ Array compare(const Operation& op, Function function, std::span<Operand> operand
               const Output& output) {
   const DType first = own_dtype(operands[0]).value_or(dtype);
   const DType second = own_dtype(operands[1]).value_or(dtype);
-  if (kind(first) == Kind::integer && kind(second) == Kind::integer && kind(dtype) != Kind::integer) {
+  if (lack_common_integer(first, second)) {
     return evaluate(op, {Form::mixed_comparison, dtype, bool_, function}, operands, output);
   }
   for (Operand& operand : operands) {
@@ -86,6 +87,25 @@ Array apply(Function function, std::span<Operand> operands, const Output& output
   return evaluate(op, {Form::function, dtype, info.result_dtype(dtype), function}, operands, output);
 }
 
+/// The least and the greatest value of an integer dtype.
+std::pair<std::int64_t, std::uint64_t> integer_range(DType dtype) {
+  const std::uint64_t ones = ~std::uint64_t{0} >> (64 - 8 * itemsize(dtype));
+  if (is_unsigned_integer(dtype)) return {0, ones};
+  return {-static_cast<std::int64_t>(ones / 2) - 1, ones / 2};
+}
+
+/// A bound of a wider or otherwise signed integer dtype becomes the nearest value of `dtype`.
+Operand saturated(const Operation& op, const Operand& bound, DType dtype) {
+  const std::optional<DType> own = own_dtype(bound);
+  if (!own || kind(*own) != Kind::integer || kind(dtype) != Kind::integer || can_cast(*own, dtype))
+    return bound;
+  const auto [least, greatest] = integer_range(dtype);
+  if (const Array* x = bound.array()) return cast(op, clip(*x, least, greatest), dtype);
+  const Scalar& value = *bound.scalar();
+  if (core::fits(value, dtype)) return value.typed(dtype);
+  return value.to_complex().real() < 0 ? Scalar{least} : Scalar{greatest};
+}
+
 Array part(const Array& x, int index) {
   Layout parts = layout(x);
   for (std::int64_t& stride : parts.strides) stride *= 2;
@@ -121,7 +141,14 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
   };
   const bool below = binds(min, -1);
   const bool above = binds(max, 1);
-  const std::array<Operand, 3> operands{x, below ? *min : x, above ? *max : x};
+  // Integer bounds saturate, unless the other one makes the result floating.
+  const bool stays_integer = std::ranges::none_of(std::array{&min, &max}, [](const auto* bound) {
+    return *bound && kind(promote({&**bound, 1})) > Kind::integer;
+  });
+  const auto fitted = [&](const Operand& bound) {
+    return stays_integer ? saturated(op, bound, x.dtype()) : bound;
+  };
+  const std::array<Operand, 3> operands{x, below ? fitted(*min) : x, above ? fitted(*max) : x};
   const DType dtype = op.promote(operands);
   const Formula formula{below && above ? Form::clip : Form::function, dtype, dtype,
                         below ? Function::maximum : Function::minimum};
@@ -129,13 +156,7 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
   const auto inputs = below && above ? std::span<const Operand>{operands} : one_bound;
 
   if (dtype == x.dtype() || kind(dtype) != kind(x.dtype())) return evaluate(op, formula, inputs, output);
-  Array clipped = evaluate(op, formula, inputs, {.order = output.order});
-  if (kind(dtype) == Kind::integer) {  // a wider bound may have pushed values out of x's range
-    const std::int64_t span = std::int64_t{1} << 8 * itemsize(x.dtype());
-    const std::int64_t least = is_signed_integer(x.dtype()) ? -span / 2 : 0;
-    clipped = clip(clipped, least, least + span - 1);
-  }
-  clipped = cast(op, clipped, x.dtype());
+  const Array clipped = cast(op, evaluate(op, formula, inputs, {.order = output.order}), x.dtype());
   if (output.out) op.check_output(*output.out, shape_for(*output.out, clipped.shape()), clipped.dtype());
   return deliver(op, clipped, output.out);
 }
@@ -147,8 +168,8 @@ Array real(const Array& x) {
 
 Array imag(const Array& x) {
   if (tracer) return record("imag", imag, x);
-  return kind(x.dtype()) == Kind::complex ? part(x, 1)
-                                          : filled(Operation{"imag", x}, x.shape(), x.dtype(), 0);
+  if (kind(x.dtype()) == Kind::complex) return part(x, 1);
+  return filled(Operation{"imag", x}, x.shape(), x.dtype(), 0).read_only();  // a write would not reach `x`
 }
 
 }  // namespace usmarray

@@ -16,14 +16,24 @@ namespace {
 
 using Wide = __int128;
 
-/// The value of a bool or of an integer of up to 64 bits.
+/// The value of a bool or an integer. Beyond 64 bits it has been rounded, but not into their range.
 std::optional<Wide> exact(const Scalar& scalar) {
   return std::visit(
       []<class T>(T value) -> std::optional<Wide> {
         if constexpr (std::integral<T>) return value;
+        if constexpr (std::same_as<T, Scalar::Huge>) {
+          if (std::abs(value.value) < 0x1p120)
+            return static_cast<Wide>(value.value) - (value.value == -0x1p63);
+        }
         return std::nullopt;
       },
       scalar.value());
+}
+
+Scalar to_scalar(Wide value) {
+  if (value == static_cast<int64_t>(value)) return static_cast<int64_t>(value);
+  if (value == static_cast<std::uint64_t>(value)) return static_cast<std::uint64_t>(value);
+  return Scalar{Scalar::Huge{static_cast<double>(value)}};
 }
 
 void fill_ramp(const Operation& op, const Array& out, DType compute, core::Value start, core::Value step) {
@@ -58,8 +68,7 @@ Array integer_range(const Operation& op, const Scalar& start, Wide step, int64_t
     // Both ends must fit.
     const Wide last = *exact(start) + step * (length - 1);
     core::encode(op.name(), start, dtype);
-    core::encode(op.name(), last < 0 ? Scalar{static_cast<int64_t>(last)} : static_cast<std::uint64_t>(last),
-                 dtype);
+    core::encode(op.name(), to_scalar(last), dtype);
   }
   Array out = op.allocate({length}, dtype);
   fill_ramp(op, out, uint64, core::Value::of(static_cast<std::uint64_t>(*exact(start))),
@@ -97,8 +106,8 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const 
   if (stride == 0) fail<ValueError>(op, "the step is 0; it must be positive or negative");
 
   const bool is_exact = exact(start) && exact(stop) && exact(step);
-  if (!is_exact && given == Kind::integer && kind(dtype) == Kind::integer &&
-      (!exact(start) || !exact(stop))) {
+  const bool starts_huge = std::holds_alternative<Scalar::Huge>(start.value());
+  if (given == Kind::integer && kind(dtype) == Kind::integer && (starts_huge || !exact(stop))) {
     fail<OverflowError>(op, "the bounds {} and {} do not fit in 64 bits; give a floating dtype", start, stop);
   }
   const int64_t length =

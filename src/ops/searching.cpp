@@ -1,10 +1,13 @@
 // nonzero and searchsorted. The chapter's other functions are reductions or elementwise.
 #include "usmarray/searching.hpp"
 
+#include <limits>
+
 #include "kernels/sort.hpp"
 #include "ops/lookup.hpp"
 #include "ops/map.hpp"
 #include "ops/record.hpp"
+#include "usmarray/operators.hpp"
 
 namespace usmarray {
 
@@ -27,6 +30,14 @@ Array searchsorted(const Array& x1, const Operand& x2, Side side, const std::opt
                      core::tuple(x1.shape()));
   }
   const DType dtype = op.promote({x1, x2});
+  if (const auto own = own_dtype(x2); own && lack_common_integer(x1.dtype(), *own)) {
+    // The needles are looked for in the array's 64 bits, and those beyond them go to one end.
+    const Array needles = to_array(op, x2, *own);
+    const Array places =
+        searchsorted(x1, cast(op, needles, core::accumulator_dtype(x1.dtype())), side, sorter);
+    return *own == uint64 ? where(needles > std::numeric_limits<int64_t>::max(), x1.size(), places)
+                          : where(needles < 0, 0, places);
+  }
   if (const Scalar* needle = x2.scalar(); needle && !core::fits(*needle, dtype)) {
     return filled(op, {}, int64, needle->to_complex().real() < 0 ? 0 : x1.size());
   }

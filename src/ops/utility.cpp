@@ -38,12 +38,14 @@ Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>
     shape[along] = std::max<int64_t>(shape[along] - n, 0);
     return op.allocate(std::move(shape), result.dtype());
   }
+  const DType dtype = result.dtype();
+  if (n > 1) result = cast(op, result, core::compute_dtype(dtype));
   for (; n > 0; --n) {
     const Array later = slice(result, along, 1, result.shape()[along]);
     const Array earlier = slice(result, along, 0, -1);
     result = result.dtype() == bool_ ? later != earlier : later - earlier;
   }
-  return result;
+  return cast(op, result, dtype);
 }
 
 bool allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {

@@ -203,6 +203,13 @@ def clip(_, a, min=None, max=None):
     return result.astype(a.dtype)
 
 
+@defines("diff")
+def diff(_, a, **kwargs):
+    """Half types round once."""
+    dtype = np.diff(a, **kwargs).dtype
+    return np.diff(computed(a), **kwargs).astype(dtype)
+
+
 @defines("where")
 def where(_, condition, a, b):
     return np.where(condition, cast(a, promote(a, b)), cast(b, promote(a, b)))

@@ -3,11 +3,26 @@
 import array
 import ctypes
 import itertools
+from decimal import Decimal
+from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import reference
-from helpers import COMPLEXES, DTYPES, REALS, USM_TYPES, assert_matches, each, new, sample, values_of
+from helpers import (
+    COMPLEXES,
+    DTYPES,
+    REALS,
+    USM_TYPES,
+    assert_matches,
+    each,
+    expressions,
+    new,
+    on_cpu,
+    sample,
+    values_of,
+)
 from reference import Near
 
 import usmarray as xp
@@ -147,12 +162,63 @@ def test_asarray_changes_the_usm_kind_by_copying():
         assert y.usm_type == target and (y.data_ptr == x.data_ptr) == (source == target)
 
 
-def test_nested_sequences_may_hold_buffers_but_no_masked_arrays():
+def test_nested_sequences_may_hold_buffers():
     rows = [array.array("f", [1, 2]), bytearray([3, 4]), (ctypes.c_int16 * 2)(5, 6)]
     assert xp.to_numpy(xp.asarray(rows)).tolist() == [[1, 2], [3, 4], [5, 6]]
     assert xp.to_numpy(xp.asarray([*rows, xp.zeros(2)])).tolist() == [[1, 2], [3, 4], [5, 6], [0, 0]]
-    with pytest.raises(TypeError, match="lose its mask"):
-        xp.asarray([np.ma.array([1], mask=True)])
+
+
+@expressions("""
+    xp.asarray(m); xp.asarray(m, dtype=xp.float32); xp.asarray([m, m]); xp.asarray([x, m]); xp.from_dlpack(m)
+    xp.asarray([1, np.ma.masked]); xp.asarray(lazy); xp.asarray([lazy]); xp.asarray(described)
+    x.__setitem__(..., m); x.__setitem__(0, np.ma.masked); x.put([0, 1], m); np.copyto(x, m)
+    np.full_like(x, m); np.quantile(x, m); np.quantile(x, [m]); xp.pad(x, m); xp.pad(x, 1, constant_values=m)
+""")
+def test_a_masked_array_is_refused_by_any_way_in(code):
+    m = np.ma.array([0, 1], mask=[False, True])
+    lazy = type("Lazy", (), {"__array__": lambda *_, **__: m})()
+    described = SimpleNamespace(__array_interface__=m.data.__array_interface__ | {"mask": ~m.mask})
+    with pytest.raises(TypeError, match="masked array would lose its mask"):
+        eval(code, globals() | {"m": m, "lazy": lazy, "described": described, "x": xp.ones(2)})
+
+
+def test_asarray_takes_images_and_whatever_else_has_an_array_interface():
+    a = sample("uint8", (4, 5, 3))
+    described = SimpleNamespace(__array_interface__=a.__array_interface__)
+    for source in (
+        pytest.importorskip("PIL.Image").fromarray(a),
+        described,
+        SimpleNamespace(__array_struct__=a.__array_struct__),
+    ):
+        assert_matches(xp.asarray(source), a)
+        assert_matches(xp.asarray([source, source], dtype=xp.float32), np.float32([a, a]))
+    if on_cpu():
+        assert xp.asarray(described, copy=False).data_ptr == a.ctypes.data
+
+
+def test_asarray_promotes_the_columns_of_a_data_frame():
+    frame = pytest.importorskip("pandas").DataFrame({"count": [3, 2**60 + 1], "seen": [True, False]})
+    assert_matches(xp.asarray(frame), np.int64([[3, 1], [2**60 + 1, 0]]))
+    assert_matches(xp.asarray(frame[:1].assign(share=0.5)), np.float64([[3, 1, 0.5]]))
+    assert_matches(xp.asarray(frame[:1], dtype=xp.float32), np.float32([[3, 1]]))
+    with pytest.raises(TypeError, match=r"^asarray: dtype .* is not supported"):
+        xp.asarray(frame.assign(name="a"))
+
+
+def test_asarray_casts_other_kinds_of_number():
+    assert_matches(xp.asarray([Fraction(1, 2), Decimal(2)], dtype=xp.float32), np.float32([0.5, 2]))
+
+
+def test_the_end_of_a_range_may_lie_beyond_its_dtype():
+    for bounds, dtype in [
+        ((0, 2**64, 2**62), xp.uint64),
+        ((2**64 - 3, 2**64, 1), xp.uint64),
+        ((0, -(2**63) - 1, -(2**62)), xp.int64),
+        ((7, 2**70, 2**71), xp.int8),
+    ]:
+        assert_matches(xp.arange(*bounds, dtype=dtype), np.array(range(*bounds), dtype))
+    with pytest.raises(OverflowError, match=r"^arange: "):
+        xp.arange(0, 2**65, 2**62, dtype=xp.uint64)
 
 
 def test_a_diagonal_may_lie_beyond_64_bits():

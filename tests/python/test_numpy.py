@@ -91,6 +91,27 @@ CORNERS = """
     (v[::2].ravel().fill(0), v); (a.T.ravel("F").fill(0), a); a.T.tobytes("A")
     np.round(n + 1j, 1).imag; np.round(a / 0 + 1j, -1).imag; (np.nan_to_num(n, copy=False), n)
 """
+# `f` is float32([2**24, 0.1]), `b` is int8([-100, 1, 100]) and `w` has infinities.
+PROMOTION = """
+    np.isin(f, 2**24 + 1); np.isin(f, 0.1); np.isin(2**24 + 1, f); np.isin(b, 2**70); np.isin(b, 1.0)
+    np.searchsorted(f[::-1], 2**24 + 1); f[::-1].searchsorted(0.1, "right"); np.array_equal(f[0], 2**24 + 1)
+    np.clip(b, i[0, :1] + 300, i[0, :1] + 400); b.clip(np.int16(300)); np.clip(b, -1000, 50); np.clip(b, 0.5, 2)
+    np.clip(f, np.float64(0.1), None); np.clip(5, b, b + 1); np.clip(b, a_min=0, a_max=None); np.clip(b)
+    np.floor_divide(w, w[:, None]); np.floor_divide(1, w); np.floor_divide(b, 7); np.reciprocal(b)
+    np.power(b, abs(b) % 3); np.var(f, ddof=2); np.std(a, 0, ddof=7); np.var(v[:1], ddof=1)
+    (np.put(a, [[0, 1], [2, 3]], [[9], [8]]), a); (a.put([0, 1, 2], v[:2]), a); (a.put([5], v), a)
+    (a.put([5], []), a); (a.put([1, 1, 1], v), a)
+"""
+# `u` makes a NumPy integer.
+INTEGER_ARGUMENTS = """
+    a.diagonal(u(1)); np.trace(a, u(2), u(1), u(0)); np.round(f, u(2)); np.array_split(np.tile(v, 40), u(3))
+    np.split(a, [u(1), u(4)], u(1)); np.array(a, ndmin=u(1), like=a); np.array(v, ndmin=u(3), like=a)
+    np.pad(v, (u(1), 2)); np.pad(a, u(2), "reflect"); np.nanvar(f, ddof=u(1)); np.var(f, ddof=u(1))
+    np.roll(a, u(3), u(1)); np.tril(a, u(1)); np.diff(a, u(2), u(0)); np.repeat(v, u(2)); np.tile(v, u(2))
+    np.percentile(a, u(30)); np.unravel_index(i, (u(100), u(100))); np.bincount(i[0], minlength=u(9))
+    a[u(1), u(5) : u(1) : -1]; np.size(a, u(1)); np.moveaxis(a, u(1), u(0)); np.tensordot(a, a.T, u(1))
+    a.reshape(u(8), -1); np.take(a, u(3), u(1)); np.arange(u(5), u(1), -1, dtype=int, like=a)
+"""
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 
 
@@ -98,12 +119,22 @@ def names(place):
     data = tables(np.asarray)
     a = data["a"]
     data |= {"v": a[0], "s": np.sort(a[1]), "z": a + 1j * a[::-1]}
+    data |= {"f": np.float32([2**24, 0.1]), "b": np.int8([-100, 1, 100])}
+    data["w"] = np.array([-np.inf, -2, 0, 3, np.inf, np.nan])
     return {"np": np} | {name: place(values) for name, values in data.items()}
 
 
-@expressions(METHODS + UFUNC_FORMS + CALLS + CORNERS)
+@expressions(METHODS + UFUNC_FORMS + CALLS + CORNERS + PROMOTION)
 def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names)
+
+
+@expressions(INTEGER_ARGUMENTS)
+def test_a_numpy_integer_is_as_good_as_pythons(code):
+    want = eval(code, names(xp.asarray) | {"u": int})
+    for integer in np.uint8, np.int8, np.uint64:
+        got = eval(code, names(xp.asarray) | {"u": integer})
+        assert repr(host(got)) == repr(host(want)), integer
 
 
 def test_every_function_is_among_the_calls():
@@ -154,7 +185,7 @@ def test_nan_reductions_at_the_limits_of_a_dtype():
     np.copyto(i, a); np.copyto(i, 0.5); np.copyto(i, [0.5]); np.concatenate([a, a], dtype=int)
     np.stack([a], out=i[None]); np.round(a, 1, i); np.cumsum(a, 0, out=i); np.nanmean(n, 0, out=i[0])
     np.var(a, dtype=int); np.std(a, dtype=int); np.nanmean(n, dtype=int); np.nanvar(i, dtype=int)
-    np.quantile(a, 0.5, method="nearest"); np.percentile(z, 5)
+    np.quantile(a, 0.5, method="nearest"); np.percentile(z, 5); np.clip(a, 0); np.clip(a, a_max=1)
 """)
 @each("usm_type", ["device", "shared"])
 def test_the_rest_is_refused_by_name(code, usm_type):
@@ -166,7 +197,7 @@ def test_the_rest_is_refused_by_name(code, usm_type):
     np.split(a, 4); np.array_split(a, 0); np.cumsum(a, out=v); np.unravel_index(i, (2, 2))
     np.ravel_multi_index((i, i), (2, 9)); np.hstack([a, v]); np.quantile(a, 50)
     np.ravel_multi_index((i, i), (2**40, 2**40)); np.ravel_multi_index((i, i), 6)
-    np.put(a, [[0, 1], [2, 3]], [[9], [8]]); np.round(a, 400)
+    np.round(a, 400); np.clip(a, 0, 9, max=1); np.clip(a, 0, None, min=1); np.power(b, b)
 """)
 def test_bad_values_are_refused_by_name(code):
     with pytest.raises(ValueError, match=f"^{code[3:].partition('(')[0]}: "):

@@ -1,20 +1,30 @@
 """Devices without fp64, which USMARRAY_MASK_FP64 imitates."""
 
-from helpers import disguised, needs_disguise, run_python
+import array
+import io
+import pickle
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from helpers import assert_matches, disguised, isolated, needs_disguise, run_python
+
+import usmarray as xp
+
+without_fp64 = isolated(USMARRAY_MASK_FP64="1")
 
 
 def test_without_fp64_the_defaults_are_single_and_doubles_are_refused():
     script = """
-        import types, numpy as np, pytest
+        import numpy as np, pytest
         info = xp.__array_namespace_info__()
         assert "float64" not in info.dtypes() and info.default_dtypes()["complex floating"] == xp.complex64
         i = xp.arange(1, 5)
         results = [
-            xp.zeros(2), xp.arange(2.0), xp.linspace(0, 1, 3), xp.asarray([0.5]), xp.asarray(np.ones(2)),
+            xp.zeros(2), xp.arange(2.0), xp.linspace(0, 1, 3), xp.asarray([0.5]), xp.asarray(0.5),
             i / 2, i * 0.5, xp.exp(i), xp.mean(i), xp.var(i), xp.median(i), i + xp.ones(4), xp.bincount(i, i),
         ]
-        producer = types.SimpleNamespace(__dlpack__=np.ones(2).__dlpack__, __dlpack_device__=lambda: (1, 0))
-        results += [xp.asarray(producer), xp.asarray(producer, dtype=xp.float32)]
+        results += [xp.asarray([np.float32(1), 0.5]), i * np.float64(2), np.quantile(i, 0.3)]
         assert {result.dtype for result in results} == {xp.float32}
         assert xp.to_numpy(i / 2).tolist() == [0.5, 1, 1.5, 2]
         for refused in (lambda: xp.astype(i, xp.float64), lambda: xp.ones(1, dtype=xp.complex128)):
@@ -22,6 +32,45 @@ def test_without_fp64_the_defaults_are_single_and_doubles_are_refused():
                 refused()
     """
     assert run_python(script, USMARRAY_MASK_FP64="1") == ""
+
+
+@without_fp64
+def test_doubles_are_narrowed_only_on_request():
+    a = np.float64([16777217])
+    sources = [a, a[0], [a], [a[0], 0.5], a.astype(">f8"), array.array("d", a)]
+    sources += [SimpleNamespace(__array_interface__=a.__array_interface__)]
+    sources += [SimpleNamespace(__dlpack__=a.__dlpack__, __dlpack_device__=a.__dlpack_device__)]
+    for source in sources:
+        pytest.raises(TypeError, xp.asarray, source).match(
+            "no double precision, so no float64; ask for dtype="
+        )
+        assert xp.asarray(source, dtype=xp.int32).reshape(-1)[0].item() == 16777217
+        assert xp.asarray(source, dtype=xp.float32).reshape(-1)[0].item() == 16777216
+    pytest.raises(TypeError, xp.asarray, a + 1j).match("no complex128")
+    pytest.raises(TypeError, xp.asarray, a + 1j, dtype=xp.float32).match("imaginary")
+    pytest.raises(TypeError, xp.full, 2, a[0]).match("^full: .*no float64")
+    table = np.arange(12.0).reshape(3, 4).T[::-1] + 1j
+    assert_matches(xp.asarray(table, dtype=xp.complex64), table.astype("complex64"))
+
+
+@without_fp64
+def test_stored_doubles_are_narrowed_only_on_request():
+    np.save(file := io.BytesIO(), np.float64([16777217]))
+    pytest.raises(TypeError, xp.load, io.BytesIO(file.getvalue())).match("^load: .*no float64")
+    assert xp.load(io.BytesIO(file.getvalue()), dtype=xp.int32).item() == 16777217
+
+    class Stored:
+        def __reduce__(self):
+            return xp.ones(1).__reduce__()[0], (2, np.float64([16777217]), None, "device", "float64")
+
+    pytest.raises(TypeError, pickle.loads, pickle.dumps(Stored())).match("^pickle: .*no float64")
+
+
+@without_fp64
+def test_can_cast_follows_the_device_of_an_array():
+    x = xp.ones(1, dtype=xp.float32)
+    assert not xp.can_cast(x, xp.float64) and not xp.can_cast(x, xp.complex128)
+    assert xp.can_cast(x, xp.complex64) and xp.can_cast(x.dtype, xp.float64)
 
 
 @needs_disguise

@@ -1,11 +1,12 @@
 """The array object, and which functions share memory."""
 
 import gc
+import itertools
 import operator
 
 import numpy as np
 import pytest
-from helpers import DTYPES, LAYOUTS, assert_matches, each, host, new, values_of
+from helpers import DTYPES, LAYOUTS, assert_matches, each, expressions, host, new, values_of
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
@@ -113,3 +114,23 @@ def test_0d_arrays_convert_to_python_scalars():
             assert (int(x[1]), float(x[1])) == (1, 1), dtype
     assert operator.index(xp.asarray(2**64 - 1, dtype=xp.uint64)) == 2**64 - 1
     assert (int(xp.asarray(-2.75)), int(xp.asarray(1e30))) == (-2, int(1e30))
+
+
+@each("layout", LAYOUTS)
+def test_a_diagonal_is_a_view(layout):
+    x = new("int32", (3, 4, 5), layout)
+    for offset, (first, second) in itertools.product(range(-6, 7), itertools.permutations([0, 1, -1], 2)):
+        assert_matches(x.diagonal(offset, first, second), host(x).diagonal(offset, first, second))
+    assert x.diagonal().data_ptr == x.data_ptr
+
+
+@expressions("x.diagonal(); np.diagonal(x, 1); x.imag; xp.imag(x); np.imag(x)")
+def test_a_write_that_would_not_reach_the_array_is_refused(code):
+    part = eval(code, globals() | {"x": xp.ones((3, 3))})
+    with pytest.raises(ValueError, match="read-only"):
+        part[...] = 2
+
+
+def test_flags_compare_by_value():
+    x, y = xp.ones((2, 3)), xp.ones((4, 5))
+    assert x.flags == y.flags != y.T.flags and len({x.flags, y.flags, y.T.flags}) == 2

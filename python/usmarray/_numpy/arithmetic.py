@@ -1,5 +1,6 @@
 """Elementwise functions that are not ufuncs in NumPy, and products."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,10 +10,20 @@ import usmarray as xp
 
 from .._core import Array
 from .._types import DType, Ints, Operand
-from .results import cast, into, strong
+from .results import cast, compared, into, strong, widened
 
 
-def clip(
+def clip(a: Array, *args: Any, **kwargs: Any) -> Array:
+    """NumPy's function takes both of `a_min` and `a_max` or neither, where its method is lenient."""
+    old_names = len(args[:2]) + len(kwargs.keys() & {"a_min", "a_max"})
+    if old_names == 1:
+        raise TypeError("only one of a_min and a_max is given; pass None for the other")
+    if old_names and kwargs.keys() & {"min", "max"}:
+        raise ValueError("min or max is given beside a_min and a_max; give one pair of bounds")
+    return clip_method(a, *args, **kwargs)
+
+
+def clip_method(
     a: Array,
     a_min: Operand | None = None,
     a_max: Operand | None = None,
@@ -21,13 +32,19 @@ def clip(
     min: Operand | None = None,
     max: Operand | None = None,
 ) -> Array:
-    """The elements limited to the bounds that are given."""
-    return xp.clip(a, min if a_min is None else a_min, max if a_max is None else a_max, out=out)
+    """The elements limited to the bounds that are given, in the dtype that they all promote to."""
+    if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+        raise ValueError("clip: a bound is given twice; leave out min and max")
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    typed = [bound for bound in (low, high) if isinstance(bound, Array | np.generic)]
+    for bound in typed:
+        a = strong(a, bound)
+    return xp.clip(cast(a, xp.result_type(a, *typed)) if isinstance(a, Array) else a, low, high, out=out)
 
 
 def round(a: Array, decimals: int = 0, out: Array | None = None) -> Array:
     """The elements rounded to so many decimals, ties to even."""
-    is_whole = xp.isdtype(a.dtype, ("bool", "integral"))
+    decimals, is_whole = operator.index(decimals), xp.isdtype(a.dtype, ("bool", "integral"))
     if decimals == 0 or (decimals > 0 and is_whole):
         return xp.round(a, out=out)
     if abs(decimals) > 308:
@@ -37,9 +54,11 @@ def round(a: Array, decimals: int = 0, out: Array | None = None) -> Array:
         round(a.real, decimals, result.real)
         round(a.imag, decimals, result.imag)
         return into(out, result)
-    scale = 10.0 ** abs(decimals)
-    rounded = xp.round(a * scale) / scale if decimals > 0 else xp.round(a / scale) * scale
-    return into(out, cast(rounded, a.dtype))
+    scale, wide = 10.0 ** abs(decimals), widened(a)
+    if decimals < 0:
+        return into(out, cast(xp.round(wide / scale) * scale, a.dtype))
+    scaled = wide * scale  # what overflows here has no such decimals
+    return into(out, cast(xp.where(xp.isfinite(scaled), xp.round(scaled) / scale, wide), a.dtype))
 
 
 def nan_to_num(
@@ -61,7 +80,7 @@ def isclose(a: Operand, b: Operand, rtol: float = 1e-5, atol: float = 1e-8, equa
         if not isinstance(x, Array | int | float | complex | np.generic):
             raise TypeError(f"expected an array or a number, but got a {type(x).__name__}; use asarray")
     dtype = xp.result_type(a, b, 1.0)  # integers would wrap around
-    a, b = (cast(x, dtype) if isinstance(x, Array) else xp.full((), x, dtype) for x in (a, b))
+    a, b = (widened(cast(x, dtype) if isinstance(x, Array) else xp.full((), x, dtype)) for x in (a, b))
     close = ((xp.abs(a - b) <= atol + rtol * xp.abs(b)) & xp.isfinite(b)) | (a == b)
     return close | (xp.isnan(a) & xp.isnan(b)) if equal_nan else close
 
@@ -73,7 +92,7 @@ def allclose(a: Operand, b: Operand, rtol: float = 1e-5, atol: float = 1e-8, equ
 def array_equal(a1: Array, a2: Array, equal_nan: bool = False) -> bool:
     if np.shape(a1) != np.shape(a2):
         return False
-    same = xp.equal(a1, a2)
+    same = xp.equal(compared(a1, a2), compared(a2, a1))
     return bool(xp.all(same | ((a1 != a1) & (a2 != a2)) if equal_nan else same))
 
 

@@ -1,5 +1,6 @@
 """New arrays in the image of another."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,8 @@ def array(
     ndmin: int = 0,
 ) -> Array:
     x = xp.asarray(object, dtype, copy, order)
-    return xp.expand_dims(x, range(ndmin - x.ndim)) if ndmin > x.ndim else x
+    missing = operator.index(ndmin) - x.ndim
+    return xp.expand_dims(x, range(missing)) if missing > 0 else x
 
 
 def asarray(

@@ -10,10 +10,11 @@ import numpy as np
 
 import usmarray as xp
 
+from .. import _core
 from .._conversion import assigned_array, index_array
 from .._core import Array
 from .._types import IndexMode, Ints, Operand
-from .results import cast, into
+from .results import cast, compared, into
 
 
 def _indices(given: Any, a: Array, function: str) -> Array:
@@ -33,9 +34,14 @@ def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
 
 
 def put(a: Array, ind: Any, v: Any, mode: IndexMode = "raise") -> None:
-    """Write at positions of the flattened array. `v` has one value, or one for each position."""
-    values = v if isinstance(v, Array) else assigned_array(v, a)
-    xp.put(a, xp.reshape(_indices(ind, a, "put"), -1), xp.reshape(values, -1), mode=mode)
+    """Write at positions of the flattened array. The values start over if they run out."""
+    indices = xp.reshape(_indices(ind, a, "put"), -1)
+    values = xp.reshape(v if isinstance(v, Array) else assigned_array(v, a), -1)
+    if values.size == 0:
+        return
+    if values.size not in (1, indices.size):
+        values = xp.tile(values, -(-indices.size // values.size))[: indices.size]
+    xp.put(a, indices, values, mode=mode)
 
 
 def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
@@ -44,10 +50,8 @@ def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
 
 
 def diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A copy of a diagonal, as the last axis."""
-    matrices = xp.moveaxis(a, (axis1, axis2), (-2, -1))[..., max(-offset, 0) :, max(offset, 0) :]
-    steps = xp.arange(min(matrices.shape[-2:]), device=a.device, usm_type=a.usm_type)
-    return matrices[..., steps, steps]
+    """A read-only view of a diagonal, as the last axis."""
+    return _core._diagonal(a, offset, axis1, axis2)
 
 
 def flatnonzero(a: Array) -> Array:
@@ -92,7 +96,7 @@ def searchsorted(
     a: Array, v: Operand, side: Literal["left", "right"] = "left", sorter: Array | None = None
 ) -> Array:
     """Where each of `v` would go in the sorted array."""
-    return xp.searchsorted(a, v, side=side, sorter=sorter)
+    return xp.searchsorted(a, compared(v, a), side=side, sorter=sorter)
 
 
 def sort(a: Array, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Array:
@@ -107,7 +111,7 @@ def argsort(a: Array, axis: int | None = -1, kind: str | None = None, *, stable:
 def isin(
     element: Operand, test_elements: Operand, assume_unique: bool = False, invert: bool = False
 ) -> Array:
-    return xp.isin(element, test_elements, invert=invert)
+    return xp.isin(compared(element, test_elements), compared(test_elements, element), invert=invert)
 
 
 def unique(

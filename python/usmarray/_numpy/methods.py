@@ -95,7 +95,7 @@ class Methods:
     argmin = reductions.argmin
     argsort = indexing.argsort
     astype = astype
-    clip = arithmetic.clip
+    clip = arithmetic.clip_method
     conj = conj
     conjugate = conj
     copy = copy

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import usmarray as xp
 
 from .._core import Array
-from .._types import DTypeLike, Ints
-from .results import cast, cast_for_average, into, scan
+from .._types import DType, DTypeLike, Ints
+from .results import cast, cast_for_average, into, scan, widened
 
 
 def _is_inexact(a: Array) -> bool:
@@ -21,16 +21,24 @@ def _with_losers(a: Array, infinity: float) -> Array:
     return _filled(a, complex(infinity, infinity) if a.dtype.kind == "c" else infinity)
 
 
-def _widened(a: Array, dtype: DTypeLike | None) -> Array:
-    """In at least single precision, which can count the elements."""
-    a = cast_for_average(a, dtype)
-    return cast(a, xp.result_type(a, xp.float32))
+def _result_dtype(natural: DType, dtype: DTypeLike | None, out: Array | None) -> DTypeLike:
+    """As for the reductions that keep NaNs, a wider `out` widens it."""
+    if dtype is not None:
+        return dtype
+    return out.dtype if isinstance(out, Array) and xp.can_cast(natural, out.dtype) else natural
 
 
 def _average(terms: Array, missing: Array, axis: Ints | None, keepdims: bool, ddof: float = 0) -> Array:
     total = xp.sum(xp.where(missing, 0, terms), axis=axis, keepdims=keepdims)
-    divisor = cast(xp.count_nonzero(~missing, axis=axis, keepdims=keepdims), total.real.dtype) - ddof
+    divisor = cast(xp.count_nonzero(~missing, axis=axis, keepdims=keepdims), total.real.dtype) - float(ddof)
     return xp.where(divisor > 0, total / divisor, xp.nan)
+
+
+def _variance(a: Array, axis: Ints | None, dtype: DTypeLike | None, ddof: float, keepdims: bool) -> Array:
+    """In at least single precision, which can count the elements and hold their squares."""
+    wide, missing = widened(cast_for_average(a, dtype)), xp.isnan(a)
+    squares = xp.square(xp.abs(wide - _average(wide, missing, axis, keepdims=True)))
+    return _average(squares, missing, axis, keepdims, ddof)
 
 
 def _extreme(
@@ -109,8 +117,9 @@ def nanmean(
 ) -> Array:
     if not _is_inexact(a):
         return xp.mean(a, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
-    mean = _average(_widened(a, dtype), xp.isnan(a), axis, keepdims)
-    return into(out, cast(mean, a.dtype if dtype is None else dtype))
+    dtype = _result_dtype(a.dtype, dtype, out)
+    mean = _average(widened(cast_for_average(a, dtype)), xp.isnan(a), axis, keepdims)
+    return into(out, cast(mean, dtype))
 
 
 def nanvar(
@@ -123,10 +132,8 @@ def nanvar(
 ) -> Array:
     if not _is_inexact(a):
         return xp.var(cast_for_average(a, dtype), axis=axis, ddof=ddof, keepdims=keepdims, out=out)
-    wide, missing = _widened(a, dtype), xp.isnan(a)
-    squares = xp.square(xp.abs(wide - _average(wide, missing, axis, keepdims=True)))
-    variance = _average(squares, missing, axis, keepdims, ddof)
-    return into(out, cast(variance, a.real.dtype if dtype is None else dtype))
+    variance = _variance(a, axis, dtype, ddof, keepdims)
+    return into(out, cast(variance, _result_dtype(a.real.dtype, dtype, out)))
 
 
 def nanstd(
@@ -137,4 +144,7 @@ def nanstd(
     ddof: float = 0,
     keepdims: bool = False,
 ) -> Array:
-    return xp.sqrt(nanvar(a, axis, dtype, None, ddof, keepdims), out=out)
+    if not _is_inexact(a):
+        return xp.std(cast_for_average(a, dtype), axis=axis, ddof=ddof, keepdims=keepdims, out=out)
+    deviation = xp.sqrt(_variance(a, axis, dtype, ddof, keepdims))
+    return into(out, cast(deviation, _result_dtype(a.real.dtype, dtype, out)))

@@ -9,9 +9,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 import usmarray as xp
 
+from .._conversion import host_values
 from .._core import Array
 from .._types import Ints
-from .results import cast, into
+from .results import cast, into, widened
 
 
 def _sorted_lines(a: Array, axis: Ints | None, keepdims: bool) -> tuple[Array, Array]:
@@ -39,10 +40,12 @@ def _interpolated(lines: Array, positions: Array) -> Array:
     """Each is reached from the nearer neighbour, so that the results never fall as the positions rise."""
     below = xp.floor(positions)
     low, high = (
-        xp.take_along_axis(lines, cast(index, xp.int64), mode="clip") for index in (below, xp.ceil(positions))
+        widened(xp.take_along_axis(lines, cast(index, xp.int64), mode="clip"))
+        for index in (below, xp.ceil(positions))
     )
-    part, gap = cast(positions - below, lines.dtype), high - low
-    return xp.where(low == high, low, xp.where(part < 0.5, low + gap * part, high - gap * (1 - part)))
+    part, gap = cast(positions - below, low.dtype), high - low
+    between = xp.where(part < 0.5, low + gap * part, high - gap * (1 - part))
+    return cast(xp.where(low == high, low, between), lines.dtype)
 
 
 def _quantiles(whole: int, *, skips_nans: bool) -> Callable[..., Array]:
@@ -63,10 +66,10 @@ def _quantiles(whole: int, *, skips_nans: bool) -> Callable[..., Array]:
             raise TypeError(f"expected an array, but got a {type(a).__name__}; convert it with asarray")
         if a.dtype.kind == "c":
             raise TypeError(f"{a.dtype} has no quantiles; take its real part or magnitude")
-        asked = xp.to_numpy(q) if isinstance(q, Array) else np.asarray(q)
+        asked = host_values(q, "quantile")
         if not np.all((asked >= 0) & (asked <= whole)):
             raise ValueError(f"q is {asked.tolist()}; keep it from 0 to {whole}")
-        fractions = xp.asarray(asked.reshape(-1) / whole, device=a.device, usm_type=a.usm_type)
+        fractions = xp.asarray((asked.reshape(-1) / whole).tolist(), device=a.device, usm_type=a.usm_type)
         lines, count = _sorted_lines(a, axis, keepdims)
         values = _interpolated(lines, (count - 1) * fractions)
         if not skips_nans:

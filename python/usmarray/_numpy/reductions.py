@@ -1,5 +1,11 @@
 """Reductions, with NumPy's positional arguments."""
 
+import math
+from collections.abc import Callable
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
 import usmarray as xp
 
 from .._core import Array
@@ -71,6 +77,15 @@ def mean(
     return xp.mean(a, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
 
 
+def _dispersion(ours: Callable[..., Array], a: Array, axis: Ints | None, **options: Any) -> Array:
+    """With no degrees of freedom left, NumPy divides by zero, where the standard gives NaN."""
+    if lost := options["ddof"] or options["correction"]:
+        axes = normalize_axis_tuple(range(a.ndim) if axis is None else axis, a.ndim)
+        if lost >= math.prod(a.shape[i] for i in axes):
+            return xp.divide(ours(a, axis=axis, keepdims=options["keepdims"]), 0, out=options["out"])
+    return ours(a, axis=axis, **options)
+
+
 def std(
     a: Array,
     axis: Ints | None = None,
@@ -82,8 +97,8 @@ def std(
     correction: float = 0,
 ) -> Array:
     """The standard deviation."""
-    return xp.std(
-        cast_for_average(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out
+    return _dispersion(
+        xp.std, cast_for_average(a, dtype), axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out
     )
 
 
@@ -98,8 +113,8 @@ def var(
     correction: float = 0,
 ) -> Array:
     """The variance."""
-    return xp.var(
-        cast_for_average(a, dtype), axis=axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out
+    return _dispersion(
+        xp.var, cast_for_average(a, dtype), axis, correction=correction, ddof=ddof, keepdims=keepdims, out=out
     )
 
 

@@ -52,8 +52,20 @@ def scan(
 def strong(x: Operand, beside: Operand) -> Any:
     """A number as an array, whose dtype counts in promotion: some of NumPy's functions convert it so."""
     if isinstance(x, int | float | complex | np.generic) and isinstance(beside, Array):
-        return xp.asarray(x, device=beside.device, usm_type=beside.usm_type)
+        number = x.item() if type(x) is np.float64 or type(x) is np.complex128 else x  # for any device
+        return xp.asarray(number, device=beside.device, usm_type=beside.usm_type)
     return x
+
+
+def compared(x: Operand, beside: Operand) -> Any:
+    """`strong`, for an operand that is only compared. Our integers compare exactly at any size already."""
+    is_exact = isinstance(x, int) and isinstance(beside, Array) and beside.dtype.kind in "biu"
+    return x if is_exact else strong(x, beside)
+
+
+def widened(a: Array) -> Array:
+    """Half types in single precision, for a result of several steps that is then rounded once."""
+    return cast(a, xp.float32) if a.itemsize == 2 and a.dtype.kind in "fV" else a
 
 
 def cast(a: Array, dtype: DTypeLike | None) -> Array:

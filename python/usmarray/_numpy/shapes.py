@@ -1,5 +1,6 @@
 """Shapes, and joining and splitting."""
 
+import operator
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import Literal
@@ -110,6 +111,7 @@ def hstack(tup: Sequence[Array]) -> Array:
 def array_split(ary: Array, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
     axis, cuts = normalize_axis_index(axis, ary.ndim), indices_or_sections
     if not isinstance(cuts, Iterable):
+        cuts = operator.index(cuts)
         if cuts < 1:
             raise ValueError(f"cannot make {cuts} parts; ask for at least one")
         length, longer = divmod(ary.shape[axis], cuts)

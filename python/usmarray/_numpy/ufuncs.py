@@ -7,10 +7,11 @@ import numpy as np
 
 import usmarray as xp
 
+from .. import _core
 from .._core import Array
 from .._errors import blamed_on
 from .._types import DType, DTypeLike, Ints, Operand
-from .results import cast, check_kind, scan, strong, unsupported
+from .results import cast, check_kind, scan, strong, unsupported, widened
 
 
 def _passing_over_nans(choose: Callable[..., Array]) -> Callable[..., Array]:
@@ -27,7 +28,41 @@ def _floating(x: Array) -> Array:
 
 
 def _scaling(factor: float) -> Callable[..., Array]:
-    return lambda x, **output: xp.multiply(_floating(x), factor, **output)
+    def ufunc(x: Array, /, **output: Any) -> Array:
+        x = _floating(x)
+        if x.itemsize == 2:
+            return xp.positive(cast(widened(x) * factor, x.dtype), **output)
+        return xp.multiply(x, factor, **output)
+
+    return ufunc
+
+
+def _floor_divide(a: Operand, b: Operand, /, **output: Any) -> Array:
+    """NumPy derives the quotient from the remainder, which shows where an operand is infinite."""
+    if _promoted_kind(a, b) not in "fV":
+        return xp.floor_divide(a, b, **output)
+    rest = xp.remainder(a, b)
+    quotient = xp.where(xp.isnan(rest) & (b != 0), xp.nan, xp.floor_divide(a, b))
+    return xp.where(xp.isinf(rest), -1, quotient, **output)
+
+
+def _power(a: Operand, b: Operand, /, **output: Any) -> Array:
+    has_integer_powers = isinstance(b, Array) and b.dtype.kind == "i" and _promoted_kind(a, b) == "i"
+    if has_integer_powers and not _core._is_recording() and xp.any(xp.less(b, 0)):
+        raise ValueError("integers have no negative powers; cast to a floating dtype first")
+    return xp.pow(a, b, **output)
+
+
+def _promoted_kind(*operands: Operand) -> str:
+    numbers = [x for x in operands if isinstance(x, Array | int | float | complex | np.generic)]
+    return xp.result_type(*numbers, xp.bool).kind
+
+
+def _reciprocal(x: Array, /, **output: Any) -> Array:
+    if x.dtype.kind in "biu":
+        x = cast(x, xp.int8) if x.dtype.kind == "b" else x
+        return xp.where(xp.abs(x) == 1, x, 0, **output)
+    return xp.reciprocal(x, **output)
 
 
 type _Table = dict[np.ufunc, Callable[..., Array]]
@@ -35,6 +70,9 @@ type _Table = dict[np.ufunc, Callable[..., Array]]
 UFUNCS: _Table = {
     # NumPy knows its ufuncs by the standard's names too.
     **{vars(np)[name]: ours for name, ours in vars(xp).items() if isinstance(vars(np).get(name), np.ufunc)},
+    np.floor_divide: _floor_divide,
+    np.power: _power,
+    np.reciprocal: _reciprocal,
     np.rint: lambda x, **output: xp.round(_floating(x), **output),
     np.fabs: lambda x, **output: xp.copysign(_floating(x), 1, **output),
     np.fmax: _passing_over_nans(xp.maximum),
