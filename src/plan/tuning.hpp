@@ -54,6 +54,8 @@ inline constexpr int matmul_depth = 8;
 /// A scatter keeps a winner for each element of the indexed axis, unless it has more than this many for each
 /// index. Then a hash table is cheaper to clear.
 inline constexpr int scatter_elements_per_index = 8;
+/// From this many indices for each element, most come too late, so they read the winner before any atomic.
+inline constexpr int scatter_crowd = 16;
 
 inline constexpr int interpreter_group_size = 128;
 /// Bytes of one value that a work-item holds. Each step is decoded once for all of them.
@@ -93,8 +95,8 @@ inline constexpr int max_columns = 4096;
 inline constexpr int scan_chunk = 1 << 14;
 inline constexpr int scan_block = 16;
 
-/// Threads share a scatter by each reading all its indices, which pays once the writes outgrow this cache.
-inline constexpr std::int64_t scatter_shared_bytes = 1 << 20;
+/// Threads share a scatter by each reading all its indices, which pays once the target outgrows the caches.
+inline constexpr std::int64_t scatter_shared_bytes = 8 << 20;
 
 /// Keys whose digits a radix pass finds at a time.
 inline constexpr int digit_block = 2048;

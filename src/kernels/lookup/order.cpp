@@ -28,12 +28,6 @@ using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, Scope>;
   return static_cast<int64_t>(static_cast<std::uint64_t>(key) * 0x9E3779B97F4A7C15 >> (64 - bits));
 }
 
-[[maybe_unused]] USMARRAY_INLINE inline bool any(const std::array<bool, gpu::batch>& flags) {
-  bool found = false;
-  unroll<gpu::batch>([&](auto k) USMARRAY_INLINE { found |= flags[k]; });
-  return found;
-}
-
 /// An entry is the place of an index in its sequence, or -1.
 template <class Place>
 struct Table {
@@ -46,7 +40,7 @@ struct Table {
   }
 };
 
-/// One element's claim on a table with an entry for each element.
+/// A claim on a table with an entry for each element.
 template <class Place>
 struct DirectClaim {
   Table<Place> table;
@@ -59,17 +53,13 @@ struct DirectClaim {
     Atomic<Place>{entry}.fetch_max(place);
   }
 
-  USMARRAY_INLINE void settle(const Indices&, const Batch& batch,
-                              const std::array<int64_t, gpu::batch>& positions,
-                              std::array<bool, gpu::batch> is_open) const {
-    unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-      if (is_open[k])
-        (*this)(positions[k], [&](int operand) USMARRAY_INLINE { return batch.offset(operand, k); });
-    });
+  USMARRAY_INLINE void operator()(const Indices&, bool is_beaten, int64_t position, auto offset) const {
+    if (!is_beaten) (*this)(position, offset);
   }
 };
 
-/// Claims on a hash table, whose keys are the indices at the places that it holds. Losers are marked with -1.
+/// A claim on a hash table, whose keys are the indices at the places that it holds. Losers are marked with
+/// -1.
 template <class Place>
 struct HashedClaim {
   Table<Place> table;
@@ -78,40 +68,25 @@ struct HashedClaim {
   std::byte* marks;
   int64_t mark_stride;
 
-  /// A work-item's elements probe in step, so that their round trips to memory overlap.
-  USMARRAY_INLINE void settle(const Indices& keys, const Batch& batch,
-                              const std::array<int64_t, gpu::batch>& positions,
-                              std::array<bool, gpu::batch> is_open) const {
-    const auto place = [&](int k) USMARRAY_INLINE {
-      return static_cast<Place>(table.last - batch.offset(countdown, k));
+  USMARRAY_INLINE void operator()(const Indices& keys, bool is_beaten, int64_t position, auto offset) const {
+    const auto place = static_cast<Place>(table.last - offset(countdown));
+    const auto mark = [&](int64_t loser) USMARRAY_INLINE {
+      at<std::int8_t>(marks + offset(losers) + (loser - place) * mark_stride) = -1;
     };
-    const auto mark = [&](int k, int64_t loser) USMARRAY_INLINE {
-      at<std::int8_t>(marks + batch.offset(losers, k) + (loser - place(k)) * mark_stride) = -1;
-    };
-    unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-      if (k < batch.count && !is_open[k]) mark(k, place(k));
-    });
-    // Neighbouring elements get neighbouring entries, which keeps runs of indices coalesced. The step leaves
-    // such a run behind, and being odd it reaches every entry.
+    if (is_beaten) return mark(place);
+    // Double hashing. Neighbouring elements get neighbouring entries, which keeps runs of indices coalesced.
+    const int64_t run = position >> plan::ceil_log2(gpu::lanes);
+    const int64_t step = hash(run, 44) | 1;
 #pragma nounroll
-    for (int64_t probe = 0; any(is_open); probe += gpu::lanes + 1) {
-      const auto entry = [&](int k) USMARRAY_INLINE {
-        const int64_t number = hash(positions[k] / gpu::lanes, bits) + positions[k] % gpu::lanes + probe;
-        return Atomic<Place>{table(batch.offset(claims, k), number & ((int64_t{1} << bits) - 1))};
-      };
-      std::array<Place, gpu::batch> held;
-      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-        held[k] = -1;
-        if (is_open[k]) entry(k).compare_exchange_strong(held[k], place(k));
-      });
-      const auto rivals = load<int64_t, gpu::batch>(keys.view, [&](int k) USMARRAY_INLINE {
-        return batch.offset(indices, k) + (held[k] < 0 ? 0 : (held[k] - place(k)) * index_stride);
-      });
-      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-        is_open[k] = held[k] >= 0 && resolve(keys, rivals[k]) != positions[k];
-        if (held[k] >= 0 && !is_open[k])
-          mark(k, held[k] > place(k) ? place(k) : std::min(place(k), entry(k).fetch_max(place(k))));
-      });
+    for (int64_t number = hash(run, bits) + (position & (gpu::lanes - 1));; number += step) {
+      Place& entry = table(offset(claims), number & ((int64_t{1} << bits) - 1));
+      Place held = -1;
+      // atomic_ref's would come with a fence for the whole system on NVIDIA, and take four times as long.
+      if (__atomic_compare_exchange_n(&entry, &held, place, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        return;
+      if (resolve(keys, load<int64_t>(keys.view, offset(indices) + (held - place) * index_stride)) ==
+          position)
+        return mark(held > place ? place : std::min(place, Atomic<Place>{entry}.fetch_max(place)));
     }
   }
 };
@@ -121,6 +96,7 @@ struct HashedClaim {
 template <class Claim>
 struct GpuClaim : GpuKernel {
   static constexpr int size = gpu::batch * gpu::group_size;
+  static constexpr int resident = 5;
 
   Indices keys;
   Rows rows;
@@ -152,14 +128,14 @@ struct GpuClaim : GpuKernel {
       if (k < batch.count) Bucket{local.lowest[buckets[k]]}.fetch_min(number(k));
     });
     group.barrier();
-    std::array<bool, gpu::batch> is_open{};
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
       if (k >= batch.count) return;
       const int rival = local.lowest[buckets[k]];
-      is_open[k] = rival == number(k) || local.positions[rival] != positions[k] ||
-                   local.lines[rival] != batch.offset(claims, k);
+      const bool is_beaten = rival != number(k) && local.positions[rival] == positions[k] &&
+                             local.lines[rival] == batch.offset(claims, k);
+      claim(keys, is_beaten, positions[k],
+            [&](int operand) USMARRAY_INLINE { return batch.offset(operand, k); });
     });
-    claim.settle(keys, batch, positions, is_open);
   }
 };
 
@@ -223,7 +199,7 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   };
 
   if (is_direct) {
-    const DirectClaim<Place> claim{winners, on_cpu(queue) || count >= 16 * extent};
+    const DirectClaim<Place> claim{winners, on_cpu(queue) || count >= gpu::scatter_crowd * extent};
     on_cpu(queue) ? for_each_index_on_cpu(queue, keys, std::move(backwards), claim)
                   : claim_on_gpu(queue, keys, std::move(backwards), claim);
     if (has_fault()) return false;
