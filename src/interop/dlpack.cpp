@@ -90,7 +90,7 @@ Export share(const Array& x, DLPackDevice target, runtime::Stream stream) {
     result.owner = storage->show_to_host(queue);  // there is no stream to hand over to
   } else {
     storage->hand_to(queue, stream);
-    storage->share_with(queue, {stream});
+    storage->share_with(queue, ForeignStream{stream});
   }
   return result;
 }
@@ -212,9 +212,9 @@ Array import_tensor(const DLTensor& tensor, std::shared_ptr<void> owner, std::ui
   }
   return import_usm(name, memory, *home, options, copy, [&](runtime::Storage& storage) {
     if (is_cuda) {
-      storage.share_with(*home->impl(), {stream});
+      storage.share_with(*home->impl(), ForeignStream{stream});
     } else if (stream != no_stream) {
-      storage.share_with(runtime::copy_of_queue(reinterpret_cast<const void*>(stream)));
+      storage.share_with(*home->impl(), runtime::copy_of_queue(reinterpret_cast<const void*>(stream)));
     }
   });
 }

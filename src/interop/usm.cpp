@@ -25,15 +25,16 @@ Array from_cuda(const Memory& memory, std::optional<std::intptr_t> stream, const
   if (stream && *stream != runtime::no_stream) home.impl()->follow(*stream);
   return import_usm(op.name(), memory, home, options, copy, [&](runtime::Storage& storage) {
     // An owner that the storage did not take has returned our own memory, and the two would hold each other.
-    storage.share_with(*home.impl(), {stream.value_or(runtime::no_stream),
-                                      keeps_stream && !storage.is_exported() ? memory.owner : nullptr});
+    storage.share_with(*home.impl(),
+                       ForeignStream{stream.value_or(runtime::no_stream),
+                                     keeps_stream && !storage.is_exported() ? memory.owner : nullptr});
   });
 }
 
 Array from_usm(const Memory& memory, const Device& device, const Options& options, std::optional<bool> copy,
                const void* producer) {
   return import_usm("asarray", memory, device, options, copy, [&](runtime::Storage& storage) {
-    if (producer) storage.share_with(runtime::copy_of_queue(producer));
+    if (producer) storage.share_with(*device.impl(), runtime::copy_of_queue(producer));
   });
 }
 
@@ -41,7 +42,7 @@ std::optional<std::intptr_t> lend_to_cuda(const Array& x) {
   if (!hardware(x.device()).is_cuda() || x.usm_type() == UsmType::host) return std::nullopt;
   runtime::Queue& queue = *x.device().impl();
   // The consumer does not name its stream, but this makes the hand-over find those that are current.
-  x.state().storage->share_with(queue, {runtime::legacy_default_stream});
+  x.state().storage->share_with(queue, ForeignStream{runtime::legacy_default_stream});
   x.state().storage->hand_to(queue, runtime::no_stream);
   return queue.stream();
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iterator>
+#include <optional>
 
 #include "core/error.hpp"
 #include "runtime/native.hpp"
@@ -11,8 +13,22 @@
 namespace usmarray {
 namespace {
 
-/// A program may make a new stream for every step.
-constexpr std::size_t most_streams = 8;
+/// A program may make a new queue or stream for every step.
+constexpr std::size_t most_peers = 8;
+
+/// Makes `peer` the last of `peers`. Returns the first if that has to make room.
+template <class Peer>
+std::optional<Peer> keep_latest(std::vector<Peer>& peers, Peer& peer, auto identity) {
+  if (const auto known = std::ranges::find(peers, identity(peer), identity); known != peers.end()) {
+    std::rotate(known, known + 1, peers.end());
+    return std::nullopt;
+  }
+  peers.push_back(std::move(peer));
+  if (peers.size() <= most_peers) return std::nullopt;
+  Peer evicted = std::move(peers.front());
+  peers.erase(peers.begin());
+  return evicted;
+}
 
 std::atomic<StreamFinder> find_streams;
 
@@ -41,44 +57,38 @@ void refuse_capture(std::string_view function, Stream stream) {
   }
 }
 
-void Peers::add(std::shared_ptr<const NativeQueue> queue) {
-  const std::lock_guard lock{mutex_};
-  if (std::ranges::none_of(queues_, [&](const auto& known) { return known->queue == queue->queue; }))
-    queues_.push_back(std::move(queue));
+void Peers::add(std::shared_ptr<const NativeQueue> other, Queue& queue) {
+  std::unique_lock lock{mutex_};
+  const auto evicted = keep_latest(queues_, other, [](const auto& each) { return each->queue; });
+  lock.unlock();
+  if (evicted) queue.follow(**evicted);
 }
 
 void Peers::add(ForeignStream stream, Queue& queue) {
-  ForeignStream evicted{no_stream};  // its owner may run any code, so it goes after the lock
-  {
-    const std::lock_guard lock{mutex_};
-    if (const auto known = std::ranges::find(streams_, stream.handle, &ForeignStream::handle);
-        known != streams_.end()) {
-      std::rotate(known, known + 1, streams_.end());
-      return;
-    }
-    streams_.push_back(std::move(stream));
-    if (streams_.size() <= most_streams) return;
-    evicted = std::move(streams_.front());
-    streams_.erase(streams_.begin());
+  std::unique_lock lock{mutex_};
+  const auto evicted = keep_latest(streams_, stream, [](const ForeignStream& each) { return each.handle; });
+  lock.unlock();  // before its owner goes, which may run any code
+  if (evicted) queue.follow(evicted->handle);
+}
+
+void Peers::add_current_streams(Queue& queue) {
+  if (!has_stream_other_than(no_stream)) return;
+  for (ForeignStream& stream : current_streams(queue.hardware())) {
+    refuse_capture("usmarray", stream.handle);
+    add(std::move(stream), queue);
   }
-  queue.follow(evicted.handle);
 }
 
 std::vector<ForeignStream> Peers::precede(Queue& queue) {
-  const auto snapshot = [&](const auto& list) {
-    const std::lock_guard lock{mutex_};
-    return list;
-  };
-  for (const auto& other : snapshot(queues_)) queue.follow(*other);
-  if (!has_stream_other_than(no_stream)) return {};
-
-  for (ForeignStream& stream : current_streams(queue.hardware())) {
-    refuse_capture(queue.hardware().str(), stream.handle);
-    add(std::move(stream), queue);
-  }
-  std::vector<ForeignStream> streams = snapshot(streams_);
+  std::vector<ForeignStream> streams;
+  std::unique_lock lock{mutex_};
+  const auto queues = queues_;
+  std::ranges::copy_if(streams_, std::back_inserter(streams),
+                       [&](const ForeignStream& each) { return each.handle != queue.stream(); });
+  lock.unlock();
+  for (const auto& other : queues) queue.follow(*other);
   for (const ForeignStream& stream : streams) {
-    refuse_capture(queue.hardware().str(), stream.handle);
+    refuse_capture("usmarray", stream.handle);
     queue.follow(stream.handle);
   }
   return streams;

@@ -20,21 +20,23 @@ void refuse_capture(std::string_view function, Stream stream);
 /// Those of one piece of memory.
 class Peers {
  public:
-  void add(std::shared_ptr<const NativeQueue> queue);
-
   /// Only the latest few are kept, so `queue` waits for one that makes room.
+  void add(std::shared_ptr<const NativeQueue> other, Queue& queue);
   void add(ForeignStream stream, Queue& queue);
 
-  /// Makes `queue` wait for the work that they all have now. If there is a stream among them, the
-  /// `current_streams` join them first. Returns the streams, which have to wait for `queue` in turn.
+  /// Adds the `current_streams`, if there is a stream among the peers already.
+  void add_current_streams(Queue& queue);
+
+  /// Makes `queue` wait for the work that they all have now. Returns the other streams than its own, which
+  /// have to wait for it in turn.
   std::vector<ForeignStream> precede(Queue& queue);
 
   bool has_stream_other_than(Stream stream);
 
  private:
   std::mutex mutex_;
-  std::vector<std::shared_ptr<const NativeQueue>> queues_;
-  std::vector<ForeignStream> streams_;  ///< the latest last
+  std::vector<std::shared_ptr<const NativeQueue>> queues_;  ///< the latest last
+  std::vector<ForeignStream> streams_;                      ///< likewise
 };
 
 }  // namespace usmarray::runtime

@@ -95,7 +95,7 @@ std::shared_ptr<void> Storage::show_to_host(Queue& queue) {
   mark_exported();
   ++host_views_;
   const std::shared_ptr<void> view{data_, [self = shared_from_this()](void*) { --self->host_views_; }};
-  submit(queue, std::array{this}, 0, [] {});
+  submit(queue, std::array{this}, 1, [] {});
   return view;
 }
 
@@ -106,6 +106,7 @@ void Storage::show_for_good(Queue& queue) {
 
 void Storage::hand_to(Queue& queue, Stream stream) {
   mark_exported();
+  if (stream == no_stream && has_peers_) peers_->add_current_streams(queue);  // the consumer's is among them
   submit(queue, std::array{this}, 0, [&] {
     if (stream != no_stream) queue.lead(stream);
   });
@@ -124,6 +125,11 @@ void Storage::share_with(Queue& queue, ForeignStream stream) {
   if (stream.owner) peers().add(std::move(stream), queue);
 }
 
+void Storage::share_with(Queue& queue, std::shared_ptr<const NativeQueue> other) {
+  move_to(queue);
+  peers().add(std::move(other), queue);
+}
+
 void submit(Queue& queue, std::span<Storage* const> touched, std::int64_t elements,
             core::FunctionRef<void()> enqueue) try {
   refuse_if_forked();
@@ -140,8 +146,9 @@ void submit(Queue& queue, std::span<Storage* const> touched, std::int64_t elemen
   move_here();
   std::vector<ForeignStream> followers;
   for (Storage* storage : touched) {
-    if (storage->has_peers_)
-      std::ranges::move(storage->peers_->precede(queue), std::back_inserter(followers));
+    if (!storage->has_peers_) continue;
+    if (elements > 0) storage->peers_->add_current_streams(queue);
+    std::ranges::move(storage->peers_->precede(queue), std::back_inserter(followers));
   }
   if (host_can_see()) queue.catch_up();
   queue.admit(elements);

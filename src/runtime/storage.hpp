@@ -51,7 +51,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void share_with(Queue& queue, ForeignStream stream);
 
   /// The same for a SYCL queue, and memory that is seen by the host.
-  void share_with(std::shared_ptr<const NativeQueue> other) { peers().add(std::move(other)); }
+  void share_with(Queue& queue, std::shared_ptr<const NativeQueue> other);
 
  private:
   friend void submit(Queue&, std::span<Storage* const>, std::int64_t, core::FunctionRef<void()>);
