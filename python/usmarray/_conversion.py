@@ -48,7 +48,10 @@ def asarray(
         return _from_host(obj if isinstance(obj, np.ndarray) else np.asarray(memoryview(obj)), options, copy)
     host_dtype = None if dtype is None else _core._dtype(dtype, "asarray")
     if not isinstance(obj, float | np.generic) and is_array_like(obj):
-        return _from_host(_converted(obj, host_dtype, copy), options, copy)
+        # Numbers are cast by our rules, which NumPy would not apply.
+        dtypes = np.ravel(getattr(obj, "dtypes", getattr(obj, "dtype", None)))
+        is_numeric = all(isinstance(each, np.dtype) and each.kind in "biufc" for each in dtypes)
+        return _from_host(_converted(obj, None if is_numeric else host_dtype, copy), options, copy)
     if copy is False:
         raise ExchangeError(f"asarray: a {type(obj).__name__} has no memory to share; leave out copy=False")
     if type(obj) is TracedFloat and (dtype is None or _core._dtype(dtype, "asarray").kind in "fc"):

@@ -41,7 +41,12 @@ def arange(
     """The numbers from `start` up to but not including `stop`; with one bound, from 0 up to it."""
     if stop is None:
         start, stop = 0, start
-    return _core._arange(start, stop, step, new_options(dtype, device, usm_type, sycl_queue))
+    x = _core._arange(start, stop, step, new_options(dtype, device, usm_type, sycl_queue))
+    if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
+        is_cut_short = start + step * x.size in range(start, stop, step)  # by rounding `stop` to a double
+        if is_cut_short and x.dtype.kind in "iu":
+            raise OverflowError(f"arange: numbers up to {stop} do not fit in 64 bits; give a floating dtype")
+    return x
 
 
 def copy(x: Array, /, *, order: Order = "K") -> Array:

@@ -1,23 +1,27 @@
 """Binary files, given by path or already open."""
 
 import errno
+import fcntl
 import io
 import os
+import struct
 import tempfile
 from collections.abc import Buffer, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
 type File = str | os.PathLike[str] | IO[bytes] | io.BufferedIOBase
 
 _PIECE = 1 << 20  # bytes
+_F_OFD_SETLKW = 38  # missing from a Python that was built against an old C library
 
 
 @contextmanager
 def reading(file: File) -> Iterator[IO[bytes]]:
     if isinstance(file, str | os.PathLike):
         with open(file, "rb") as stream:
+            _lock(stream, fcntl.F_RDLCK)
             yield stream
     else:
         yield _binary(file, "read")
@@ -42,6 +46,15 @@ def writing(file: File) -> Iterator[IO[bytes]]:
             raise OSError(error.errno, error.strerror, os.fspath(file)) from None
 
 
+def _lock(stream: IO[bytes], kind: int) -> None:
+    """Keeps other threads' and processes' saves out until `stream` is closed, if its file system has locks.
+
+    Unlike flock, this does not wait for a flock that the caller holds on the same file.
+    """
+    with suppress(OSError):
+        fcntl.fcntl(stream, _F_OFD_SETLKW, struct.pack("hhqqi4x", kind, os.SEEK_SET, 0, 0, 0))
+
+
 def _is_writable(path: str | os.PathLike[str]) -> bool:
     return os.access(path, os.W_OK, effective_ids=True)
 
@@ -61,6 +74,7 @@ def _drafting(path: Path) -> Iterator[IO[bytes]]:
                 draft.replace(real)
                 return
             with open(path, "wb", buffering=0, opener=lambda name, _: os.open(name, os.O_WRONLY)) as target:
+                _lock(target, fcntl.F_WRLCK)
                 shared = _extend(target, stream)
                 try:
                     _overwrite(target, stream, shared)

@@ -33,6 +33,8 @@ def refuse_mask(obj: object, function: str = "asarray") -> None:
         return
     if isinstance(obj, np.ndarray):
         is_masked = hasattr(obj, "mask")
+    elif isinstance(sample := getattr(obj, "_meta", None), np.ndarray):  # of a Dask array's chunks
+        is_masked = hasattr(sample, "mask")
     else:
         is_masked = getattr(obj, "__array_interface__", {}).get("mask") is not None
     if is_masked:

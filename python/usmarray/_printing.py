@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._conversion import to_numpy
-from ._core import Array
+from ._core import Array, DeviceError, _pickle_stand_in
+from ._devices import Options
 
 
 def _is_summarised(x: Array) -> bool:
@@ -22,6 +23,10 @@ def _shown(x: Array) -> NDArray[Any]:
     return to_numpy(x, copy=True)
 
 
+def _is_forked(x: Array) -> bool:
+    return _pickle_stand_in((), Options(None, x.device)) is not None
+
+
 def array_str(x: Array) -> str:
     data = _shown(x)
     return np.array2string(data, threshold=0) if _is_summarised(x) else str(data)
@@ -30,7 +35,13 @@ def array_str(x: Array) -> str:
 def array_repr(x: Array) -> str:
     prefix = "Array("
     threshold = 0 if _is_summarised(x) else None
-    text = prefix + np.array2string(_shown(x), separator=", ", prefix=prefix, suffix=",", threshold=threshold)
+    try:
+        shown = _shown(x)
+    except DeviceError as error:
+        if not _is_forked(x):
+            raise
+        return f"{prefix}<{error}>)"  # a pool's worker dies if it cannot print what it cannot return
+    text = prefix + np.array2string(shown, separator=", ", prefix=prefix, suffix=",", threshold=threshold)
     details = f"dtype={x.dtype}, device={x.device.str!r}, usm_type={x.usm_type!r})"
     if _is_summarised(x) or (x.size == 0 and x.ndim != 1):
         details = f"shape={x.shape}, {details}"

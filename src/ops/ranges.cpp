@@ -105,9 +105,13 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const 
   const double stride = step.to_complex().real();
   if (stride == 0) fail<ValueError>(op, "the step is 0; it must be positive or negative");
 
-  const bool is_exact = exact(start) && exact(stop) && exact(step);
-  const bool starts_huge = std::holds_alternative<Scalar::Huge>(start.value());
-  if (given == Kind::integer && kind(dtype) == Kind::integer && (starts_huge || !exact(stop))) {
+  const auto is_huge = [](const Scalar& bound) {
+    return std::holds_alternative<Scalar::Huge>(bound.value());
+  };
+  // Rounding a huge stop or step moves no element that fits an integer dtype.
+  const bool is_exact = exact(start) && exact(stop) && exact(step) &&
+                        (kind(dtype) == Kind::integer || !(is_huge(start) || is_huge(stop) || is_huge(step)));
+  if (given == Kind::integer && kind(dtype) == Kind::integer && (is_huge(start) || !exact(stop))) {
     fail<OverflowError>(op, "the bounds {} and {} do not fit in 64 bits; give a floating dtype", start, stop);
   }
   const int64_t length =

@@ -158,8 +158,8 @@ Array adopt(const Operation& op, const Memory& memory, UsmType usm_type, Owner o
       owner == Owner::joins_our_order || bytes == 0 ? nullptr : runtime::find_export(lowest, bytes);
   if (!storage || !storage->hardware().shares_memory_with(here) || (first - storage->data()) % size != 0 ||
       (seen_by_host && !storage->is_seen_by_host())) {
-    storage = std::make_shared<runtime::Storage>(op.device().impl(), usm_type, lowest, bytes, memory.owner,
-                                                 seen_by_host);
+    storage = std::make_shared<runtime::Storage>(op.device().impl(), usm_type, lowest, bytes,
+                                                 bytes > 0 ? memory.owner : nullptr, seen_by_host);
   }
   elements.offset = (first - storage->data()) / size;
   return make_array({std::move(storage), op.device(), memory.dtype, std::move(elements), memory.writeable});

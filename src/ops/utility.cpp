@@ -51,9 +51,9 @@ Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>
 bool allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
   const Operation op{"allclose", a, b};
   op.broadcast(std::array{a, b});
-  const DType dtype = core::compute_dtype(op.promote({a, b, 0.0}));
-  const Array x = to_array(op, a, dtype);
-  const Array y = to_array(op, b, dtype);
+  const DType dtype = op.promote({a, b, 0.0});
+  const Array x = cast(op, to_array(op, a, dtype), core::compute_dtype(dtype));
+  const Array y = cast(op, to_array(op, b, dtype), core::compute_dtype(dtype));
   Array close = (x == y) | (isfinite(y) & (abs(x - y) <= atol + rtol * abs(y)));
   if (equal_nan) close |= isnan(x) & isnan(y);
   return std::get<bool>(all(close).item().value());

@@ -205,6 +205,20 @@ def test_asarray_promotes_the_columns_of_a_data_frame():
         xp.asarray(frame.assign(name="a"))
 
 
+def test_a_data_frame_is_cast_as_an_array_is():
+    pandas = pytest.importorskip("pandas")
+    assert_matches(xp.asarray(pandas.Series([np.nan, 1.5]), dtype=xp.int32), np.int32([0, 1]))
+    assert_matches(xp.asarray(pandas.Series([None, 1], dtype="Int8"), xp.float32), np.float32([np.nan, 1]))
+    with pytest.raises(TypeError, match="imaginary part"):
+        xp.asarray(pandas.DataFrame({"z": [1j]}), dtype=xp.float32)
+
+
+def test_a_masked_dask_array_is_refused():
+    lazy = pytest.importorskip("dask.array").ma.masked_greater(np.arange(3), 1)
+    with pytest.raises(TypeError, match="would lose its mask"):
+        xp.asarray(lazy)
+
+
 def test_asarray_casts_other_kinds_of_number():
     assert_matches(xp.asarray([Fraction(1, 2), Decimal(2)], dtype=xp.float32), np.float32([0.5, 2]))
 
@@ -217,8 +231,10 @@ def test_the_end_of_a_range_may_lie_beyond_its_dtype():
         ((7, 2**70, 2**71), xp.int8),
     ]:
         assert_matches(xp.arange(*bounds, dtype=dtype), np.array(range(*bounds), dtype))
-    with pytest.raises(OverflowError, match=r"^arange: "):
-        xp.arange(0, 2**65, 2**62, dtype=xp.uint64)
+    for bounds in (0, 2**65, 2**62), (2**64 - 3, 2**64 + 1):
+        with pytest.raises(OverflowError, match=r"^arange: "):
+            xp.arange(*bounds, dtype=xp.uint64)
+    assert xp.arange(0, 7 * 10**22, 10**22, dtype=xp.float64).size == 7
 
 
 def test_a_diagonal_may_lie_beyond_64_bits():

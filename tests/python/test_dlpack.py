@@ -170,6 +170,14 @@ def test_imported_memory_comes_back_without_a_further_owner():
 
 
 @needs_cpu
+def test_an_empty_array_keeps_no_owner():
+    a = np.zeros(0)
+    owner, x = weakref.ref(a), xp.asarray(a, copy=False, device="cpu")
+    del a
+    assert owner() is None and x.shape == (0,)
+
+
+@needs_cpu
 def test_a_view_that_came_back_stays_current():
     x = xp.zeros(1 << 22, usm_type="shared", device="cpu")
     view = np.asarray(x)

@@ -1,6 +1,7 @@
 """save and load."""
 
 import errno
+import fcntl
 import gzip
 import io
 import itertools
@@ -9,6 +10,7 @@ import resource
 import tempfile
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -190,6 +192,24 @@ def test_a_save_that_fails_at_any_write_loses_nothing(error, tmp_path, monkeypat
             else:
                 assert path.read_bytes() in (old, new)
     assert failing > 8 and path.read_bytes() == new
+
+
+def test_saves_and_loads_of_one_file_take_turns(tmp_path):
+    path = tmp_path / "x.npy"
+
+    def save_and_load(n):
+        xp.save(path, xp.full((n + 1) << 18, n))
+        return xp.unique_values(loaded := xp.load(path)).tolist() == [(loaded.size >> 18) - 1]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(save_and_load, [0, 1, 2, 3] * 6))
+
+
+def test_a_file_that_the_caller_has_locked_is_saved_and_loaded(tmp_path):
+    with open(tmp_path / "x.npy", "wb") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        xp.save(held.name, xp.arange(2))
+        assert xp.load(held.name).tolist() == [0, 1]
 
 
 def test_load_casts_on_request():

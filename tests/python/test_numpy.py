@@ -101,6 +101,9 @@ PROMOTION = """
     np.power(b, abs(b) % 3); np.var(f, ddof=2); np.std(a, 0, ddof=7); np.var(v[:1], ddof=1)
     (np.put(a, [[0, 1], [2, 3]], [[9], [8]]), a); (a.put([0, 1, 2], v[:2]), a); (a.put([5], v), a)
     (a.put([5], []), a); (a.put([1, 1, 1], v), a)
+    np.floor_divide(b.astype("f2"), 1e-9); np.allclose(f[1].astype("f2"), 0.1); np.nanvar(b, ddof=3)
+    np.isin(f, 2**70); np.array_equal(f[0], -(2**70)); np.round(b * 5, -1); np.round(b, -30)
+    np.round(i * 5 + 2**40, -1); np.round(b.astype("u1") // 2 + 25, -2)
 """
 # `u` makes a NumPy integer.
 INTEGER_ARGUMENTS = """

@@ -209,6 +209,8 @@ def test_a_forked_pool_reports_that_devices_do_not_work_in_it(kind):
             for function, argument in (abs, x), (xp.sum, x), (str, x), (xp.to_numpy, x), (xp.Queue, x.device):
                 with pytest.raises(xp.DeviceError, match="spawn"):
                     list(pool.map(function, [argument]))
+            with pytest.raises(Exception, match="spawn"):  # the result cannot be sent
+                list(pool.map(xp.flip, [x]))
             assert list(pool.map(len, [x])) == [3]
     """
     assert run_python(script) == ""

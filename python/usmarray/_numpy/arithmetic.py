@@ -54,11 +54,22 @@ def round(a: Array, decimals: int = 0, out: Array | None = None) -> Array:
         round(a.real, decimals, result.real)
         round(a.imag, decimals, result.imag)
         return into(out, result)
+    if a.dtype.kind in "iu":
+        return into(out, _nearest_multiple(a, 10**-decimals))
     scale, wide = 10.0 ** abs(decimals), widened(a)
     if decimals < 0:
         return into(out, cast(xp.round(wide / scale) * scale, a.dtype))
     scaled = wide * scale  # what overflows here has no such decimals
     return into(out, cast(xp.where(xp.isfinite(scaled), xp.round(scaled) / scale, wide), a.dtype))
+
+
+def _nearest_multiple(a: Array, unit: int) -> Array:
+    """In integers, since a device may have no float that holds them."""
+    wide = cast(a, xp.uint64 if a.dtype.kind == "u" else xp.int64)
+    if unit > xp.iinfo(wide.dtype).max:
+        return xp.zeros_like(a)
+    units, rest = wide // unit, wide % unit
+    return cast((units + (rest + (units & 1) > unit // 2)) * unit, a.dtype)
 
 
 def nan_to_num(

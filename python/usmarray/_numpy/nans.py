@@ -6,6 +6,7 @@ import usmarray as xp
 
 from .._core import Array
 from .._types import DType, DTypeLike, Ints
+from .reductions import std, var
 from .results import cast, cast_for_average, into, scan, widened
 
 
@@ -131,7 +132,7 @@ def nanvar(
     keepdims: bool = False,
 ) -> Array:
     if not _is_inexact(a):
-        return xp.var(cast_for_average(a, dtype), axis=axis, ddof=ddof, keepdims=keepdims, out=out)
+        return var(a, axis, dtype, out, ddof, keepdims)
     variance = _variance(a, axis, dtype, ddof, keepdims)
     return into(out, cast(variance, _result_dtype(a.real.dtype, dtype, out)))
 
@@ -145,6 +146,6 @@ def nanstd(
     keepdims: bool = False,
 ) -> Array:
     if not _is_inexact(a):
-        return xp.std(cast_for_average(a, dtype), axis=axis, ddof=ddof, keepdims=keepdims, out=out)
+        return std(a, axis, dtype, out, ddof, keepdims)
     deviation = xp.sqrt(_variance(a, axis, dtype, ddof, keepdims))
     return into(out, cast(deviation, _result_dtype(a.real.dtype, dtype, out)))

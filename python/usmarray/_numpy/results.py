@@ -60,7 +60,9 @@ def strong(x: Operand, beside: Operand) -> Any:
 def compared(x: Operand, beside: Operand) -> Any:
     """`strong`, for an operand that is only compared. Our integers compare exactly at any size already."""
     is_exact = isinstance(x, int) and isinstance(beside, Array) and beside.dtype.kind in "biu"
-    return x if is_exact else strong(x, beside)
+    if is_exact:
+        return x
+    return strong(float(x) if isinstance(x, int) and not -(2**63) <= x < 2**64 else x, beside)
 
 
 def widened(a: Array) -> Array:

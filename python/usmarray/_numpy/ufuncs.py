@@ -42,7 +42,8 @@ def _floor_divide(a: Operand, b: Operand, /, **output: Any) -> Array:
     if _promoted_kind(a, b) not in "fV":
         return xp.floor_divide(a, b, **output)
     rest = xp.remainder(a, b)
-    quotient = xp.where(xp.isnan(rest) & (b != 0), xp.nan, xp.floor_divide(a, b))
+    divides = xp.astype(b, xp.bool) if isinstance(b, Array) else xp.full_like(rest, b) != 0
+    quotient = xp.where(xp.isnan(rest) & divides, xp.nan, xp.floor_divide(a, b))
     return xp.where(xp.isinf(rest), -1, quotient, **output)
 
 
