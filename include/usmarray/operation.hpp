@@ -28,6 +28,8 @@ class Operation {
   static Operation placed(std::string_view name, const Options& options, const Array* like = nullptr);
 
   std::string_view name() const { return name_; }
+  /// Tells this call from the others of its thread.
+  std::uint64_t serial() const { return serial_; }
   const Device& device() const;
   /// That of results: the first of device, shared and host among the inputs.
   UsmType usm_type() const { return usm_type_; }
@@ -64,6 +66,8 @@ class Operation {
   Array allocate_like(const Array& x, DType dtype, Order order = Order::K) const;
 
  private:
+  static std::uint64_t next_serial();
+
   void join(const Array& x);
   void join(const Operand& operand) {
     if (operand.array()) join(*operand.array());
@@ -78,6 +82,7 @@ class Operation {
   }
 
   std::string_view name_;
+  std::uint64_t serial_ = next_serial();
   std::optional<Device> device_;
   UsmType usm_type_ = UsmType::host;
 };

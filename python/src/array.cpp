@@ -114,7 +114,6 @@ void bind_conversions(nb::class_<Array>& array) {
           },
           nb::sig("def __index__(self, /) -> int"))
       .def("__bool__", [](const Array& x) {
-        x.offset();  // refuses a traced array, whatever its size
         if (x.size() != 1)
           throw ValueError{
               fmt::format("__bool__: the truth of {} elements is ambiguous; use any or all", x.size())};

@@ -123,8 +123,6 @@ void Argument::check_count(std::size_t integers) const {
 std::optional<Scalar> Argument::try_scalar() const {
   PyObject* object = object_.ptr();
   const bool is_builtin = PyFloat_CheckExact(object) || PyLong_CheckExact(object);
-  if (const auto traced = is_builtin || PyBool_Check(object) ? std::nullopt : traced_number(object_))
-    return traced;
   if (!is_builtin && nb::isinstance(object_, numpy().generic)) {
     const DType dtype = Argument{object_.attr("dtype"), function_}.as<DType>();
     return Argument{object_.attr("item")(), function_}.as<Scalar>().typed(dtype);
@@ -206,16 +204,13 @@ bool Argument::to(To<bool>) const {
 double Argument::to(To<double>) const {
   const auto scalar = as<Scalar>();
   if (scalar.kind() == Kind::complex) expected("a real number");
-  // A traced float tells its value only this way, which ties the trace to it.
-  return traced_number(object_) ? nb::cast<double>(nb::float_{object_}) : scalar.to_complex().real();
+  return scalar.to_complex().real();
 }
 
 std::int64_t Argument::to(To<std::int64_t>) const {
   const nb::object integer = nb::steal(PyBool_Check(object_.ptr()) ? nullptr : PyNumber_Index(object_.ptr()));
   if (!integer && PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError)) throw nb::python_error{};
   PyErr_Clear();
-  if (!integer && nb::isinstance<Array>(object_))
-    as<Array>().offset();  // says why a traced array has no value
   if (!integer) expected("an integer");
   std::int64_t value = 0;
   if (!nb::try_cast(integer, value))

@@ -115,9 +115,6 @@ class Argument {
   std::string_view function_;
 };
 
-/// Empty unless `object` stands for a float in a fused function.
-std::optional<Scalar> traced_number(nb::handle object);
-
 /// The entries of `x[key]`. Lists and NumPy arrays become arrays where `x` is.
 std::vector<Index> to_subscript(const Array& x, nb::handle key, std::string_view function);
 

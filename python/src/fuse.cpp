@@ -1,46 +1,40 @@
-// The traces that the package's `fuse` keeps.
+// The guard behind the package's `fuse` and `fusing`.
 #include "bind.hpp"
 
 namespace usmarray::python {
 namespace {
 
-/// A float argument of the function that is being traced, as the library's functions take it.
-struct Parameter {
-  Scalar scalar;
+/// A context manager for one use.
+class Guard {
+ public:
+  explicit Guard(bool exclusive) : fusing_{{exclusive}} {}
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+  ~Guard() noexcept { end_quietly(); }
+
+  void exit(nb::handle exception_type, nb::handle, nb::handle) {
+    without_gil([&] { exception_type.is_none() ? fusing_.end() : end_quietly(); });
+  }
+
+ private:
+  /// An array that is left without its values throws the error when it is used.
+  void end_quietly() try { fusing_.end(); } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  }
+
+  Fusing fusing_;
 };
-
-void trace(Trace* self, nb::handle function, const std::vector<Array>& arguments) {
-  const auto call = [&](const std::vector<Array>& placeholders) {
-    return nb::cast<std::vector<Array>>(function(placeholders));
-  };
-  new (self) Trace{call, arguments};
-}
-
-std::optional<std::vector<Array>> run(const Trace& self, const std::vector<Array>& arguments,
-                                      nb::handle numbers) {
-  const auto parameters = Argument{numbers, "fuse"}.as<std::vector<Scalar>>();
-  return without_gil([&] { return self.run(arguments, parameters); });
-}
 
 }  // namespace
 
-std::optional<Scalar> traced_number(nb::handle object) {
-  if (!nb::hasattr(object.type(), "_as_operand")) return std::nullopt;
-  const nb::object operand = object.attr("_as_operand")();
-  if (nb::isinstance<Parameter>(operand)) return nb::cast<Parameter>(operand).scalar;
-  return Argument{operand, "fuse"}.as<Scalar>();
-}
-
 void bind_fuse(nb::module_& module) {
-  nb::class_<Parameter>{module, "_Parameter"}.def("__init__", [](Parameter* self, nb::handle value) {
-    new (self) Parameter{Trace::parameter(Argument{value, "fuse"}.as<Scalar>())};
+  nb::class_<Guard>{module, "_Fusing"}
+      .def(nb::init<bool>())
+      .def("__enter__", [](const Guard&) {})
+      .def("__exit__", &Guard::exit, nb::arg().none(), nb::arg().none(), nb::arg().none());
+  module.def("_explain_fusion", [](nb::handle work, bool exclusive) {
+    nb::object result;
+    return explain_fusion([&] { result = work(); }, {exclusive});
   });
-  nb::class_<Trace>{module, "_Trace"}
-      .def("__init__", trace)
-      .def("accepts", &Trace::accepts)
-      .def("run", run)
-      .def("explain", &Trace::explain);
-  module.def("_is_recording", &Trace::is_recording);
 }
 
 }  // namespace usmarray::python

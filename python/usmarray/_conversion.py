@@ -14,7 +14,6 @@ from ._devices import Options, chosen_device, new_options
 from ._errors import blamed_on
 from ._foreign import import_array, import_dlpack, is_foreign_array
 from ._nesting import first_array, is_array_like, is_nested, leaves, refuse_mask
-from ._traced_floats import TracedFloat
 from ._types import DeviceLike, DType, DTypeLike, Order, QueueLike, UsmType
 
 __all__ = ["asarray", "from_dlpack", "to_numpy"]
@@ -54,9 +53,6 @@ def asarray(
         return _from_host(_converted(obj, None if is_numeric else host_dtype, copy), options, copy)
     if copy is False:
         raise ExchangeError(f"asarray: a {type(obj).__name__} has no memory to share; leave out copy=False")
-    if type(obj) is TracedFloat and (dtype is None or _core._dtype(dtype, "asarray").kind in "fc"):
-        with blamed_on("asarray"):  # this way the trace serves other values
-            return _core._full((), obj, new_options(*options))
 
     first = first_array(obj, 8 if host_dtype is None else host_dtype.itemsize)
     if first is not None:
@@ -128,7 +124,6 @@ def index_array(entry: Any, x: Array, function: str) -> Array:
         raise IndexError(
             f"{function}: {reprlib.repr(entry):.60} is not an index; use 64-bit integers or booleans"
         ) from None
-    # Only floats, which an empty list becomes, are asked for their size: that ties a trace to its shapes.
     is_empty_list = indices.dtype.kind == "f" and indices.size == 0 and not isinstance(entry, np.ndarray)
     return asarray(indices, dtype=np.int64) if is_empty_list else indices
 

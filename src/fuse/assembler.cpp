@@ -39,19 +39,24 @@ class Assembler {
     std::map<int, Term> totals;  // by operand
     for (int operand = 0; operand < std::ssize(results_); ++operand) {
       if (!result(operand).aggregate()) continue;
-      const Monoid monoid = *monoid_for(graph_, result(operand));
+      const Monoid monoid = monoid_for(graph_, result(operand));
       totals[operand] = emit(moving(Action::cast, monoid.dtype), {constant_term});
       drafts_.back().constant = repeated(monoid.identity, monoid.dtype);
     }
     const int loop_begin = length();
     for (int operand = 0; operand < std::ssize(results_); ++operand) {
       const Node& node = result(operand);
-      node.aggregate() ? accumulate(node, totals[operand]) : store(operand, term(node.outputs[0]));
+      if (node.aggregate()) {
+        accumulate(node, totals[operand]);
+        continue;
+      }
+      for (const NodeId reader : readers_of_destination(node)) term(graph_.nodes[reader].output);
+      store(operand, term(node.output));
     }
     const int loop_end = length();
     for (const auto [operand, total] : totals) {
       const Node& node = result(operand);
-      store(operand, cast(total, monoid_for(graph_, node)->dtype, stored_dtype(graph_, node)));
+      store(operand, cast(total, monoid_for(graph_, node).dtype, stored_dtype(graph_, node)));
     }
 
     std::optional<kernels::Bytecode> code = allocate_slots(drafts_);
@@ -74,6 +79,14 @@ class Assembler {
     return std::ranges::binary_search(nodes_, graph_.values[value].producer);
   }
 
+  /// The nodes of this program that read what `node` overwrites.
+  std::vector<NodeId> readers_of_destination(const Node& node) const {
+    std::vector<NodeId> readers;
+    if (node.is_stored)
+      std::ranges::set_intersection(node.after_or_with, nodes_, std::back_inserter(readers));
+    return readers;
+  }
+
   Term emit(const Instruction& instruction, std::initializer_list<Term> terms) {
     drafts_.push_back({kernels::opcode_of(instruction)});
     std::ranges::copy(terms, drafts_.back().terms.begin());
@@ -84,11 +97,8 @@ class Assembler {
   Term emit(NodeId node, const Instruction& instruction, Argument a, Argument b, Term condition = no_term) {
     const DType dtype = arithmetic_dtype(graph_.nodes[node].formula()->dtype);
     if (a.scalar != none && b.scalar != none) a = {emit(node, moving(Action::cast, dtype), a, {no_term})};
-    if (const ValueId scalar = std::max(a.scalar, b.scalar); scalar != none) {
-      bindings_.push_back({length(), node, scalar, dtype, std::nullopt});
-      if (instruction.function == Function::pow && scalar == b.scalar)
-        bindings_.back().if_two = kernels::opcode_of(function_instruction(Function::square, dtype));
-    }
+    if (const ValueId scalar = std::max(a.scalar, b.scalar); scalar != none)
+      bindings_.push_back({length(), node, scalar, dtype});
     return emit(instruction, {a.term, b.term, condition});
   }
 
@@ -98,7 +108,7 @@ class Assembler {
   }
 
   Term load(ValueId value) {
-    const Term loaded = emit(moving(Action::load, graph_.type(value).dtype), {});
+    const Term loaded = emit(moving(Action::load, graph_.dtype(value)), {});
     drafts_.back().operand = static_cast<int>(results_.size() + inputs_.size());
     inputs_.push_back(value);
     return loaded;
@@ -120,28 +130,40 @@ class Assembler {
     return emit({Action::cast, from, saturates ? to : core::modular_dtype(to)}, {value});
   }
 
-  Term term(ValueId value) { return term(value, graph_.type(value).dtype); }
+  Term term(ValueId value) { return term(value, graph_.dtype(value)); }
 
   Term term(ValueId value, DType dtype) {
     if (const auto known = terms_.find({value, dtype}); known != terms_.end()) return known->second;
-    const DType own = graph_.type(value).dtype;
+    const DType own = graph_.dtype(value);
     const Term made = dtype != own         ? cast(term(value), own, dtype)
                       : is_computed(value) ? compute(graph_.values[value].producer)
                                            : load(value);
     return terms_[{value, dtype}] = made;
   }
 
+  Term copy(NodeId id, ValueId source, DType dtype) {
+    if (!graph_.values[source].dtype) {
+      bindings_.push_back({length(), id, source, dtype});
+      return emit(moving(Action::cast, dtype), {constant_term});
+    }
+    // A CPU loads by pointing at the memory, so a copy that has to outlast a store there takes a step.
+    const bool is_overwritten = std::ranges::any_of(results_, [&](NodeId result) {
+      return std::ranges::binary_search(graph_.nodes[result].after_or_with, id);
+    });
+    return is_overwritten ? emit(moving(Action::cast, dtype), {term(source, dtype)}) : term(source, dtype);
+  }
+
   Term compute(NodeId id) {
     const Node& node = graph_.nodes[id];
     const Formula& formula = *node.formula();
-    if (formula.form == Form::cast) return term(node.inputs[0], formula.result);
+    if (formula.form == Form::cast) return copy(id, node.inputs[0], formula.result);
 
     const DType dtype = arithmetic_dtype(formula.dtype);
     std::array<Argument, 3> in{{{no_term}, {no_term}, {no_term}}};
     // Loads come last, so that they do not occupy slots while the other operands are computed.
     for (const bool computed : {true, false}) {
       for (int i = 0; const ValueId input : node.inputs) {
-        if (!graph_.values[input].type) {
+        if (!graph_.values[input].dtype) {
           in[i] = {constant_term, input};
         } else if (is_computed(input) == computed) {
           in[i] = {term(input, formula.form == Form::where && i == 0 ? bool_ : dtype)};
@@ -162,7 +184,7 @@ class Assembler {
   }
 
   void accumulate(const Node& node, Term total) {
-    const Monoid monoid = *monoid_for(graph_, node);
+    const Monoid monoid = monoid_for(graph_, node);
     const Term value = node.aggregate()->reducer == Reducer::count_nonzero
                            ? cast(term(node.inputs[0], bool_), bool_, monoid.dtype)
                            : term(node.inputs[0], monoid.dtype);
@@ -184,13 +206,10 @@ class Assembler {
 kernels::Bytecode Assembly::bind(const Graph& graph, const Frame& frame) const {
   kernels::Bytecode bound = code;
   for (const Binding& binding : bindings) {
-    const Node& node = graph.nodes[binding.node];
-    const Operand& operand = *frame[binding.scalar];
-    const DType own = operand.scalar()->dtype().value_or(node.formula()->dtype);
-    const core::Value value = core::encode(node.name, *operand.scalar(), own);
-    kernels::Step& step = bound.steps[binding.step];
-    step.constant = repeated(core::cast(value, own, binding.dtype), binding.dtype);
-    if (binding.if_two && ops::is_two(operand)) step.opcode = *binding.if_two;
+    const Scalar& scalar = *frame.operands[binding.scalar]->scalar();
+    const DType own = operand_dtype(*graph.nodes[binding.node].formula(), scalar);
+    const core::Value value = core::cast(core::encode("fuse", scalar, own), own, binding.dtype);
+    bound.steps[binding.step].constant = repeated(value, binding.dtype);
   }
   return bound;
 }

@@ -1,7 +1,7 @@
 // From nodes that fuse to the interpreter's bytecode.
 #pragma once
 
-#include "fuse/graph.hpp"
+#include "fuse/frame.hpp"
 #include "kernels/interpreter.hpp"
 
 namespace usmarray::fusion {
@@ -11,8 +11,7 @@ struct Binding {
   int step;
   NodeId node;
   ValueId scalar;
-  DType dtype;                            ///< as which the step reads it
-  std::optional<kernels::Opcode> if_two;  ///< what the step does instead if the scalar is 2
+  DType dtype;  ///< as which the step reads it
 };
 
 /// The bytecode's operands are the results, and then the inputs.

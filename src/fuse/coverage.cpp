@@ -9,9 +9,7 @@ using core::Function;
 using kernels::Reducer;
 using Form = Formula::Form;
 
-std::optional<Monoid> monoid_for(const Graph& graph, const Node& node) {
-  const AxesAggregate& aggregate = *node.aggregate();
-  const DType input = graph.type(node.inputs[0]).dtype;
+std::optional<Monoid> monoid_for(const Aggregate& aggregate, DType input) {
   const auto make = [](Function function, DType dtype, double identity) {
     return Monoid{function, dtype, core::cast(core::Value::of(identity), float64, dtype)};
   };
@@ -38,22 +36,21 @@ std::optional<Monoid> monoid_for(const Graph& graph, const Node& node) {
   }
 }
 
-bool can_fuse(const Graph& graph, const Node& node) {
-  if (node.call()) return false;
-  const bool has_wide_words = graph.type(node.outputs[0]).device.has_fp64();
+bool can_fuse(const ops::Work& work, std::span<const Operand> operands, const Device& device) {
+  const bool has_wide_words = device.has_fp64();
   const auto fits = [&](DType dtype) {
     return kind(dtype) != Kind::complex && (itemsize(dtype) < 8 || has_wide_words);
   };
-  const auto input_fits = [&](ValueId input) {
-    return !graph.values[input].type || fits(graph.type(input).dtype);
+  const auto input_fits = [&](const Operand& input) {
+    return !input.array() || fits(input.array()->dtype());
   };
-  if (!std::ranges::all_of(node.inputs, input_fits)) return false;
+  if (!std::ranges::all_of(operands, input_fits)) return false;
 
-  if (const AxesAggregate* aggregate = node.aggregate()) {
-    const std::optional<Monoid> monoid = monoid_for(graph, node);
+  if (const auto* aggregate = std::get_if<Aggregate>(&work)) {
+    const std::optional<Monoid> monoid = monoid_for(*aggregate, operands[0].array()->dtype());
     return monoid && fits(monoid->dtype) && !aggregate->axes.empty();
   }
-  const Formula& formula = *node.formula();
+  const auto& formula = std::get<Formula>(work);
   const bool computes_in_half =
       formula.form == Form::function && is_half(core::info(formula.function).kernel_dtype(formula.dtype));
   return fits(formula.dtype) && formula.form != Form::mixed_comparison && !computes_in_half;
@@ -63,7 +60,7 @@ DType stored_dtype(const Graph& graph, const Node& node) {
   if (node.formula()) return node.formula()->result;
   const Reducer reducer = node.aggregate()->reducer;
   return reducer == Reducer::min || reducer == Reducer::max ? node.aggregate()->result
-                                                            : monoid_for(graph, node)->dtype;
+                                                            : monoid_for(graph, node).dtype;
 }
 
 }  // namespace usmarray::fusion

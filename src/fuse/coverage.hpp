@@ -17,11 +17,16 @@ struct Monoid {
   core::Value identity;
 };
 
-/// For a node that reduces. Empty if its state is more than one number.
-std::optional<Monoid> monoid_for(const Graph& graph, const Node& node);
+/// For elements of `input`. Empty if the state of the reduction is more than one number.
+std::optional<Monoid> monoid_for(const Aggregate& aggregate, DType input);
 
-/// Whether the interpreter can do the work of `node`.
-bool can_fuse(const Graph& graph, const Node& node);
+/// For a node that reduces and can fuse.
+inline Monoid monoid_for(const Graph& graph, const Node& node) {
+  return *monoid_for(*node.aggregate(), graph.dtype(node.inputs[0]));
+}
+
+/// Whether the interpreter can do `work`.
+bool can_fuse(const ops::Work& work, std::span<const Operand> operands, const Device& device);
 
 /// The dtype in which the interpreter writes what `node` gives: its result, or partial ones if it reduces.
 DType stored_dtype(const Graph& graph, const Node& node);

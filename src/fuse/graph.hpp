@@ -1,17 +1,16 @@
-// What a traced function does: nodes in the order of their calls, and the values between them.
+// The structure of deferred work: nodes in the order of their calls, and the values between them.
+//
+// A graph has no array, shape or number in it, so it serves as the key of the schedule made from it.
 #pragma once
 
-#include <string>
-#include <variant>
-
-#include "ops/tracer.hpp"
+#include "ops/deferral.hpp"
 
 namespace usmarray::fusion {
 
-using ops::AxesAggregate;
+using ops::Aggregate;
 using ops::AxisList;
-using ops::Call;
 using ops::Formula;
+using ops::Layout;
 using std::int64_t;
 
 /// Indices into a graph's values and nodes.
@@ -19,61 +18,50 @@ using ValueId = int;
 using NodeId = int;
 inline constexpr int none = -1;
 
-/// An array as the function saw it.
-struct ArrayType {
-  Device device;
-  UsmType usm_type;
-  DType dtype;
-  Shape shape;
+/// A scalar, the result of a node, or an input: elements that are read from memory.
+struct Value {
+  std::optional<DType> dtype = {};  ///< empty for a scalar
+  NodeId producer = none;
+  std::vector<NodeId> writers = {};  ///< the nodes that store to the memory of an input before it is read
+  int buffer = none;                 ///< which it takes up if it is in memory
 
-  static ArrayType of(const Array& x);
-  bool describes(const Array& x, bool with_shape) const;
+  bool operator==(const Value&) const = default;
 };
 
-struct Value {
-  std::optional<ArrayType> type = {};    ///< empty for a scalar
-  std::optional<Operand> constant = {};  ///< what the function captured from outside
-  NodeId producer = none;
-  ValueId viewed = none;  ///< the input of the producer whose memory this shares
+/// Memory that evaluation allocates or frees.
+struct Buffer {
+  int weight;  ///< its size, on a coarse scale of the graph's own
+  bool exists_before;
+  bool exists_after;
+
+  bool operator==(const Buffer&) const = default;
 };
 
 struct Node {
-  std::string name;
-  std::variant<Formula, AxesAggregate, Call> work;
+  ops::Work work;
   std::vector<ValueId> inputs;
-  std::vector<ValueId> outputs = {};
+  ValueId output;
+  int domain;  ///< the same for nodes that loop over the same shape on the same queue
+  bool can_fuse;
+  bool is_stored = true;  ///< to its array, because that can still be read
+
+  /// The nodes that use the memory which the store overwrites. Those that only read each element at its own
+  /// index may share a kernel with it.
+  std::vector<NodeId> after = {};
+  std::vector<NodeId> after_or_with = {};
 
   const Formula* formula() const { return std::get_if<Formula>(&work); }
-  const AxesAggregate* aggregate() const { return std::get_if<AxesAggregate>(&work); }
-  const Call* call() const { return std::get_if<Call>(&work); }
-  bool writes() const { return call() && call()->writes; }
+  const Aggregate* aggregate() const { return std::get_if<Aggregate>(&work); }
+  bool operator==(const Node&) const = default;
 };
-
-/// The values that exist at one moment of a run, by ValueId.
-using Frame = std::vector<std::optional<Operand>>;
 
 struct Graph {
   std::vector<Value> values;
   std::vector<Node> nodes;
-  std::vector<ValueId> arguments;
-  std::vector<ValueId> parameters;
-  std::vector<ValueId> results;
-  bool reads_shapes = false;
-  bool writes = false;
+  std::vector<Buffer> buffers;
 
-  const ArrayType& type(ValueId value) const { return *values[value].type; }
-
-  /// The operation that puts the result of `node` where the function saw it.
-  Operation operation(const Node& node) const;
-
-  /// The results of `node` on the values in `frame`, by the eager kernels.
-  std::vector<Array> run(const Node& node, const Frame& frame) const;
+  DType dtype(ValueId value) const { return *values[value].dtype; }
+  bool operator==(const Graph&) const = default;
 };
-
-/// The first input of `node` in whose memory `result` lies, or none.
-ValueId viewed_input(const Node& node, const Frame& frame, const Array& result);
-
-/// Makes the nodes that fuse read the first of several equal values, so that the others are not needed.
-void share_common_subexpressions(Graph& graph);
 
 }  // namespace usmarray::fusion

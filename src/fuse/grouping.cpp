@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "fuse/coverage.hpp"
-
 namespace usmarray::fusion {
 namespace {
 
@@ -11,12 +9,9 @@ namespace {
 /// they have just one, where its value need not go to memory at all.
 class Grouper {
  public:
-  Grouper(const Graph& graph, const std::vector<ValueId>& wanted)
-      : graph_{graph}, readers_(graph.values.size()), is_wanted_(graph.values.size()) {
-    for (const ValueId value : wanted) is_wanted_[value] = true;
-  }
+  explicit Grouper(const Graph& graph) : graph_{graph}, dependents_(graph.nodes.size()) {}
 
-  bool is_needed(ValueId value) const { return is_wanted_[value] || !readers_[value].empty(); }
+  bool is_needed(NodeId id) const { return graph_.nodes[id].is_stored || !dependents_[id].readers.empty(); }
 
   /// The nodes that are placed from now on run before all that have been.
   void cut() {
@@ -25,19 +20,22 @@ class Grouper {
 
   void place(NodeId id) {
     const Node& node = graph_.nodes[id];
-    std::set<int> readers;
-    for (const ValueId output : node.outputs)
-      readers.insert(readers_[output].begin(), readers_[output].end());
-    const bool fuses = can_fuse(graph_, node);
-    const bool is_internal = fuses && node.formula() && !is_wanted_[node.outputs[0]] && readers.size() == 1 &&
-                             is_open(candidates_[*readers.begin()]);
-
-    const int chosen = is_internal ? *readers.begin() : choose(node, fuses, readers);
+    const std::set<int>& readers = dependents_[id].readers;
+    const bool is_internal = !node.is_stored && readers.size() == 1 && can_join(id, *readers.begin());
+    const int chosen = is_internal ? *readers.begin() : choose(id);
     Candidate& candidate = candidates_[chosen];
     candidate.group.nodes.push_back(id);
     if (!is_internal) candidate.group.results.push_back(id);
-    if (fuses && node.aggregate()) candidate.reduced = &node.aggregate()->axes;
-    for (const ValueId input : node.inputs) readers_[input].insert(chosen);
+    if (node.aggregate()) candidate.reduced = &node.aggregate()->axes;
+
+    for (const ValueId input : node.inputs) {
+      const Value& value = graph_.values[input];
+      if (value.producer != none) dependents_[value.producer].readers.insert(chosen);
+      for (const NodeId writer : value.writers) dependents_[writer].later.insert(chosen);
+    }
+    if (!node.is_stored) return;
+    for (const NodeId earlier : node.after) dependents_[earlier].later.insert(chosen);
+    for (const NodeId earlier : node.after_or_with) dependents_[earlier].later_or_same.insert(chosen);
   }
 
   std::vector<Group> finish() {
@@ -54,62 +52,62 @@ class Grouper {
 
  private:
   struct Candidate {
-    int depth;                ///< deeper groups run earlier, and those of one depth are independent
-    const ArrayType* domain;  ///< an array of the shape that it loops over; null if it does not fuse
+    int depth;   ///< deeper groups run earlier, and those of one depth are independent
+    int domain;  ///< none if it does not fuse
     const AxisList* reduced = nullptr;
     Group group = {};
   };
 
-  bool is_open(const Candidate& candidate) const {
-    return candidate.domain && candidate.depth >= least_depth_ &&
-           std::ssize(candidate.group.nodes) < plan::max_fused_operations;
+  /// The candidates that depend on a node.
+  struct Dependents {
+    std::set<int> readers;
+    std::set<int> later;
+    std::set<int> later_or_same;
+  };
+
+  bool can_join(NodeId id, int index) const {
+    const Node& node = graph_.nodes[id];
+    const Aggregate* aggregate = node.aggregate();
+    const Candidate& candidate = candidates_[index];
+    const auto precedes = [&](const std::set<int>& others, bool may_be_same) {
+      return std::ranges::all_of(others, [&](int other) {
+        return candidate.depth > candidates_[other].depth || (may_be_same && other == index);
+      });
+    };
+    const auto& [readers, later, later_or_same] = dependents_[id];
+    return node.can_fuse && candidate.domain == node.domain && candidate.depth >= least_depth_ &&
+           precedes(readers, !aggregate) && precedes(later_or_same, !aggregate) && precedes(later, false) &&
+           (!aggregate || !candidate.reduced || *candidate.reduced == aggregate->axes);
   }
 
   /// The group for a node whose value goes to memory.
-  int choose(const Node& node, bool fuses, const std::set<int>& readers) {
-    const AxesAggregate* aggregate = node.aggregate();
-    const ArrayType* domain = fuses ? &graph_.type(aggregate ? node.inputs[0] : node.outputs[0]) : nullptr;
-    const auto can_join = [&](int index) {
-      const Candidate& candidate = candidates_[index];
-      const auto is_earlier = [&](int reader) {
-        return candidate.depth > candidates_[reader].depth || (reader == index && !aggregate);
-      };
-      return fuses && is_open(candidate) && candidate.domain->shape == domain->shape &&
-             candidate.domain->device == domain->device && std::ranges::all_of(readers, is_earlier) &&
-             (!aggregate || !candidate.reduced || *candidate.reduced == aggregate->axes);
-    };
+  int choose(NodeId id) {
+    const auto& [readers, later, later_or_same] = dependents_[id];
     int depth = least_depth_;
-    for (const int reader : readers) depth = std::max(depth, candidates_[reader].depth + 1);
-    for (int index = 0; index < std::ssize(candidates_); ++index) {
-      if (candidates_[index].depth <= depth && can_join(index)) return index;
+    for (const std::set<int>* others : {&readers, &later, &later_or_same}) {
+      for (const int other : *others) depth = std::max(depth, candidates_[other].depth + 1);
     }
-    candidates_.push_back({depth, domain});
+    for (int index = 0; index < std::ssize(candidates_); ++index) {
+      if (candidates_[index].depth <= depth && can_join(id, index)) return index;
+    }
+    const Node& node = graph_.nodes[id];
+    candidates_.push_back({depth, node.can_fuse ? node.domain : none});
     return static_cast<int>(candidates_.size()) - 1;
   }
 
   const Graph& graph_;
-  std::vector<std::set<int>> readers_;  ///< for each value, indices of candidates
-  std::vector<bool> is_wanted_;
+  std::vector<Dependents> dependents_;  ///< by NodeId
   std::vector<Candidate> candidates_;
   int least_depth_ = 0;
 };
 
 }  // namespace
 
-std::vector<Group> form_groups(const Graph& graph, NodeId first, const std::vector<ValueId>& wanted,
-                               const Frame& known, const std::set<NodeId>& cuts) {
-  Grouper grouper{graph, wanted};
-  // A call runs even if nothing reads its results, because the function may have used their shapes.
-  const auto must_run = [&](const Node& node) {
-    return node.outputs.empty() ||
-           (!known[node.outputs[0]] && (node.call() || grouper.is_needed(node.outputs[0])));
-  };
-  for (NodeId id = static_cast<NodeId>(graph.nodes.size()) - 1; id >= first; --id) {
-    const Node& node = graph.nodes[id];
-    // Nothing moves across a write.
-    if (node.writes()) grouper.cut();
-    if (must_run(node)) grouper.place(id);
-    if (node.writes() || cuts.contains(id)) grouper.cut();
+std::vector<Group> form_groups(const Graph& graph, const std::set<NodeId>& cuts) {
+  Grouper grouper{graph};
+  for (auto id = static_cast<NodeId>(graph.nodes.size()) - 1; id >= 0; --id) {
+    if (grouper.is_needed(id)) grouper.place(id);
+    if (cuts.contains(id)) grouper.cut();
   }
   return grouper.finish();
 }

@@ -13,9 +13,8 @@ struct Group {
   std::vector<NodeId> results;  ///< the nodes whose values are needed outside
 };
 
-/// The groups that compute the `wanted` values from those that are `known`, in an order to run them in.
-/// Only nodes from `first` on are used, and no group has nodes both before and from one of the `cuts`.
-std::vector<Group> form_groups(const Graph& graph, NodeId first, const std::vector<ValueId>& wanted,
-                               const Frame& known, const std::set<NodeId>& cuts);
+/// The groups that compute what is stored, in an order to run them in. No group has nodes both before and
+/// from one of the `cuts`.
+std::vector<Group> form_groups(const Graph& graph, const std::set<NodeId>& cuts);
 
 }  // namespace usmarray::fusion

@@ -1,52 +1,16 @@
 #include "fuse/kernel.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "fuse/coverage.hpp"
 
 namespace usmarray::fusion {
 namespace {
 
-using core::Layout;
 using ops::layout;
 
-using Layouts = std::vector<const Layout*>;
-
-Layouts layouts_of(const std::vector<ValueId>& values, const Frame& frame) {
-  Layouts layouts;
-  layouts.reserve(values.size());
-  for (const ValueId value : values) layouts.push_back(&layout(*frame[value]->array()));
-  return layouts;
-}
-
-std::optional<Shape> broadcast_shape(const Layouts& layouts) try {
-  Shape shape;
-  for (const Layout* each : layouts) core::broadcast_into("fuse", shape, each->shape);
-  return shape;
-} catch (const ValueError&) {
-  return std::nullopt;  // the eager function that meets it will say so
-}
-
-/// The layouts in which the eager kernels would write the values of `nodes`, before any reduction.
-std::map<ValueId, Layout> eager_layouts(const Graph& graph, const std::vector<NodeId>& nodes,
-                                        const Frame& frame) {
-  std::map<ValueId, Layout> layouts;
-  for (const NodeId id : nodes) {
-    const Node& node = graph.nodes[id];
-    Layouts inputs;
-    for (const ValueId input : node.inputs) {
-      if (!graph.values[input].type) continue;
-      inputs.push_back(layouts.contains(input) ? &layouts[input] : &layout(*frame[input]->array()));
-    }
-    if (node.formula() && node.formula()->form == Formula::Form::cast) inputs = {inputs.back()};
-    const Shape shape = *broadcast_shape(inputs);
-    layouts[node.outputs[0]] =
-        core::dense_layout(shape, core::memory_order(Order::K, std::ssize(shape), inputs));
-  }
-  return layouts;
-}
+constexpr int64_t cpu_launch_elements = 1 << 15;
+constexpr int64_t gpu_launch_elements = 1 << 20;
 
 /// The elements that a kernel visits, and how it folds them.
 struct Domain {
@@ -123,100 +87,76 @@ void launch(runtime::Queue& queue, const kernels::Bytecode& code, const Domain& 
   }
 }
 
-Array finish_reduction(const Operation& op, AxesAggregate aggregate, const Array& partial,
-                       const Shape& shape) {
-  const bool is_complete = layout(partial).select(aggregate.axes).size() == 1 &&
-                           partial.dtype() == aggregate.result && !aggregate.correction;
-  if (is_complete) return ops::with_layout(partial, *layout(partial).reshape(aggregate.result_shape(shape)));
+/// Where the interpreter writes the partial results of a reduction: in its destination, if they are complete.
+Array partial_results(const Graph& graph, const Node& node, Frame& frame, const Domain& domain) {
+  const Aggregate& aggregate = *node.aggregate();
+  const Shape shape = domain.partial_shape();
+  const DType dtype = stored_dtype(graph, node);
+  if (Layout{core::pick(shape, aggregate.axes), {}}.size() > 1 || dtype != aggregate.result ||
+      aggregate.correction)
+    return frame.blueprints[node.output]->operation().allocate(shape, dtype, domain.order);
+  const Array& out = frame.destination(node.output);
+  return ops::with_layout(out, *layout(out).reshape(shape));
+}
+
+void finish_reduction(const Node& node, Frame& frame, const Array& partial, const Domain& domain) {
+  const Array& out = frame.destination(node.output);
+  if (out.state().storage == partial.state().storage) return;
+  Aggregate aggregate = *node.aggregate();
   if (aggregate.reducer == kernels::Reducer::count_nonzero) {
     aggregate.reducer = kernels::Reducer::sum;
     aggregate.compute = aggregate.result;
   }
   if (aggregate.reducer == kernels::Reducer::any || aggregate.reducer == kernels::Reducer::all)
     aggregate.compute = bool_;
-  return ops::evaluate(op, aggregate, partial, Layout{core::pick(shape, aggregate.axes), {}}.size());
+  ops::evaluate_into(frame.blueprints[node.output]->operation(), aggregate, partial, out,
+                     Layout{core::pick(domain.shape, aggregate.axes), {}}.size());
 }
 
 }  // namespace
 
-Kernel::Kernel(const Graph& graph, const std::vector<NodeId>& nodes, const std::vector<NodeId>& results,
-               Assembly assembly)
-    : nodes_{nodes}, assembly_{std::move(assembly)} {
-  std::map<ValueId, std::vector<ValueId>> depends;
-  for (const ValueId input : assembly_.inputs) depends[input] = {input};
-  for (const NodeId id : nodes) {
-    const Node& node = graph.nodes[id];
-    std::vector<ValueId>& inputs = depends[node.outputs[0]];
-    for (const ValueId input : node.inputs) {
-      for (const ValueId each : depends[input]) {
-        if (std::ranges::count(inputs, each) == 0) inputs.push_back(each);
-      }
-    }
-    if (std::ranges::binary_search(results, id)) results_.push_back({id, inputs});
-    if (node.aggregate()) reduced_ = node.aggregate()->axes;
+Kernel::Kernel(const Graph& graph, const Group& group, Assembly assembly)
+    : results_{group.results},
+      assembly_{std::move(assembly)},
+      formulas_{std::ranges::count_if(group.nodes, [&](NodeId id) { return graph.nodes[id].formula(); })} {
+  for (const NodeId id : results_) {
+    if (const Aggregate* aggregate = graph.nodes[id].aggregate()) reduced_ = aggregate->axes;
   }
 }
 
 bool Kernel::run(const Graph& graph, Frame& frame) const {
-  const Layouts inputs = layouts_of(assembly_.inputs, frame);
-  const std::optional<Shape> shape = broadcast_shape(inputs);
-  const auto spans_it = [&](const Result& result) {
-    return result.inputs.size() == inputs.size() ||
-           broadcast_shape(layouts_of(result.inputs, frame)) == shape;
-  };
-  if (!shape || !std::ranges::all_of(results_, spans_it))
-    return results_.size() > 1 && run_apart(graph, frame);
-  if (std::ranges::count(*shape, 0) > 0) return false;
-  core::check_shape("fuse", *shape, 1);
+  const Node& first = graph.nodes[results_[0]];
+  const Layout& like = frame.blueprints[first.aggregate() ? first.inputs[0] : first.output]->layout;
+  const Operation op = frame.blueprints[first.output]->operation();
+  const runtime::Hardware& hardware = ops::hardware(op.device());
+  Domain domain{like.shape, core::memory_order(Order::K, like.ndim(), std::array{&like})};
+  if (!reduced_.empty()) domain = fold(domain, reduced_, hardware.compute_units);
 
-  const int ndim = static_cast<int>(shape->size());
-  runtime::Queue& queue = *graph.type(assembly_.inputs[0]).device.impl();
-  Domain domain{*shape, core::memory_order(Order::K, ndim, inputs)};
-  if (!reduced_.empty()) domain = fold(domain, reduced_, queue.hardware().compute_units);
+  // On few elements only the launches count. Each pass takes two: one brings the program to the device.
+  const int64_t launches = 2 * std::max<int64_t>(std::ssize(domain.folds), 1);
+  if (formulas_ < launches &&
+      like.size() < (hardware.is_cpu() ? cpu_launch_elements : gpu_launch_elements) * launches)
+    return false;
 
-  // The layout of a result decides whether reshape gives a view of it, and so what a write changes.
-  const auto exact = graph.writes ? eager_layouts(graph, nodes_, frame) : std::map<ValueId, Layout>{};
   std::vector<Port> ports;
-  for (const Result& result : results_) {
-    const Node& node = graph.nodes[result.node];
-    const bool is_partial = node.aggregate();
-    const AxisList order = core::memory_order(
-        Order::K, ndim,
-        graph.writes ? Layouts{&exact.at(node.outputs[0])} : layouts_of(result.inputs, frame));
-    ports.push_back({graph.operation(node).allocate(is_partial ? domain.partial_shape() : *shape,
-                                                    stored_dtype(graph, node), order),
-                     is_partial});
+  ports.reserve(results_.size() + assembly_.inputs.size());
+  for (const NodeId id : results_) {
+    const Node& node = graph.nodes[id];
+    ports.push_back(node.aggregate() ? Port{partial_results(graph, node, frame, domain), true}
+                                     : Port{frame.destination(node.output)});
   }
-  for (const ValueId input : assembly_.inputs) ports.push_back({*frame[input]->array()});
-
-  std::vector<runtime::Storage*> touched;
-  touched.reserve(ports.size());
-  for (const Port& port : ports) touched.push_back(port.array.state().storage.get());
+  for (const ValueId input : assembly_.inputs) ports.push_back({frame.array(input)});
+  std::vector<const Array*> arrays(ports.size());
+  std::ranges::transform(ports, arrays.begin(), [](const Port& port) { return &port.array; });
   const kernels::Bytecode code = assembly_.bind(graph, frame);
-  runtime::submit(queue, touched, Layout{*shape, {}}.size(), [&] { launch(queue, code, domain, ports); });
+  ops::run(
+      op, std::span{arrays}.first(results_.size()), std::span{arrays}.subspan(results_.size()),
+      [&](runtime::Queue& queue) { launch(queue, code, domain, ports); }, like.size());
 
   for (std::size_t i = 0; i < results_.size(); ++i) {
-    const Node& node = graph.nodes[results_[i].node];
-    const Array& stored = ports[i].array;
-    frame[node.outputs[0]] = node.aggregate()
-                                 ? finish_reduction(graph.operation(node), *node.aggregate(), stored, *shape)
-                                 : stored;
+    if (ports[i].is_partial) finish_reduction(graph.nodes[results_[i]], frame, ports[i].array, domain);
   }
   return true;
-}
-
-bool Kernel::run_apart(const Graph& graph, Frame& frame) const {
-  return std::ranges::all_of(results_, [&](const Result& result) {
-    std::set<NodeId> needed{result.node};
-    for (auto id = nodes_.rbegin(); id != nodes_.rend(); ++id) {
-      for (const ValueId input : graph.nodes[*id].inputs) {
-        if (needed.contains(*id) && !frame[input]) needed.insert(graph.values[input].producer);
-      }
-    }
-    const std::vector<NodeId> nodes{needed.begin(), needed.end()};
-    std::optional<Assembly> assembly = assemble(graph, nodes, {result.node});
-    return assembly && Kernel{graph, nodes, {result.node}, std::move(*assembly)}.run(graph, frame);
-  });
 }
 
 std::string Kernel::traffic() const {

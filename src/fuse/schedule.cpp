@@ -3,11 +3,29 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
+#include <unordered_map>
 
-#include "fuse/grouping.hpp"
+#include "runtime/process.hpp"
 
 namespace usmarray::fusion {
 namespace {
+
+constexpr std::size_t most_schedules = 512;
+
+struct GraphHash {
+  std::size_t operator()(const Graph& graph) const {
+    std::size_t hash = 0;
+    const auto mix = [&](auto part) { hash = hash * 1'000'003 + static_cast<std::size_t>(part); };
+    for (const Node& node : graph.nodes) {
+      node.formula() ? mix(node.formula()->function) : mix(node.aggregate()->reducer);
+      mix(graph.dtype(node.output));
+      mix(node.is_stored);
+      std::ranges::for_each(node.inputs, mix);
+    }
+    return hash;
+  }
+};
 
 /// The eager kernels are as good for one operation, and for reductions of arrays that are in memory.
 bool is_worth_fusing(const Graph& graph, const Group& group) {
@@ -15,88 +33,169 @@ bool is_worth_fusing(const Graph& graph, const Group& group) {
          std::ranges::any_of(group.nodes, [&](NodeId id) { return graph.nodes[id].formula(); });
 }
 
-bool run_eagerly(const Graph& graph, const Node& node, Frame& frame) {
-  const std::vector<Array> results = graph.run(node, frame);
-  if (results.size() != node.outputs.size()) return false;
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    const Value& traced = graph.values[node.outputs[i]];
-    if (!traced.type->describes(results[i], graph.reads_shapes)) return false;
-    // Whether reshape gives a view depends on the strides, and decides what a write changes.
-    if (graph.writes && viewed_input(node, frame, results[i]) != traced.viewed) return false;
-    frame[node.outputs[i]] = results[i];
+/// Calls `f` with each node whose result `node` reads, directly or through memory.
+void for_each_source(const Graph& graph, const Node& node, auto f) {
+  for (const ValueId input : node.inputs) {
+    if (graph.values[input].producer != none) f(graph.values[input].producer);
+    std::ranges::for_each(graph.values[input].writers, f);
   }
-  return true;
 }
 
-bool only_makes_views(const Graph& graph, const Node& node) {
-  return !node.writes() && std::ranges::all_of(node.outputs, [&](ValueId output) {
-    return graph.values[output].viewed != none;
-  });
+/// The greatest weight of the buffers that exist at one time.
+int peak_weight(const Graph& graph, const std::vector<Group>& groups) {
+  const auto count = static_cast<int>(groups.size());
+  std::vector<int> first(graph.buffers.size(), count);
+  std::vector<int> last(graph.buffers.size(), none);
+  for (int at = 0; at < count; ++at) {
+    for (const NodeId id : groups[at].results) {
+      const int buffer = graph.values[graph.nodes[id].output].buffer;
+      first[buffer] = std::min(first[buffer], at);
+      last[buffer] = at;
+    }
+    for (const NodeId id : groups[at].nodes) {
+      for (const ValueId input : graph.nodes[id].inputs) {
+        if (const int buffer = graph.values[input].buffer; buffer != none) last[buffer] = at;
+      }
+    }
+  }
+  std::vector<int> changes(count + 1);
+  for (std::size_t i = 0; i < graph.buffers.size(); ++i) {
+    const auto [weight, exists_before, exists_after] = graph.buffers[i];
+    if (!exists_before && first[i] == count) continue;
+    changes[exists_before ? 0 : first[i]] += weight;
+    changes[exists_after ? count : last[i] + 1] -= weight;
+  }
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return std::ranges::max(changes);
+}
+
+/// The groups for these cuts and as many more as it takes to need no more memory than eager code. Running
+/// nodes late, or side by side, keeps buffers alive for longer, and a cut at every node undoes that.
+std::vector<Group> thrifty_groups(const Graph& graph, const std::set<NodeId>& cuts) {
+  const auto count = static_cast<int>(graph.nodes.size());
+  const auto cut_every = [&](int spacing) {
+    std::set<NodeId> more = cuts;
+    for (NodeId id = spacing; id < count; id += spacing) more.insert(id);
+    return form_groups(graph, more);
+  };
+  const int eager = peak_weight(graph, cut_every(1));
+  for (int spacing = count;; spacing = (spacing + 1) / 2) {
+    std::vector<Group> groups = cut_every(spacing);
+    if (peak_weight(graph, groups) <= eager + eager / 4) return groups;
+  }
+}
+
+void run_alone(const Node& node, Frame& frame) {
+  const Operation op = frame.blueprints[node.output]->operation();
+  const Array& out = frame.destination(node.output);
+  if (const Aggregate* aggregate = node.aggregate()) {
+    const Array& x = frame.array(node.inputs[0]);
+    return ops::evaluate_into(op, *aggregate, x, out, ops::layout(x).select(aggregate->axes).size());
+  }
+  std::vector<Operand> operands;
+  operands.reserve(node.inputs.size());
+  for (const ValueId input : node.inputs) operands.push_back(*frame.operands[input]);
+  ops::evaluate_into(op, *node.formula(), operands, out);
+}
+
+/// A cast may be a part of any function.
+std::string_view name_of(const Graph& graph, const Node& node, const Frame& frame) {
+  const bool casts =
+      node.formula() && node.formula()->form == Formula::Form::cast &&
+      graph.values[node.inputs[0]].dtype.value_or(node.formula()->result) != node.formula()->result;
+  return casts ? "astype" : std::string_view{frame.blueprints[node.output]->function};
 }
 
 }  // namespace
 
-Schedule::Schedule(const Graph& graph, NodeId first, const std::vector<ValueId>& wanted, const Frame& known) {
+Schedule::Schedule(const Graph& graph) {
   // A group that needs too many slots is cut in half, until all fit.
   for (std::set<NodeId> cuts;; stages_.clear()) {
     const std::size_t tried = cuts.size();
-    for (const Group& group : form_groups(graph, first, wanted, known, cuts)) {
+    for (const Group& group : thrifty_groups(graph, cuts)) {
       Stage& stage = stages_.emplace_back();
       for (const NodeId id : group.nodes) stage.tasks.push_back({id});
       if (!is_worth_fusing(graph, group)) continue;
       if (std::optional<Assembly> assembly = assemble(graph, group.nodes, group.results)) {
-        stage.kernel.emplace(graph, group.nodes, group.results, std::move(*assembly));
+        stage.kernel.emplace(graph, group, std::move(*assembly));
       } else {
         cuts.insert(group.nodes[group.nodes.size() / 2]);
       }
     }
     if (cuts.size() == tried) break;
   }
-  find_last_uses(graph, wanted);
+  find_last_uses(graph);
 }
 
-void Schedule::find_last_uses(const Graph& graph, const std::vector<ValueId>& wanted) {
-  std::set<ValueId> used_later{wanted.begin(), wanted.end()};
+std::shared_ptr<const Schedule> Schedule::of(const Graph& graph) {
+  struct Cache {
+    runtime::GlobalMutex mutex;
+    std::unordered_map<Graph, std::shared_ptr<const Schedule>, GraphHash> schedules;
+  };
+  static Cache& cache = *new Cache;  // threads may outlive the static objects
+  std::unique_lock lock{cache.mutex};
+  if (const auto found = cache.schedules.find(graph); found != cache.schedules.end()) return found->second;
+  lock.unlock();
+  auto schedule = std::make_shared<const Schedule>(graph);
+  lock.lock();
+  if (cache.schedules.size() == most_schedules) cache.schedules.clear();
+  return cache.schedules[graph] = std::move(schedule);
+}
+
+void Schedule::find_last_uses(const Graph& graph) {
+  std::vector<bool> is_used_later(graph.values.size());
   for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
     for (auto task = stage->tasks.rbegin(); task != stage->tasks.rend(); ++task) {
-      const Node& node = graph.nodes[task->node];
-      for (const std::vector<ValueId>* values : {&node.inputs, &node.outputs}) {
-        for (const ValueId value : *values) {
-          if (used_later.insert(value).second) task->last_uses.push_back(value);
-        }
+      const auto use = [&](ValueId value) {
+        if (!is_used_later[value]) task->last_uses.push_back(value);
+        is_used_later[value] = true;
+      };
+      std::ranges::for_each(graph.nodes[task->node].inputs, use);
+      use(graph.nodes[task->node].output);
+    }
+  }
+}
+
+Failure Schedule::run(const Graph& graph, Frame& frame, std::vector<std::string>* explanation) const {
+  Failure failure{nullptr, std::vector<bool>(graph.nodes.size())};
+  const auto lacks_a_source = [&](const Task& task) {
+    bool lacks = false;
+    if (failure.error)
+      for_each_source(graph, graph.nodes[task.node],
+                      [&](NodeId source) { lacks |= failure.is_lost[source]; });
+    return lacks;
+  };
+  // Returns whether there is nothing more to do for the tasks.
+  const auto attempt = [&](std::span<const Task> tasks, auto work) {
+    try {
+      return work();
+    } catch (...) {
+      if (!failure.error) failure.error = std::current_exception();
+      for (const Task& task : tasks) failure.is_lost[task.node] = true;
+      return true;
+    }
+  };
+  const auto name = [&](const Task& task) { return name_of(graph, graph.nodes[task.node], frame); };
+
+  for (const Stage& stage : stages_) {
+    const bool is_fused = stage.kernel && std::ranges::none_of(stage.tasks, lacks_a_source) &&
+                          attempt(stage.tasks, [&] { return stage.kernel->run(graph, frame); });
+    if (explanation && is_fused) {
+      std::vector<std::string_view> names(stage.tasks.size());
+      std::ranges::transform(stage.tasks, names.begin(), name);
+      explanation->push_back(fmt::format("fused: {} ({})", fmt::join(names, ", "), stage.kernel->traffic()));
+    }
+    for (const Task& task : stage.tasks) {
+      if (lacks_a_source(task)) {
+        failure.is_lost[task.node] = true;
+      } else if (!is_fused) {
+        attempt({&task, 1}, [&] { return run_alone(graph.nodes[task.node], frame), true; });
+        if (explanation) explanation->push_back(fmt::format("eager: {}", name(task)));
       }
+      for (const ValueId value : task.last_uses) frame.operands[value].reset();
     }
   }
-}
-
-bool Schedule::run(const Graph& graph, Frame& frame) const {
-  for (const Stage& stage : stages_) {
-    const bool fused = stage.kernel && stage.kernel->run(graph, frame);
-    for (const Task& task : stage.tasks) {
-      if (!fused && !run_eagerly(graph, graph.nodes[task.node], frame)) return false;
-      for (const ValueId value : task.last_uses) frame[value].reset();
-    }
-  }
-  return true;
-}
-
-std::string Schedule::explain(const Graph& graph) const {
-  std::vector<std::string> lines;
-  for (const Stage& stage : stages_) {
-    std::vector<std::string_view> names;
-    for (const Task& task : stage.tasks) {
-      const Node& node = graph.nodes[task.node];
-      const bool casts = node.formula() && node.formula()->form == Formula::Form::cast;
-      const std::string_view name = casts && node.name != "copy" ? "astype" : std::string_view{node.name};
-      if (!only_makes_views(graph, node)) names.push_back(name);
-    }
-    if (stage.kernel) {
-      lines.push_back(fmt::format("fused: {} ({})", fmt::join(names, ", "), stage.kernel->traffic()));
-    } else {
-      for (const std::string_view name : names) lines.push_back(fmt::format("eager: {}", name));
-    }
-  }
-  return fmt::to_string(fmt::join(lines, "\n"));
+  return failure;
 }
 
 }  // namespace usmarray::fusion

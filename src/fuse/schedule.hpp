@@ -1,20 +1,27 @@
-// The fused kernels and eager calls that compute some values of a graph.
+// The fused kernels and eager calls that evaluate a graph.
 #pragma once
+
+#include <exception>
 
 #include "fuse/kernel.hpp"
 
 namespace usmarray::fusion {
 
+struct Failure {
+  std::exception_ptr error;   ///< the first, or null
+  std::vector<bool> is_lost;  ///< by NodeId
+};
+
 class Schedule {
  public:
-  /// Computes the `wanted` values from those that are `known`, with the nodes from `first` on.
-  Schedule(const Graph& graph, NodeId first, const std::vector<ValueId>& wanted, const Frame& known);
+  explicit Schedule(const Graph& graph);
 
-  /// Drops each value from `frame` after its last use, unless it is wanted. Stops and returns false if a
-  /// call's results are not as the function saw them.
-  bool run(const Graph& graph, Frame& frame) const;
+  /// The same from a cache.
+  static std::shared_ptr<const Schedule> of(const Graph& graph);
 
-  std::string explain(const Graph& graph) const;
+  /// Does all the work that does not depend on a part that fails. Adds a line to `explanation`, unless that
+  /// is null, for each kernel.
+  Failure run(const Graph& graph, Frame& frame, std::vector<std::string>* explanation) const;
 
  private:
   struct Task {
@@ -28,7 +35,7 @@ class Schedule {
     std::optional<Kernel> kernel;
   };
 
-  void find_last_uses(const Graph& graph, const std::vector<ValueId>& wanted);
+  void find_last_uses(const Graph& graph);
 
   std::vector<Stage> stages_;
 };

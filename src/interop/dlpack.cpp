@@ -80,7 +80,7 @@ Export copy_to_host(const Array& x) {
 Export share(const Array& x, DLPackDevice target, runtime::Stream stream) {
   const auto& storage = x.state().storage;
   runtime::Queue& queue = *x.device().impl();
-  Export result{storage, layout(x)};
+  Export result{nullptr, layout(x)};
   for (int axis = 0; axis < x.ndim(); ++axis) {  // a stride that is never stepped along
     if (x.shape()[axis] == 1 || x.size() == 0) result.layout.strides[axis] = std::abs(x.strides()[axis]);
   }
@@ -89,7 +89,7 @@ Export share(const Array& x, DLPackDevice target, runtime::Stream stream) {
   if (target.first != kDLCUDA && target.first != kDLCUDAManaged) {
     result.owner = storage->show_to_host(queue);  // there is no stream to hand over to
   } else {
-    storage->hand_to(queue, stream);
+    result.owner = storage->hand_to(queue, stream);
     storage->share_with(queue, ForeignStream{stream});
   }
   return result;

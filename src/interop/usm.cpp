@@ -43,12 +43,12 @@ std::optional<std::intptr_t> lend_to_cuda(const Array& x) {
   runtime::Queue& queue = *x.device().impl();
   // The consumer does not name its stream, but this makes the hand-over find those that are current.
   x.state().storage->share_with(queue, ForeignStream{runtime::legacy_default_stream});
-  x.state().storage->hand_to(queue, runtime::no_stream);
+  x.state().storage->hand_over_for_good(queue);
   return queue.stream();
 }
 
 bool lend_to_sycl(const Array& x) {
-  if (!runtime::usm_type_of(hardware(x.device()), x.state().storage->data())) return false;
+  if (!runtime::usm_type_of(hardware(x.device()), x.state().storage->prepare(Intent::write))) return false;
   x.state().storage->show_for_good(*x.device().impl());
   return true;
 }

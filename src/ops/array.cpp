@@ -1,60 +1,56 @@
 // The properties of an Array.
 #include <algorithm>
 
-#include "ops/record.hpp"
+#include "ops/deferral.hpp"
 
 namespace usmarray {
 namespace {
 
-/// For what a placeholder cannot tell.
-const ops::ArrayState& in_memory(const Array& x) {
-  if (!x.state().placeholder) return x.state();
-  if (!ops::tracer) {
-    core::fail<TypeError>("fuse",
-                          "a traced array is used outside its function; return it instead of keeping it");
-  }
-  core::fail<TypeError>(
-      "fuse",
-      "the function needs the value or the memory of a traced array, as a branch, item or a "
-      "conversion does; choose with where, or do that outside the function");
-}
-
-const Shape& read_shape(const ops::ArrayState& state) {
-  if (state.placeholder && ops::tracer) ops::tracer->note_shape_read();
-  return state.layout.shape;
+/// The bytes from the first element of `a` to that of `b`, unless they cannot share memory. Imported memory
+/// may be seen through several storages.
+std::optional<std::int64_t> distance(const Array& a, const Array& b) {
+  const runtime::Storage& first = *a.state().storage;
+  const runtime::Storage& second = *b.state().storage;
+  const std::int64_t within = b.offset() * itemsize(b.dtype()) - a.offset() * itemsize(a.dtype());
+  if (&first == &second) return within;
+  if (!(first.is_imported() || second.is_imported()) || !first.data() || !second.data()) return std::nullopt;
+  return reinterpret_cast<std::intptr_t>(second.data()) - reinterpret_cast<std::intptr_t>(first.data()) +
+         within;
 }
 
 }  // namespace
 
 DType Array::dtype() const { return state_->dtype; }
-const Shape& Array::shape() const { return read_shape(*state_); }
-const Strides& Array::strides() const { return in_memory(*this).layout.strides; }
+const Shape& Array::shape() const { return state_->layout.shape; }
+const Strides& Array::strides() const { return state_->layout.strides; }
 int Array::ndim() const { return state_->layout.ndim(); }
-std::int64_t Array::size() const {
-  read_shape(*state_);
-  return state_->layout.size();
-}
-void* Array::data_ptr() const { return state_->storage->data() + offset() * itemsize(dtype()); }
-std::int64_t Array::offset() const { return in_memory(*this).layout.offset; }
+std::int64_t Array::size() const { return state_->layout.size(); }
+void* Array::data_ptr() const { return ops::prepare(*this, ops::Intent::write); }
+std::int64_t Array::offset() const { return state_->layout.offset; }
 const Device& Array::device() const { return state_->device; }
 Queue Array::sycl_queue() const { return device().queue(); }
 UsmType Array::usm_type() const { return state_->storage->usm_type(); }
 
 Flags Array::flags() const {
-  return {in_memory(*this).writeable, state_->layout.is_c_contiguous(), state_->layout.is_f_contiguous()};
+  return {state_->writeable, state_->layout.is_c_contiguous(), state_->layout.is_f_contiguous()};
 }
 
 Array Array::read_only() const {
-  if (ops::tracer) return ops::record("read_only", +[](const Array& x) { return x.read_only(); }, *this);
-  ops::ArrayState state = in_memory(*this);
+  ops::ArrayState state = *state_;
   state.writeable = false;
   return ops::make_array(std::move(state));
 }
 
 namespace ops {
 
+std::byte* prepare(const Array& x, Intent intent) {
+  runtime::Storage& storage = *x.state().storage;
+  if (storage.lacks_memory() && deferral) deferral->before_allocation();
+  return storage.prepare(intent) + x.offset() * itemsize(x.dtype());
+}
+
 Array with_layout(const Array& x, Layout layout, std::optional<DType> dtype) {
-  const ArrayState& state = in_memory(x);
+  const ArrayState& state = x.state();
   return make_array(
       {state.storage, state.device, dtype.value_or(state.dtype), std::move(layout), state.writeable});
 }
@@ -77,17 +73,23 @@ Array insert_axis(const Array& x, int axis) {
   return with_layout(x, std::move(expanded));
 }
 
+bool coincide(const Array& a, const Array& b) {
+  return distance(a, b) == 0 && itemsize(a.dtype()) == itemsize(b.dtype()) && a.shape() == b.shape() &&
+         a.strides() == b.strides();
+}
+
 }  // namespace ops
 
-// By address and not by storage, because imported memory may be seen through several.
 bool may_overlap(const Array& a, const Array& b) {
-  const auto addresses = [](const Array& x) {
-    const auto [low, high] = in_memory(x).layout.bounds();
-    const auto base = reinterpret_cast<std::intptr_t>(x.state().storage->data());
-    return std::pair{base + low * itemsize(x.dtype()), base + high * itemsize(x.dtype())};
+  const std::optional<std::int64_t> apart = distance(a, b);
+  if (!apart) return false;
+  const auto bytes = [](const Array& x, std::int64_t first) {
+    const auto [low, high] = ops::layout(x).bounds();
+    return std::pair{first + (low - x.offset()) * itemsize(x.dtype()),
+                     first + (high - x.offset()) * itemsize(x.dtype())};
   };
-  const auto [a_low, a_high] = addresses(a);
-  const auto [b_low, b_high] = addresses(b);
+  const auto [a_low, a_high] = bytes(a, 0);
+  const auto [b_low, b_high] = bytes(b, *apart);
   return std::max(a_low, b_low) < std::min(a_high, b_high);
 }
 

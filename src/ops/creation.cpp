@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/operators.hpp"
 #include "usmarray/searching.hpp"
 
@@ -55,27 +54,16 @@ Array triangle(std::string_view name, const Array& x, int64_t k, bool lower) {
 
 }  // namespace
 
-Array copy(const Array& x, Order order) {
-  return evaluate(Operation{"copy", x}, {Formula::Form::cast, x.dtype(), x.dtype()},
-                  std::array<Operand, 1>{x}, {.order = order});
-}
+Array copy(const Array& x, Order order) { return copy_as(Operation{"copy", x}, x, x.dtype(), order); }
 
 Array empty(const Shape& shape, const Options& options) {
-  if (tracer) return record("empty", empty, shape, options);
   return allocate(Operation::placed("empty", options), shape, options, float64);
 }
 
-Array zeros(const Shape& shape, const Options& options) {
-  if (tracer) return record("zeros", zeros, shape, options);
-  return constant("zeros", shape, 0, options);
-}
-Array ones(const Shape& shape, const Options& options) {
-  if (tracer) return record("ones", ones, shape, options);
-  return constant("ones", shape, 1, options);
-}
+Array zeros(const Shape& shape, const Options& options) { return constant("zeros", shape, 0, options); }
+Array ones(const Shape& shape, const Options& options) { return constant("ones", shape, 1, options); }
 
 Array full(const Shape& shape, const Operand& fill_value, const Options& options) {
-  if (tracer) return record("full", full, shape, fill_value, options);
   const auto op = Operation::placed("full", options, fill_value.array());
   const bool needs_uint64 =
       fill_value.scalar() && std::holds_alternative<std::uint64_t>(fill_value.scalar()->value());
@@ -85,26 +73,19 @@ Array full(const Shape& shape, const Operand& fill_value, const Options& options
 }
 
 Array empty_like(const Array& x, const Options& options) {
-  if (tracer) return record("empty_like", empty_like, x, options);
   return like(Operation::placed("empty_like", options, &x), x, options);
 }
 
 Array zeros_like(const Array& x, const Options& options) {
-  if (tracer) return record("zeros_like", zeros_like, x, options);
   return constant_like("zeros_like", x, 0, options);
 }
-Array ones_like(const Array& x, const Options& options) {
-  if (tracer) return record("ones_like", ones_like, x, options);
-  return constant_like("ones_like", x, 1, options);
-}
+Array ones_like(const Array& x, const Options& options) { return constant_like("ones_like", x, 1, options); }
 
 Array full_like(const Array& x, const Operand& fill_value, const Options& options) {
-  if (tracer) return record("full_like", full_like, x, fill_value, options);
   return constant_like("full_like", x, fill_value, options);
 }
 
 Array eye(int64_t n_rows, std::optional<int64_t> n_cols, int64_t k, const Options& options) {
-  if (tracer) return record("eye", eye, n_rows, n_cols, k, options);
   const int64_t columns = n_cols.value_or(n_rows);
   Array out = constant("eye", {n_rows, columns}, 0, options);
   if (k > -n_rows && k < columns) {
@@ -119,17 +100,10 @@ Array eye(int64_t n_rows, std::optional<int64_t> n_cols, int64_t k, const Option
   return out;
 }
 
-Array tril(const Array& x, int64_t k) {
-  if (tracer) return record("tril", tril, x, k);
-  return triangle("tril", x, k, true);
-}
-Array triu(const Array& x, int64_t k) {
-  if (tracer) return record("triu", triu, x, k);
-  return triangle("triu", x, k, false);
-}
+Array tril(const Array& x, int64_t k) { return triangle("tril", x, k, true); }
+Array triu(const Array& x, int64_t k) { return triangle("triu", x, k, false); }
 
 std::vector<Array> meshgrid(const std::vector<Array>& arrays, Indexing indexing) {
-  if (tracer) return record("meshgrid", meshgrid, arrays, indexing);
   const Operation op{"meshgrid", arrays};
   AxisList places = core::all_axes(static_cast<int>(arrays.size()));
   if (indexing == Indexing::xy && arrays.size() > 1) std::swap(places[0], places[1]);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "core/error.hpp"
-#include "ops/state.hpp"
+#include "ops/operation.hpp"
 #include "runtime/foreign.hpp"
 
 namespace usmarray {
@@ -58,7 +58,8 @@ std::vector<Device> devices() { return with_default_queues(runtime::all_hardware
 Device default_device() { return Device{runtime::Queue::default_for(runtime::default_hardware())}; }
 
 void synchronize(const std::optional<Device>& device) {
-  for (const auto& queue : device ? std::vector{device->impl()} : runtime::live_queues()) queue->wait();
+  for (const auto& queue : device ? std::vector{device->impl()} : runtime::live_queues())
+    ops::current_queue(Device{queue}).wait();
 }
 
 MemoryStats memory_stats(const std::optional<Device>& device) {

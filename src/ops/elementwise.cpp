@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "ops/formula.hpp"
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/searching.hpp"
 
 namespace usmarray {
@@ -161,13 +161,9 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
   return deliver(op, clipped, output.out);
 }
 
-Array real(const Array& x) {
-  if (tracer && kind(x.dtype()) == Kind::complex) return record("real", real, x);
-  return kind(x.dtype()) == Kind::complex ? part(x, 0) : x;
-}
+Array real(const Array& x) { return kind(x.dtype()) == Kind::complex ? part(x, 0) : x; }
 
 Array imag(const Array& x) {
-  if (tracer) return record("imag", imag, x);
   if (kind(x.dtype()) == Kind::complex) return part(x, 1);
   return filled(Operation{"imag", x}, x.shape(), x.dtype(), 0).read_only();  // a write would not reach `x`
 }

@@ -1,4 +1,4 @@
-// Elementwise work and reductions once promotion is over, as data that can be run now or recorded.
+// Elementwise work and reductions once promotion is over, as data that can be run now or later.
 #pragma once
 
 #include "core/functions.hpp"
@@ -24,32 +24,32 @@ struct Formula {
   bool operator==(const Formula&) const = default;
 };
 
-/// Whether `operand`, as the exponent of pow, makes it a square: correctly rounded, and several times as
-/// fast.
-inline bool is_two(const Operand& operand) {
-  return operand.scalar() && operand.scalar()->to_complex() == 2.0;
+/// The dtype of `scalar` as an operand of `formula`.
+inline DType operand_dtype(const Formula& formula, const Scalar& scalar) {
+  return formula.form == Formula::Form::cast ? formula.dtype : scalar.dtype().value_or(formula.dtype);
 }
 
 Array evaluate(const Operation& op, Formula formula, std::span<const Operand> operands,
                const Output& output = {});
 
+/// The operands broadcast to `out`, which has the formula's result dtype.
+void evaluate_into(const Operation& op, const Formula& formula, std::span<const Operand> operands,
+                   const Array& out);
+
 struct Aggregate {
   kernels::Reducer reducer;
   DType compute;
-  DType result;                        ///< as the kernel writes it
-  std::optional<Scalar> if_empty;      ///< the result for a line of no elements, if there is one
-  std::optional<double> correction{};  ///< if given, the result is divided by the line's length less this
-};
-
-/// An Aggregate along sorted `axes`.
-struct AxesAggregate : Aggregate {
-  AxisList axes;
+  DType result;                      ///< as the kernel writes it
+  std::optional<double> correction;  ///< if given, the result is divided by the line's length less this
+  AxisList axes;                     ///< sorted
   bool keepdims;
 
-  Shape result_shape(Shape shape) const;
+  bool operator==(const Aggregate&) const = default;
 };
 
 /// Each line of `x` stands for `length` elements, which are more than its own if it holds partial results.
-Array evaluate(const Operation& op, const AxesAggregate& aggregate, const Array& x, int64_t length);
+/// `x` has elements, and does not overlap `out`.
+void evaluate_into(const Operation& op, const Aggregate& aggregate, const Array& x, const Array& out,
+                   int64_t length);
 
 }  // namespace usmarray::ops

@@ -2,7 +2,6 @@
 
 #include "ops/lookup.hpp"
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/creation.hpp"
 
 namespace usmarray {
@@ -60,40 +59,34 @@ void check_mask_size(const Operation& op, const Array& mask, const Array& x) {
 }  // namespace
 
 Array take(const Array& x, const Array& indices, std::optional<int64_t> axis, IndexMode mode) {
-  if (tracer) return record("take", take, x, indices, axis, mode);
   const Operation op{"take", x, indices};
   return gather(op, along(op, axis ? x : flatten(op, x), indices, axis.value_or(0), mode));
 }
 
 Array take_along_axis(const Array& x, const Array& indices, int64_t axis, IndexMode mode) {
-  if (tracer) return record("take_along_axis", take_along_axis, x, indices, axis, mode);
   const Operation op{"take_along_axis", x, indices};
   return gather(op, line_by_line(op, x, indices, axis, mode));
 }
 
 void put(const Array& x, const Array& indices, const Operand& values, std::optional<int64_t> axis,
          IndexMode mode) {
-  if (tracer) return record("put", put, x, indices, values, axis, mode);
   const Operation op{"put", x, indices, values};
   axis ? scatter(op, along(op, x, indices, *axis, mode), values) : scatter_flat(op, x, indices, values, mode);
 }
 
 void put_along_axis(const Array& x, const Array& indices, const Operand& values, int64_t axis,
                     IndexMode mode) {
-  if (tracer) return record("put_along_axis", put_along_axis, x, indices, values, axis, mode);
   const Operation op{"put_along_axis", x, indices, values};
   scatter(op, line_by_line(op, x, indices, axis, mode), values);
 }
 
 Array extract(const Array& condition, const Array& x) {
-  if (tracer) return record("extract", extract, condition, x);
   const Operation op{"extract", condition, x};
   check_mask_size(op, condition, x);
   return select(op, condition, x);
 }
 
 void place(const Array& x, const Array& mask, const Operand& values) {
-  if (tracer) return record("place", place, x, mask, values);
   const Operation op{"place", x, mask, values};
   check_mask_size(op, mask, x);
   const Array indices = select(op, mask);

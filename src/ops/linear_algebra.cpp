@@ -4,7 +4,6 @@
 
 #include "kernels/matmul.hpp"
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "plan/tuning.hpp"
 #include "usmarray/usmarray.hpp"
 
@@ -17,8 +16,10 @@ namespace {
 /// The sum of `a * b` along the last axis. Products of half types are not rounded on the way.
 Array sum_of_products(const Operation& op, const Array& a, const Array& b, DType dtype) {
   const DType compute = core::compute_dtype(dtype);
-  const Array products = map(op, kernels::function_kernel(core::Function::multiply, compute, compute),
-                             std::array<Operand, 2>{a, b}, compute, compute, {});
+  const std::array<Operand, 2> factors{a, b};
+  const Array products = map_result(op, factors, compute, {});
+  map_into(op, kernels::function_kernel(core::Function::multiply, compute, compute), products, factors,
+           compute);
   return cast(op, sum(products, -1, {.dtype = compute}), dtype);
 }
 
@@ -53,7 +54,7 @@ Array multiply_stacks(const Operation& op, const Array& a, const Array& b, const
   // 32 multiplications take about as long as one element of other work.
   const double elements = std::min(0x1p62, static_cast<double>(out.size()) * static_cast<double>(depth) / 32);
   const auto multiply = [&](runtime::Queue& queue) { kernels::matmul(queue, std::move(job)); };
-  run(op, {&out, &left, &right}, multiply, static_cast<int64_t>(elements));
+  run(op, {&out}, {&left, &right}, multiply, static_cast<int64_t>(elements));
   return cast(op, out, dtype);
 }
 
@@ -68,7 +69,6 @@ Array as_matrix(const Array& x, AxisList rows, const AxisList& columns) {
 
 Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) {
   const Operation op{"matmul", x1, x2, out};
-  if (tracer) return check_and_deliver(op, record("matmul", matmul, x1, x2, std::nullopt), out);
   if (x1.ndim() == 0 || x2.ndim() == 0)
     fail<ValueError>(op, "an operand is 0-dimensional; use * to multiply by a number");
   const Array a = x1.ndim() == 1 ? insert_axis(x1, 0) : x1;
@@ -91,7 +91,6 @@ Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) 
 }
 
 Array tensordot(const Array& x1, const Array& x2, int64_t axes) {
-  if (tracer) return record<Array, const Array&, const Array&, int64_t>("tensordot", tensordot, x1, x2, axes);
   if (axes < 0 || axes > std::min(x1.ndim(), x2.ndim())) {
     core::fail<ValueError>("tensordot", "cannot contract {} axes of shapes {} and {}", axes,
                            core::tuple(x1.shape()), core::tuple(x2.shape()));
@@ -103,9 +102,6 @@ Array tensordot(const Array& x1, const Array& x2, int64_t axes) {
 }
 
 Array tensordot(const Array& x1, const Array& x2, const Axes& axes1, const Axes& axes2) {
-  if (tracer)
-    return record<Array, const Array&, const Array&, const Axes&, const Axes&>("tensordot", tensordot, x1, x2,
-                                                                               axes1, axes2);
   const Operation op{"tensordot", x1, x2};
   const AxisList inner1 = op.axes(axes1, x1.ndim());
   const AxisList inner2 = op.axes(axes2, x2.ndim());
@@ -123,7 +119,6 @@ Array tensordot(const Array& x1, const Array& x2, const Axes& axes1, const Axes&
 }
 
 Array vecdot(const Array& x1, const Array& x2, int64_t axis) {
-  if (tracer) return record("vecdot", vecdot, x1, x2, axis);
   const Operation op{"vecdot", x1, x2};
   if (x1.ndim() == 0 || x2.ndim() == 0)
     fail<ValueError>(op, "an operand is 0-dimensional; use * to multiply by a number");

@@ -27,8 +27,9 @@ std::uint8_t* flag_in(const Array* fault) {
 
 using Kernel = core::FunctionRef<void(runtime::Queue&, const kernels::Lookup&, plan::Loop)>;
 
-void launch(const Operation& op, const Lookup& lookup, const Array& values, const Array* fault,
-            Kernel kernel) {
+/// The kernel writes either the values or the lookup's source.
+void launch(const Operation& op, const Lookup& lookup, const Array& values, const Array& written,
+            const Array* fault, Kernel kernel) {
   const Array table = with_layout(lookup.source, lookup.origins);
   const int size = itemsize(values.dtype());
   plan::Loop loop = plan::loop_over(lookup.shape);
@@ -36,10 +37,11 @@ void launch(const Operation& op, const Lookup& lookup, const Array& values, cons
   plan::follow(loop, operand::table, lookup.origins, size);
   plan::follow(loop, operand::indices, layout(lookup.indices), itemsize(lookup.indices.dtype()));
   const kernels::Indices indices{view(lookup.indices), lookup.extent, to_bounds(lookup.mode), flag_in(fault)};
-  run(op, {&values, &table, &lookup.indices, fault}, [&](runtime::Queue& queue) {
-    kernel(queue, {view(values), view(table), indices, lookup.stride * size},
-           plan::simplify(std::move(loop)));
-  });
+  run(op, {&written, fault}, {&written == &values ? &table : &values, &lookup.indices},
+      [&](runtime::Queue& queue) {
+        kernel(queue, {view(values), view(table), indices, lookup.stride * size},
+               plan::simplify(std::move(loop)));
+      });
 }
 
 /// Waits, and throws IndexError if an index lies outside an axis of `extent`. The kernels notice a bad index
@@ -125,7 +127,7 @@ Lookup look_across(const Operation& op, const Array& x, const std::vector<AxisIn
       plan::Loop loop = plan::loop_over(shape);
       plan::follow(loop, operand::values, layout(offsets), sizeof(int64_t));
       plan::follow(loop, operand::indices, layout(indices), itemsize(indices.dtype()));
-      run(op, {&offsets, &indices, &fault}, [&](runtime::Queue& queue) {
+      run(op, {&offsets, &fault}, {&indices}, [&](runtime::Queue& queue) {
         kernels::add_offsets(queue, static_cast<int64_t*>(offsets.data_ptr()),
                              std::exchange(start, std::nullopt),
                              {view(indices), x.shape()[axis], kernels::Bounds::check, flag_in(&fault)},
@@ -155,10 +157,10 @@ Array gather(const Operation& op, const Lookup& lookup) {
   if (out.size() == 0 || lookup.extent == 0) {
     check(op, lookup);
   } else if (lookup.mode != IndexMode::raise) {
-    launch(op, lookup, out, nullptr, &kernels::gather);
+    launch(op, lookup, out, out, nullptr, &kernels::gather);
   } else {
     const Array fault = filled(op, {}, bool_, false);
-    launch(op, lookup, out, &fault, &kernels::gather);
+    launch(op, lookup, out, out, &fault, &kernels::gather);
     if (std::get<bool>(fault.item().value())) check(op, lookup);
   }
   return out;
@@ -180,10 +182,11 @@ void scatter(const Operation& op, const Lookup& lookup, const Operand& values) {
     safe.shape = safe.origins.shape;
   }
   bool in_range = true;
-  launch(op, safe, given, nullptr, [&](runtime::Queue& queue, const kernels::Lookup& job, plan::Loop loop) {
-    in_range = competing.empty() ? kernels::scatter(queue, job, std::move(loop))
-                                 : kernels::scatter_in_order(queue, job, std::move(loop));
-  });
+  launch(op, safe, given, x, nullptr,
+         [&](runtime::Queue& queue, const kernels::Lookup& job, plan::Loop loop) {
+           in_range = competing.empty() ? kernels::scatter(queue, job, std::move(loop))
+                                        : kernels::scatter_in_order(queue, job, std::move(loop));
+         });
   if (!in_range) check(op, lookup);
 }
 
@@ -200,9 +203,9 @@ Array select(const Operation& op, const Array& mask, const std::optional<Array>&
   const Array elements = x ? contiguous(op, *x) : flags;
 
   std::optional<kernels::Selection> selection;
-  run(op, {&flags}, [&](runtime::Queue& queue) { selection.emplace(queue, view(flags), flags.size()); });
+  run(op, {}, {&flags}, [&](runtime::Queue& queue) { selection.emplace(queue, view(flags), flags.size()); });
   Array out = op.allocate({selection->count()}, dtype);
-  run(op, {&out, &flags, &elements}, [&](runtime::Queue&) {
+  run(op, {&out}, {&flags, &elements}, [&](runtime::Queue&) {
     selection->write(view(out), x ? std::optional{view(elements)} : std::nullopt);
   });
   return out;

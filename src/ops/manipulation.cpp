@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/creation.hpp"
 #include "usmarray/indexing.hpp"
 #include "usmarray/searching.hpp"
@@ -61,7 +60,6 @@ int64_t to_count(const Operation& op, const Scalar& scalar) {
 }  // namespace
 
 Array concat(const std::vector<Array>& arrays, std::optional<int64_t> axis) {
-  if (tracer) return record("concat", concat, arrays, axis);
   const Operation op{"concat", arrays};
   check_some(op, arrays);
   if (axis && arrays[0].ndim() == 0)
@@ -73,7 +71,6 @@ Array concat(const std::vector<Array>& arrays, std::optional<int64_t> axis) {
 }
 
 Array stack(const std::vector<Array>& arrays, int64_t axis) {
-  if (tracer) return record("stack", stack, arrays, axis);
   const Operation op{"stack", arrays};
   check_some(op, arrays);
   const int along = op.axis(axis, arrays[0].ndim() + 1);
@@ -89,7 +86,6 @@ Array stack(const std::vector<Array>& arrays, int64_t axis) {
 }
 
 Array repeat(const Array& x, const Operand& repeats, std::optional<int64_t> axis) {
-  if (tracer) return record("repeat", repeat, x, repeats, axis);
   const Operation op{"repeat", x, repeats};
   const Array source = axis ? x : flatten(op, x);
   const int along = op.axis(axis.value_or(0), source.ndim());
@@ -122,7 +118,6 @@ Array repeat(const Array& x, const Operand& repeats, std::optional<int64_t> axis
 }
 
 Array roll(const Array& x, const std::vector<int64_t>& shift, const Axes& axis) {
-  if (tracer) return record("roll", roll, x, shift, axis);
   const Operation op{"roll", x};
   if (!axis.listed()) return reshape(roll(flatten(op, x), shift, 0), x.shape());
   const std::vector<int64_t>& axes = *axis.listed();
@@ -151,7 +146,6 @@ Array roll(const Array& x, const std::vector<int64_t>& shift, const Axes& axis) 
 }
 
 Array tile(const Array& x, const Shape& repetitions) {
-  if (tracer) return record("tile", tile, x, repetitions);
   const Operation op{"tile", x};
   Layout spread = layout(x);
   while (spread.ndim() < std::ssize(repetitions)) spread.insert_axis(0);

@@ -2,21 +2,10 @@
 
 #include <algorithm>
 
-#include "ops/tracer.hpp"
+#include "ops/formula.hpp"
 
 namespace usmarray::ops {
 namespace {
-
-/// Whether each element of `out` depends on nothing of `input` but the bytes that it replaces.
-bool is_in_place(const Array& input, const Array& out) {
-  if (input.data_ptr() != out.data_ptr() || itemsize(input.dtype()) != itemsize(out.dtype())) return false;
-  return input.shape() == out.shape() && input.strides() == out.strides();
-}
-
-/// The same bytes as another dtype of the same size.
-Array reinterpret(const Array& x, DType dtype) {
-  return x.dtype() == dtype ? x : with_layout(x, layout(x), dtype);
-}
 
 /// `map_into` for inputs that the writes to `out` cannot disturb.
 void launch(const Operation& op, const kernels::MapKernel& kernel, const Array& out,
@@ -36,7 +25,7 @@ void launch(const Operation& op, const kernels::MapKernel& kernel, const Array& 
     }
   }
   if (out.size() == 0) return;
-  run(op, {arrays[0], arrays[1], arrays[2], arrays[3]},
+  run(op, {&out}, {arrays[1], arrays[2], arrays[3]},
       [&](runtime::Queue& queue) { kernels::map(queue, kernel, plan::simplify(std::move(loop)), operands); });
 }
 
@@ -45,7 +34,7 @@ void launch(const Operation& op, const kernels::MapKernel& kernel, const Array& 
 void map_into(const Operation& op, const kernels::MapKernel& kernel, const Array& out,
               std::span<const Operand> inputs, DType dtype) {
   const auto is_disturbed = [&](const Operand& input) {
-    return input.array() && !is_in_place(*input.array(), out) && may_overlap(*input.array(), out);
+    return input.array() && may_overlap(*input.array(), out) && !coincide(*input.array(), out);
   };
   if (std::ranges::none_of(inputs, is_disturbed)) return launch(op, kernel, out, inputs, dtype);
   std::vector<Operand> apart;
@@ -59,15 +48,11 @@ const Shape& shape_for(const Array& out, const Shape& shape) {
                                                                                              : shape;
 }
 
-Array map(const Operation& op, const kernels::MapKernel& kernel, std::span<const Operand> inputs, DType dtype,
-          DType result, const Output& output) {
+Array map_result(const Operation& op, std::span<const Operand> inputs, DType dtype, const Output& output) {
   Shape shape = op.broadcast(inputs);
   if (output.out) {
-    op.check_output(*output.out, shape_for(*output.out, shape), result);
-    if (output.out->dtype() == result) {
-      map_into(op, kernel, *output.out, inputs, dtype);
-      return *output.out;
-    }
+    op.check_output(*output.out, shape_for(*output.out, shape), dtype);
+    if (output.out->dtype() == dtype) return *output.out;
   }
   std::array<const Layout*, plan::max_operands> layouts{};
   std::size_t count = 0;
@@ -76,34 +61,20 @@ Array map(const Operation& op, const kernels::MapKernel& kernel, std::span<const
   }
   const AxisList order =
       core::memory_order(output.order, static_cast<int>(shape.size()), {layouts.data(), count});
-  Array out = op.allocate(std::move(shape), result, order);
-  launch(op, kernel, out, inputs, dtype);
-  return deliver(op, std::move(out), output.out);
+  return op.allocate(std::move(shape), dtype, order);
 }
 
 void assign(const Operation& op, const Array& out, const Operand& value) {
-  if (tracer && (is_placeholder(out) || (value.array() && is_placeholder(*value.array()))))
-    return tracer->assign(op, out, value);
   const DType to = out.dtype();
-  const DType carrier = core::carrier_dtype(to);
-  if (const Scalar* scalar = value.scalar()) {
-    const Operand bits = core::decode(core::encode(op.name(), *scalar, to), carrier);
-    return map_into(op, kernels::copy_kernel(to), reinterpret(out, carrier), {&bits, 1}, carrier);
+  const Operand fitted = value.array() ? fit_to(op, *value.array(), out.shape()) : value;
+  if (const Array* x = fitted.array()) {
+    if (core::same_bits(x->dtype(), to) && coincide(*x, out)) return;  // as after `x[i] += 1`
+    if (kind(x->dtype()) == Kind::complex && kind(to) != Kind::complex && to != bool_) {
+      fail<TypeError>(op, "casting {} to {} would drop the imaginary part; take real(x) first", x->dtype(),
+                      to);
+    }
   }
-  const Array x = fit_to(op, *value.array(), out.shape());
-  const DType from = x.dtype();
-  if (core::same_bits(from, to)) {
-    if (is_in_place(x, out)) return;  // as after `x[i] += 1`
-    map_into(op, kernels::copy_kernel(to), reinterpret(out, carrier),
-             std::array<Operand, 1>{reinterpret(x, carrier)}, carrier);
-  } else if (to == bool_) {
-    map_into(op, kernels::function_kernel(core::Function::not_equal, from, from), out,
-             std::array<Operand, 2>{x, 0}, from);
-  } else if (kind(from) == Kind::complex && kind(to) != Kind::complex) {
-    fail<TypeError>(op, "casting {} to {} would drop the imaginary part; take real(x) first", from, to);
-  } else {
-    map_into(op, kernels::cast_kernel(from, to), out, std::array<Operand, 1>{x}, from);
-  }
+  evaluate_into(op, {Formula::Form::cast, to, to}, {&fitted, 1}, out);
 }
 
 Array fit_to(const Operation& op, const Array& value, const Shape& shape) {
@@ -119,8 +90,6 @@ Array fit_to(const Operation& op, const Array& value, const Shape& shape) {
 }
 
 Array copy_as(const Operation& op, const Array& x, DType dtype, Order order) {
-  if (tracer && is_placeholder(x))
-    return evaluate(op, {Formula::Form::cast, dtype, dtype}, std::array<Operand, 1>{x}, {.order = order});
   Array out = op.allocate_like(x, dtype, order);
   assign(op, out, x);
   return out;
@@ -163,13 +132,8 @@ Array filled(const Operation& op, Shape shape, DType dtype, const Scalar& value)
 
 Array deliver(const Operation& op, Array result, const std::optional<Array>& out) {
   if (!out) return result;
-  tracer ? tracer->assign(op, *out, result) : assign(op, *out, result);
+  assign(op, *out, result);
   return *out;
-}
-
-Array check_and_deliver(const Operation& op, const Array& result, const std::optional<Array>& out) {
-  if (out) op.check_output(*out, result.shape(), result.dtype());
-  return deliver(op, result, out);
 }
 
 }  // namespace usmarray::ops

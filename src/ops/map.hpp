@@ -14,9 +14,8 @@ void map_into(const Operation& op, const kernels::MapKernel& kernel, const Array
 /// The shape of an elementwise result of `shape` that is written to `out`: it broadcasts to it if it can.
 const Shape& shape_for(const Array& out, const Shape& shape);
 
-/// `map_into` a result of `result` dtype that goes where `output` says.
-Array map(const Operation& op, const kernels::MapKernel& kernel, std::span<const Operand> inputs, DType dtype,
-          DType result, const Output& output);
+/// The array to compute an elementwise result of `dtype` in: `output.out` if it has that dtype, or a new one.
+Array map_result(const Operation& op, std::span<const Operand> inputs, DType dtype, const Output& output);
 
 /// `out[...] = value`, for a writeable `out`. The value is cast and broadcast.
 void assign(const Operation& op, const Array& out, const Operand& value);
@@ -45,7 +44,5 @@ Array filled(const Operation& op, Shape shape, DType dtype, const Scalar& value)
 
 /// `result`, or `out` once it holds `result`.
 Array deliver(const Operation& op, Array result, const std::optional<Array>& out);
-/// The same for an `out` that has not been checked.
-Array check_and_deliver(const Operation& op, const Array& result, const std::optional<Array>& out);
 
 }  // namespace usmarray::ops

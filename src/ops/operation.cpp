@@ -3,10 +3,18 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <memory_resource>
+
+#include "ops/deferral.hpp"
 
 namespace usmarray {
 
 using namespace ops;
+
+std::uint64_t Operation::next_serial() {
+  static constinit thread_local std::uint64_t count = 0;
+  return ++count;
+}
 
 Operation Operation::placed(std::string_view name, const Options& options, const Array* like) {
   Operation op{name};
@@ -126,8 +134,8 @@ Array Operation::allocate(Shape shape, DType dtype, const AxisList& order) const
   check_supported(dtype);
   core::check_shape(name_, shape, itemsize(dtype));
   Layout dense = core::dense_layout(std::move(shape), order);
-  auto storage =
-      std::make_shared<runtime::Storage>(device().impl(), usm_type_, dense.size() * itemsize(dtype));
+  auto storage = std::make_shared<runtime::Storage>(device().impl(), usm_type_,
+                                                    dense.size() * itemsize(dtype), deferral != nullptr);
   return make_array({std::move(storage), device(), dtype, std::move(dense)});
 }
 
@@ -142,17 +150,31 @@ Array Operation::allocate_like(const Array& x, DType dtype, Order order) const {
 
 namespace ops {
 
-void run(const Operation& op, std::initializer_list<const Array*> touched,
+void run(const Operation& op, std::span<const Array* const> written, std::span<const Array* const> read,
          core::FunctionRef<void(runtime::Queue&)> work, int64_t elements) {
-  std::array<runtime::Storage*, 4> storages{};
-  std::size_t count = 0;
-  for (const Array* x : touched) {
-    if (!x) continue;
-    storages.at(count++) = x->state().storage.get();
-    elements = std::max(elements, x->size());
-  }
+  std::array<runtime::Storage*, 8> on_stack;
+  std::pmr::monotonic_buffer_resource arena{on_stack.data(), sizeof on_stack};
+  std::pmr::vector<runtime::Storage*> touched{&arena};
+  touched.reserve(written.size() + read.size());
+  const auto touch = [&](std::span<const Array* const> arrays, Intent intent) {
+    for (const Array* x : arrays) {
+      if (!x) continue;
+      prepare(*x, intent);
+      touched.push_back(x->state().storage.get());
+      elements = std::max(elements, x->size());
+    }
+  };
+  touch(written, Intent::write);
+  const bool writes_shared_memory = deferral && std::ranges::any_of(touched, &runtime::Storage::is_shared);
+  touch(read, Intent::read);
+  if (deferral) deferral->before_launch(op, writes_shared_memory);
   runtime::Queue& queue = *op.device().impl();
-  runtime::submit(queue, {storages.data(), count}, elements, [&] { work(queue); });
+  runtime::submit(queue, touched, elements, [&] { work(queue); });
+}
+
+runtime::Queue& current_queue(const Device& device) {
+  if (deferral) deferral->flush();
+  return *device.impl();
 }
 
 std::optional<DType> own_dtype(const Operand& operand) {

@@ -15,11 +15,20 @@ template <class Exception, class... Args>
   core::fail<Exception>(op.name(), text, std::forward<Args>(args)...);
 }
 
-/// The dispatch point: everything that touches the elements of arrays is queued from inside `work`.
-/// Of the up to four entries of `touched`, null ones are skipped. The work is taken to be a pass over the
-/// largest of them, or over `elements` if that is more.
-void run(const Operation& op, std::initializer_list<const Array*> touched,
+/// The dispatch point: everything that touches the elements of arrays is queued from inside `work`. Null
+/// entries are skipped. The work is taken to be a pass over the largest array, or over `elements` if that is
+/// more.
+void run(const Operation& op, std::span<const Array* const> written, std::span<const Array* const> read,
          core::FunctionRef<void(runtime::Queue&)> work, int64_t elements = 0);
+
+inline void run(const Operation& op, std::initializer_list<const Array*> written,
+                std::initializer_list<const Array*> read, core::FunctionRef<void(runtime::Queue&)> work,
+                int64_t elements = 0) {
+  run(op, std::span{written}, std::span{read}, work, elements);
+}
+
+/// The queue of `device`, once it has all the work that this thread has asked for.
+runtime::Queue& current_queue(const Device& device);
 
 /// The dtype of an array or a typed scalar; empty for a scalar that adapts.
 std::optional<DType> own_dtype(const Operand& operand);

@@ -4,7 +4,6 @@
 
 #include "kernels/ramp.hpp"
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/creation.hpp"
 #include "usmarray/operators.hpp"
 
@@ -37,7 +36,7 @@ Scalar to_scalar(Wide value) {
 }
 
 void fill_ramp(const Operation& op, const Array& out, DType compute, core::Value start, core::Value step) {
-  run(op, {&out}, [&](runtime::Queue& queue) {
+  run(op, {&out}, {}, [&](runtime::Queue& queue) {
     kernels::ramp(queue,
                   {view(out), out.strides()[0] * itemsize(out.dtype()), out.size(), compute, start, step});
   });
@@ -92,9 +91,6 @@ void fill_interval(const Operation& op, const Array& out, double start, double s
 Array arange(const Scalar& stop, const Options& options) { return arange(0, stop, 1, options); }
 
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const Options& options) {
-  if (tracer)
-    return record<Array, const Scalar&, const Scalar&, const Scalar&, const Options&>("arange", arange, start,
-                                                                                      stop, step, options);
   const auto op = Operation::placed("arange", options);
   const Kind given = std::max({start.kind(), stop.kind(), step.kind(), Kind::integer});
   const DType dtype = options.dtype.value_or(op.default_dtype(given));
@@ -127,7 +123,6 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const 
 }
 
 Array linspace(const Scalar& start, const Scalar& stop, int64_t num, bool endpoint, const Options& options) {
-  if (tracer) return record("linspace", linspace, start, stop, num, endpoint, options);
   const auto op = Operation::placed("linspace", options);
   if (num < 0) fail<ValueError>(op, "num is {}; it must not be negative", num);
   const DType natural = op.default_dtype(std::max({start.kind(), stop.kind(), Kind::real}));

@@ -2,9 +2,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "kernels/reduce.hpp"
+#include "ops/formula.hpp"
 #include "ops/map.hpp"
-#include "ops/tracer.hpp"
 #include "usmarray/searching.hpp"
 #include "usmarray/statistics.hpp"
 #include "usmarray/utility.hpp"
@@ -17,6 +16,15 @@ using kernels::Reducer;
 namespace {
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+/// An Aggregate apart from its axes.
+struct Request {
+  Reducer reducer;
+  DType compute;
+  DType result;
+  std::optional<Scalar> if_empty;  ///< the result for a line of no elements, if there is one
+  std::optional<double> correction{};
+};
 
 /// The part that all reductions share: which axes go, and where the result is put.
 class Reduction : public Operation {
@@ -37,38 +45,21 @@ class Reduction : public Operation {
     return options_.out && can_cast(natural, options_.out->dtype()) ? options_.out->dtype() : natural;
   }
 
-  /// For an `x` of partial results: the elements that each line stands for.
-  void set_length(int64_t length) { length_ = length; }
-
   /// The reduction of `x`. If it is `final`, it may be written straight to `out=`.
-  Array compute(const Array& x, const Aggregate& request, bool final = false) const {
+  Array compute(const Array& x, const Request& request, bool final = false) const {
     if (length_ == 0 && !request.if_empty) {
       ops::fail<ValueError>(*this, "shape {} has no elements along the reduced axes, so there is no answer",
                             core::tuple(x.shape()));
     }
-    if (tracer) return tracer->reduce(*this, {request, reduced_, options_.keepdims}, x);
-    const Layout lines = layout(x).select(kept_);
     const Array out =
         final && can_write_directly(x, request.result) ? *options_.out : allocate_result(x, request.result);
     if (length_ == 0) assign(*this, out, *request.if_empty);
-    if (x.size() == 0) return out;
-
-    using namespace plan::reduction;
-    const Layout line = layout(x).select(reduced_);
-    plan::Loop kept = plan::loop_over(lines.shape);
-    plan::follow(kept, input, lines, itemsize(x.dtype()));
-    plan::follow(kept, output, options_.keepdims ? layout(out).select(kept_) : layout(out),
-                 itemsize(out.dtype()));
-    plan::Loop reduced = plan::loop_over(line.shape);
-    plan::follow(reduced, input, line, itemsize(x.dtype()));
-    if (request.reducer == Reducer::argmin || request.reducer == Reducer::argmax) {
-      plan::follow(reduced, position, core::dense_layout(line.shape), 1);
+    if (x.size() > 0) {
+      evaluate_into(
+          *this,
+          {request.reducer, request.compute, request.result, request.correction, reduced_, options_.keepdims},
+          x, out, length_);
     }
-    run(*this, {&out, &x}, [&](runtime::Queue& queue) {
-      kernels::reduce(queue,
-                      {request.reducer, request.compute, view(x), view(out), plan::simplify(std::move(kept)),
-                       plan::simplify(std::move(reduced)), divisor(request)});
-    });
     return out;
   }
 
@@ -78,17 +69,11 @@ class Reduction : public Operation {
     return deliver(*this, cast(*this, result, dtype), options_.out);
   }
 
-  Array finish(const Array& x, const Aggregate& request) const {
+  Array finish(const Array& x, const Request& request) const {
     return finish(compute(x, request, true), request.result);
   }
 
  private:
-  double divisor(const Aggregate& request) const {
-    if (!request.correction) return 1;
-    const double corrected = static_cast<double>(length_) - *request.correction;
-    return corrected > 0 ? corrected : not_a_number;
-  }
-
   bool can_write_directly(const Array& x, DType dtype) const {
     if (options_.out) check_output(*options_.out, shape_, dtype);
     return options_.out && options_.out->dtype() == dtype && !may_overlap(*options_.out, x);
@@ -132,14 +117,6 @@ Array spread(std::string_view name, Reducer reducer, const Array& x, const Axes&
 }
 
 }  // namespace
-
-Array ops::evaluate(const Operation& op, const AxesAggregate& aggregate, const Array& x, int64_t length) {
-  const ReduceOptions options{.keepdims = aggregate.keepdims};
-  Reduction reduction{op.name(), x, std::vector<int64_t>(aggregate.axes.begin(), aggregate.axes.end()),
-                      options};
-  reduction.set_length(length);
-  return reduction.compute(x, aggregate);
-}
 
 Array sum(const Array& x, const Axes& axis, const ReduceOptions& options) {
   return accumulate("sum", Reducer::sum, x, axis, options);

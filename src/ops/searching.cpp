@@ -6,7 +6,6 @@
 #include "kernels/sort.hpp"
 #include "ops/lookup.hpp"
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/operators.hpp"
 
 namespace usmarray {
@@ -14,14 +13,12 @@ namespace usmarray {
 using namespace ops;
 
 std::vector<Array> nonzero(const Array& x) {
-  if (tracer) return record("nonzero", nonzero, x);
   const Operation op{"nonzero", x};
   if (x.ndim() == 0) fail<ValueError>(op, "a 0-dimensional array has no indices; reshape it to (1,)");
   return unravel(select(op, x), x.shape());
 }
 
 Array searchsorted(const Array& x1, const Operand& x2, Side side, const std::optional<Array>& sorter) {
-  if (tracer) return record("searchsorted", searchsorted, x1, x2, side, sorter);
   const Operation op{"searchsorted", x1, x2, sorter};
   op.check_ndim(x1, 1);
   if (sorter) check_index_dtype(op, *sorter);
@@ -45,7 +42,7 @@ Array searchsorted(const Array& x1, const Operand& x2, Side side, const std::opt
       contiguous(op, sorter ? gather(op, look_along(x1, 0, *sorter, 0, IndexMode::raise)) : x1, dtype);
   const Array needles = contiguous(op, to_array(op, x2, dtype));
   Array places = op.allocate(needles.shape(), int64);
-  run(op, {&places, &sorted, &needles}, [&](runtime::Queue& queue) {
+  run(op, {&places}, {&sorted, &needles}, [&](runtime::Queue& queue) {
     kernels::search_sorted(queue, {view(sorted), sorted.size(), view(needles), needles.size(),
                                    side == Side::right, static_cast<int64_t*>(places.data_ptr())});
   });

@@ -4,7 +4,6 @@
 
 #include "ops/lookup.hpp"
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "ops/sorting.hpp"
 #include "usmarray/usmarray.hpp"
 
@@ -61,30 +60,23 @@ Array set_operand(const Operation& op, const Operand& operand, DType promoted) {
 }  // namespace
 
 UniqueAll unique_all(const Array& x) {
-  if (tracer) return record("unique_all", unique_all, x);
   const Runs runs{"unique_all", x, true};
   return {runs.values(), runs.first_indices(), runs.inverse_indices(), runs.counts()};
 }
 
 std::pair<Array, Array> unique_counts(const Array& x) {
-  if (tracer) return record("unique_counts", unique_counts, x);
   const Runs runs{"unique_counts", x, false};
   return {runs.values(), runs.counts()};
 }
 
 std::pair<Array, Array> unique_inverse(const Array& x) {
-  if (tracer) return record("unique_inverse", unique_inverse, x);
   const Runs runs{"unique_inverse", x, true};
   return {runs.values(), runs.inverse_indices()};
 }
 
-Array unique_values(const Array& x) {
-  if (tracer) return record("unique_values", unique_values, x);
-  return Runs{"unique_values", x, false}.values();
-}
+Array unique_values(const Array& x) { return Runs{"unique_values", x, false}.values(); }
 
 Array isin(const Operand& x1, const Operand& x2, bool invert) {
-  if (tracer) return record("isin", isin, x1, x2, invert);
   const Operation op{"isin", x1, x2};
   const DType promoted = op.promote({x1, x2});
   const Array needles = set_operand(op, x1, promoted);

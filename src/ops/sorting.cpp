@@ -2,7 +2,6 @@
 
 #include "kernels/sort.hpp"
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {
@@ -40,7 +39,7 @@ Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool desce
                            : op.allocate(lines.shape(), x.dtype());
   job.sorted = view(values).data;
   if (x.size() > 0) {
-    run(op, {&lines, &values, positions ? &*positions : nullptr},
+    run(op, {&values, positions ? &*positions : nullptr}, {&lines},
         [&](runtime::Queue& queue) { kernels::sort(queue, job); });
   }
   return {move_axis(values, last, axis),
@@ -48,19 +47,16 @@ Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool desce
 }
 
 Array sort(const Array& x, int64_t axis, bool descending) {
-  if (tracer) return record("sort", sort, x, axis, descending);
   const Operation op{"sort", x};
   return sort_along(op, x, op.axis(axis, x.ndim()), descending, false).values;
 }
 
 Array argsort(const Array& x, int64_t axis, bool descending) {
-  if (tracer) return record("argsort", argsort, x, axis, descending);
   const Operation op{"argsort", x};
   return *sort_along(op, x, op.axis(axis, x.ndim()), descending, true).positions;
 }
 
 std::pair<Array, Array> top_k(const Array& x, int64_t k, int64_t axis, bool largest) {
-  if (tracer) return record("top_k", top_k, x, k, axis, largest);
   const Operation op{"top_k", x};
   const int along = op.axis(axis, x.ndim());
   if (k < 0 || k > x.shape()[along])

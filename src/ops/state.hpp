@@ -12,6 +12,7 @@ namespace usmarray::ops {
 
 using core::AxisList;
 using core::Layout;
+using runtime::Intent;
 using std::int64_t;
 
 struct ArrayState {
@@ -20,7 +21,6 @@ struct ArrayState {
   DType dtype;
   Layout layout;
   bool writeable = true;
-  bool placeholder = false;  ///< it has no memory, and stands for a value in a trace
 };
 
 inline Array make_array(ArrayState state) {
@@ -28,12 +28,19 @@ inline Array make_array(ArrayState state) {
 }
 
 inline const Layout& layout(const Array& x) { return x.state().layout; }
-inline bool is_placeholder(const Array& x) { return x.state().placeholder; }
 inline const runtime::Hardware& hardware(const Device& device) { return device.impl()->hardware(); }
 inline bool share_memory(const Device& a, const Device& b) {
   return hardware(a).shares_memory_with(hardware(b));
 }
-inline kernels::View view(const Array& x) { return {static_cast<std::byte*>(x.data_ptr()), x.dtype()}; }
+
+/// The address of the first element, once deferred work is out of the way of such a use.
+std::byte* prepare(const Array& x, Intent intent);
+
+/// For a kernel that `run` launches.
+inline kernels::View view(const Array& x) { return {prepare(x, Intent::read), x.dtype()}; }
+
+/// Whether each element of the one takes the same bytes as that of the other.
+bool coincide(const Array& a, const Array& b);
 
 /// The same memory through another layout, and as another dtype.
 Array with_layout(const Array& x, Layout layout, std::optional<DType> dtype = {});

@@ -6,7 +6,6 @@
 #include "kernels/bins.hpp"
 #include "kernels/scan.hpp"
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {
@@ -35,7 +34,7 @@ Array cumulate(std::string_view name, Reducer reducer, const Array& given, std::
     plan::follow(lines, plan::reduction::input, layout(x), itemsize(x.dtype()));
     plan::follow(lines, plan::reduction::output, layout(running), itemsize(out.dtype()));
     const plan::Axis line = plan::take_axis(lines, x.ndim() - 1 - along);
-    run(op, {&out, &x}, [&](runtime::Queue& queue) {
+    run(op, {&out}, {&x}, [&](runtime::Queue& queue) {
       kernels::scan(queue, {reducer, view(x), view(running), plan::simplify(std::move(lines)), line});
     });
   }
@@ -47,7 +46,7 @@ Array count_bins(const Operation& op, const Array& x, int64_t bins) {
   const int64_t copies = std::clamp<int64_t>(std::min(counters, x.size()) / bins, 1, 256);
   const Array counts = filled(op, {copies, bins}, int64, 0);
   const Array values = contiguous(op, x);
-  run(op, {&counts, &values}, [&](runtime::Queue& queue) {
+  run(op, {&counts}, {&values}, [&](runtime::Queue& queue) {
     kernels::count_bins(queue, view(values), x.size(), static_cast<int64_t*>(counts.data_ptr()), bins,
                         copies);
   });
@@ -59,7 +58,7 @@ Array weigh_bins(const Operation& op, const Array& x, const Array& weights, int6
   const Array sorted = cast(op, take(weights, argsort(x), 0, IndexMode::clip), op.default_dtype(Kind::real));
   const Array bounds = cumulative_sum(count_bins(op, x, bins), 0, int64, true);
   Array sums = op.allocate({bins}, sorted.dtype());
-  run(op, {&sums, &sorted, &bounds}, [&](runtime::Queue& queue) {
+  run(op, {&sums}, {&sorted, &bounds}, [&](runtime::Queue& queue) {
     kernels::sum_segments(queue, view(sorted), static_cast<const int64_t*>(bounds.data_ptr()), view(sums),
                           bins);
   });
@@ -70,21 +69,16 @@ Array weigh_bins(const Operation& op, const Array& x, const Array& weights, int6
 
 Array cumulative_sum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
                      bool include_initial) {
-  if (tracer) return record("cumulative_sum", cumulative_sum, x, axis, dtype, include_initial);
   return cumulate("cumulative_sum", Reducer::sum, x, axis, dtype, include_initial);
 }
 
 Array cumulative_prod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
                       bool include_initial) {
-  if (tracer) return record("cumulative_prod", cumulative_prod, x, axis, dtype, include_initial);
   return cumulate("cumulative_prod", Reducer::prod, x, axis, dtype, include_initial);
 }
 
 Array median(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Operation op{"median", x, options.out};
-  if (tracer)
-    return check_and_deliver(op, record("median", median, x, axis, {options.dtype, options.keepdims}),
-                             options.out);
   const AxisList reduced = op.axes(axis, x.ndim());
   if (x.size() == 0) return mean(x, axis, options);
   AxisList order = core::without(core::all_axes(x.ndim()), reduced);
@@ -100,11 +94,11 @@ Array median(const Array& x, const Axes& axis, const ReduceOptions& options) {
   }
   middle = reshape(middle, shape);
   if (options.keepdims) middle = expand_dims(middle, std::vector<int64_t>(reduced.begin(), reduced.end()));
-  return check_and_deliver(op, middle, options.out);
+  if (options.out) op.check_output(*options.out, middle.shape(), middle.dtype());
+  return deliver(op, middle, options.out);
 }
 
 Array bincount(const Array& x, const std::optional<Array>& weights, int64_t minlength) {
-  if (tracer) return record("bincount", bincount, x, weights, minlength);
   const Operation op{"bincount", x, weights};
   op.check_ndim(x, 1);
   if (kind(x.dtype()) > Kind::integer)

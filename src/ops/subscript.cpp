@@ -4,7 +4,6 @@
 #include "core/overloaded.hpp"
 #include "ops/lookup.hpp"
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/searching.hpp"
 
 namespace usmarray {
@@ -177,15 +176,9 @@ class Subscript {
   bool adjacent_ = true;
 };
 
-Array get_item(const Array& x, const std::vector<Index>& subscript) { return x[subscript]; }
-void set_item(const Array& x, const std::vector<Index>& subscript, const Operand& value) {
-  x.set(subscript, value);
-}
-
 }  // namespace
 
 Array Array::operator[](const std::vector<Index>& subscript) const {
-  if (tracer) return record("__getitem__", get_item, *this, subscript);
   const std::vector<Array> arrays = arrays_in(subscript);
   const Operation op{"__getitem__", *this, arrays};
   const Subscript parsed{op, *this, subscript};
@@ -202,7 +195,6 @@ Array Array::operator[](std::initializer_list<Index> subscript) const {
 Array Array::operator[](const Index& index) const { return (*this)[std::vector{index}]; }
 
 void Array::set(const std::vector<Index>& subscript, const Operand& value) const {
-  if (tracer) return record("__setitem__", set_item, *this, subscript, value);
   const Operation op{"__setitem__", *this, arrays_in(subscript), value};
   const Subscript parsed{op, *this, subscript};
   const Array view = parsed.view();
@@ -211,8 +203,14 @@ void Array::set(const std::vector<Index>& subscript, const Operand& value) const
 
   // One value through a mask needs no count of the mask, and so no wait.
   if (const auto mask = parsed.lone_mask(); mask && (value.scalar() || value.array()->ndim() == 0)) {
-    const auto bits = [&](const Array& x) { return with_layout(x, layout(x), core::carrier_dtype(dtype())); };
-    where(*mask, bits(to_array(op, value, dtype())), bits(view), {.out = bits(view)});
+    // Bool and the half types go as integers, which keeps every bit of the other elements.
+    const DType carrier = itemsize(dtype()) < 4 ? core::carrier_dtype(dtype()) : dtype();
+    const auto bits = [&](const Array& x) { return with_layout(x, layout(x), carrier); };
+    const Operand chosen =
+        value.array()
+            ? Operand{bits(cast(op, *value.array(), dtype()))}
+            : core::decode(core::encode(op.name(), *value.scalar(), dtype()), carrier).typed(carrier);
+    where(*mask, chosen, bits(view), {.out = bits(view)});
   } else {
     scatter(op, parsed.lookup(), value);
   }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "runtime/exports.hpp"
 #include "runtime/process.hpp"
 #include "runtime/transfer.hpp"
@@ -57,7 +56,7 @@ Array upload(const Operation& op, const Memory& memory, std::optional<DType> fal
     if (dtype != memory.dtype) narrow(op, packed.get(), out.size(), memory.dtype, dtype);
     source = packed.get();
   }
-  run(op, {&out}, [&](runtime::Queue& queue) {
+  run(op, {&out}, {}, [&](runtime::Queue& queue) {
     runtime::upload(queue, out.data_ptr(), source, out.size() * itemsize(dtype));
   });
   return out;
@@ -65,8 +64,8 @@ Array upload(const Operation& op, const Memory& memory, std::optional<DType> fal
 
 /// Copies the block that `x` fills without gaps.
 void download(const Operation& op, const Array& x, void* destination) {
-  run(op, {&x}, [&](runtime::Queue& queue) {
-    runtime::download(queue, destination, x.data_ptr(), x.size() * itemsize(x.dtype()));
+  run(op, {}, {&x}, [&](runtime::Queue& queue) {
+    runtime::download(queue, destination, view(x).data, x.size() * itemsize(x.dtype()));
   });
 }
 
@@ -85,12 +84,12 @@ Array transfer(const Operation& op, const Array& x, DType dtype) {
   const auto wait = [](runtime::Queue& queue) { queue.wait(); };
   // Any memory of a CPU is the host's.
   if (hardware(x.device()).is_cpu()) {
-    run(there, {&dense}, wait);
-    return upload(op, describe(dense, dense.data_ptr(), nullptr));
+    run(there, {}, {&dense}, wait);
+    return upload(op, describe(dense, view(dense).data, nullptr));
   }
   if (hardware(op.device()).is_cpu()) {
     Array out = op.allocate_like(dense, travelling, Order::K);
-    run(op, {&out}, wait);
+    run(op, {&out}, {}, wait);
     download(there, dense, out.data_ptr());
     return out;
   }
@@ -110,22 +109,6 @@ std::string difference(const Operation& op, const Array& x, DType dtype, Order o
   if (x.usm_type() != op.usm_type())
     return fmt::format("from {} to {} memory", to_string(x.usm_type()), to_string(op.usm_type()));
   return in_order ? "" : "to that order";
-}
-
-/// `convert` in a trace, where a change of dtype alone fuses.
-Array trace_conversion(const Operation& op, const Array& x, const Options& options,
-                       std::optional<bool> copy) {
-  const DType dtype = options.dtype.value_or(x.dtype());
-  if (op.device() == x.device() && op.usm_type() == x.usm_type() && options.order == Order::K) {
-    if (dtype == x.dtype() && copy != true) return x;
-    if (copy != false) return evaluate(op, {Formula::Form::cast, dtype, dtype}, std::array<Operand, 1>{x});
-  }
-  const auto again =
-      +[](const Array& y, const std::string& name, const Options& wanted, std::optional<bool> copies) {
-        return convert(Operation::placed(name, wanted), y, wanted, copies);
-      };
-  return record(op.name(), again, x, std::string{op.name()},
-                {dtype, op.device(), op.usm_type(), {}, options.order}, copy);
 }
 
 /// Whether every element lies at a multiple of its size, as kernels need.
@@ -203,8 +186,7 @@ Array import_host(const Operation& op, const Memory& memory, const Options& opti
     fail<ExchangeError>(op, "{} cannot use this memory in place, because it is {}; leave out copy=False",
                         target.str(), reachable ? "not aligned to its elements" : "ordinary host memory");
   }
-  // In a trace, the copy makes the array the function's own.
-  return convert(op, upload(op, memory, options.dtype), options, tracer ? std::optional{true} : std::nullopt);
+  return convert(op, upload(op, memory, options.dtype), options, std::nullopt);
 }
 
 Array share_usm(const Operation& op, const Memory& memory, Owner owner) {
@@ -246,7 +228,6 @@ void check_stream(const Operation& op, runtime::Stream stream) {
 }
 
 Array convert(const Operation& op, const Array& x, const Options& options, std::optional<bool> copy) {
-  if (tracer) return trace_conversion(op, x, options, copy);
   const DType dtype = options.dtype.value_or(x.dtype());
   const std::string change = difference(op, x, dtype, options.order);
   if (copy == false && !change.empty())
@@ -300,19 +281,18 @@ Array Array::to_device(const Device& device) const {
 }
 
 Array Array::to_device(const Device& device, const Queue& stream) const {
-  if (tracer) return to_device(device);
   if (!share_memory(stream, device) && !share_memory(stream, this->device())) {
     core::fail<PlacementError>("to_device", "the stream is on {}; use one on {} or {}", to_string(stream),
                                to_string(this->device()), to_string(device));
   }
   // The memory remembers the stream's queue, so later work on it waits for that one.
   const Array moved = to_device(stream);
-  run(Operation{"to_device", moved}, {&moved}, [](runtime::Queue&) {});
+  run(Operation{"to_device", moved}, {}, {&moved}, [](runtime::Queue&) {});
   return moved.to_device(device);
 }
 
 Array Array::to_device(const Device& device, std::intptr_t stream) const {
-  if (stream == runtime::no_stream || tracer) return to_device(device);
+  if (stream == runtime::no_stream) return to_device(device);
   const Operation op{"to_device"};
   const Device& gpu = hardware(device).is_cuda() ? device : this->device();
   if (!hardware(gpu).is_cuda())

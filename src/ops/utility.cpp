@@ -2,7 +2,6 @@
 #include "usmarray/utility.hpp"
 
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {
@@ -11,7 +10,6 @@ using namespace ops;
 
 Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>& prepend,
            const std::optional<Operand>& append) {
-  if (tracer) return record("diff", diff, x, axis, n, prepend, append);
   const Operation op{"diff", x, prepend, append};
   if (n < 0) fail<ValueError>(op, "n is {}; it must not be negative", n);
   const int along = op.axis(axis, x.ndim());

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "ops/map.hpp"
-#include "ops/record.hpp"
 #include "runtime/host_memory.hpp"
 #include "usmarray/linear_algebra.hpp"
 #include "usmarray/manipulation.hpp"
@@ -47,12 +46,10 @@ Array reverse_axes(const Array& x) { return select(x, core::memory_order(Order::
 }  // namespace
 
 Array broadcast_to(const Array& x, const Shape& shape) {
-  if (tracer) return record("broadcast_to", broadcast_to, x, shape);
   return broadcast(Operation{"broadcast_to"}, x, shape);
 }
 
 std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
-  if (tracer) return record("broadcast_arrays", broadcast_arrays, arrays);
   const Operation op{"broadcast_arrays"};
   const Shape shape = op.broadcast(std::vector<Operand>(arrays.begin(), arrays.end()));
   std::vector<Array> views = arrays;
@@ -61,7 +58,6 @@ std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
 }
 
 Array diagonal(const Array& x, int64_t offset, int64_t axis1, int64_t axis2) {
-  if (tracer) return record("diagonal", diagonal, x, offset, axis1, axis2);
   const Operation op{"diagonal"};
   if (x.ndim() < 2)
     fail<ValueError>(op, "needs at least 2 dimensions, but the shape is {}", core::tuple(x.shape()));
@@ -76,7 +72,6 @@ Array diagonal(const Array& x, int64_t offset, int64_t axis1, int64_t axis2) {
 }
 
 Array expand_dims(const Array& x, const Axes& axis) {
-  if (tracer) return record("expand_dims", expand_dims, x, axis);
   const Operation op{"expand_dims"};
   if (!axis.listed()) fail<TypeError>(op, "no axis is given; name where the new ones go");
   AxisList added = op.axes(axis, x.ndim() + static_cast<int>(axis.listed()->size()));
@@ -88,14 +83,12 @@ Array expand_dims(const Array& x, const Axes& axis) {
 }
 
 Array flip(const Array& x, const Axes& axis) {
-  if (tracer) return record("flip", flip, x, axis);
   Layout flipped = layout(x);
   for (const int each : Operation{"flip"}.axes(axis, x.ndim())) flipped.slice(each, {.step = -1});
   return with_layout(x, std::move(flipped));
 }
 
 Array moveaxis(const Array& x, const Axes& source, const Axes& destination) {
-  if (tracer) return record("moveaxis", moveaxis, x, source, destination);
   const Operation op{"moveaxis"};
   const AxisList from = op.axes(source, x.ndim());
   const AxisList to = op.axes(destination, x.ndim());
@@ -111,7 +104,6 @@ Array moveaxis(const Array& x, const Axes& source, const Axes& destination) {
 }
 
 Array permute_dims(const Array& x, const Axes& axes) {
-  if (tracer) return record("permute_dims", permute_dims, x, axes);
   const Operation op{"permute_dims"};
   if (!axes.listed()) return reverse_axes(x);
   if (std::ssize(*axes.listed()) != x.ndim()) {
@@ -122,7 +114,6 @@ Array permute_dims(const Array& x, const Axes& axes) {
 }
 
 Array squeeze(const Array& x, const Axes& axis) {
-  if (tracer) return record("squeeze", squeeze, x, axis);
   const Operation op{"squeeze"};
   AxisList removed = op.axes(axis, x.ndim());
   if (!axis.listed()) std::erase_if(removed, [&](int each) { return x.shape()[each] != 1; });
@@ -134,7 +125,6 @@ Array squeeze(const Array& x, const Axes& axis) {
 }
 
 Array swapaxes(const Array& x, int64_t axis1, int64_t axis2) {
-  if (tracer) return record("swapaxes", swapaxes, x, axis1, axis2);
   const Operation op{"swapaxes"};
   AxisList order = core::all_axes(x.ndim());
   std::swap(order[op.axis(axis1, x.ndim())], order[op.axis(axis2, x.ndim())]);
@@ -142,7 +132,6 @@ Array swapaxes(const Array& x, int64_t axis1, int64_t axis2) {
 }
 
 Array matrix_transpose(const Array& x) {
-  if (tracer) return record("matrix_transpose", matrix_transpose, x);
   if (x.ndim() < 2) {
     core::fail<ValueError>("matrix_transpose", "needs at least 2 dimensions, but the shape is {}",
                            core::tuple(x.shape()));
@@ -151,7 +140,6 @@ Array matrix_transpose(const Array& x) {
 }
 
 std::vector<Array> unstack(const Array& x, int64_t axis) {
-  if (tracer) return record("unstack", unstack, x, axis);
   const Operation op{"unstack"};
   const int along = op.axis(axis, x.ndim());
   // A broadcast or empty array can have more parts than the host could describe.
@@ -167,7 +155,6 @@ std::vector<Array> unstack(const Array& x, int64_t axis) {
 }
 
 Array reshape(const Array& x, const Shape& shape, std::optional<bool> copy, Order order) {
-  if (tracer) return record("reshape", reshape, x, shape, copy, order);
   const Operation op{"reshape", x};
   const Shape target = complete(op, shape, x);
   if (order == Order::F)

@@ -17,10 +17,10 @@ void set_wait_hooks(WaitHooks hooks) {
   around = hooks.around_destructor_wait;
 }
 
-bool runtime::can_be_interrupted() { return check.load() != nullptr; }
+bool runtime::can_be_interrupted() { return check.load() != nullptr && !is_uninterruptible; }
 
 void runtime::check_interrupt() {
-  if (const auto hook = check.load()) hook();
+  if (const auto hook = check.load(); hook && !is_uninterruptible) hook();
 }
 
 void runtime::wait_in_destructor(const std::function<void()>& wait) {

@@ -32,12 +32,13 @@ std::shared_ptr<void> without_recursion(std::shared_ptr<void> owner) {
 
 }  // namespace
 
-Storage::Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::int64_t bytes)
+Storage::Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::int64_t bytes, bool lazy)
     : home_{std::move(queue)},
-      block_{home_->allocate(bytes, usm_type)},
+      block_{lazy ? Block{} : home_->allocate(bytes, usm_type)},
       data_{block_.data()},
       bytes_{bytes},
       usm_type_{usm_type},
+      lacks_memory_{lazy},
       last_queue_{home_->id()} {}
 
 Storage::Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::byte* data, std::int64_t bytes,
@@ -47,6 +48,7 @@ Storage::Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::byte* data
       data_{data},
       bytes_{bytes},
       usm_type_{usm_type},
+      is_imported_{true},
       host_views_{seen_by_host},
       last_queue_{home_->id()} {}
 
@@ -65,6 +67,24 @@ Storage::~Storage() {
   }
 }
 
+void Storage::allocate() {
+  std::unique_lock lock{mutex_};
+  if (error_) std::rethrow_exception(error_);
+  lock.unlock();  // since the pool may wait
+  Block block = home_->allocate(bytes_, usm_type_);
+  lock.lock();
+  if (data_) return lock.unlock();  // another thread was first
+  std::swap(block_, block);
+  data_ = block_.data();
+  lacks_memory_ = false;
+}
+
+void Storage::abandon(std::exception_ptr error) {
+  const std::lock_guard lock{mutex_};
+  error_ = std::move(error);
+  lacks_memory_ = true;
+}
+
 void Storage::move_to(Queue& queue) {
   if (last_queue_.load(std::memory_order_acquire) == queue.id()) return;
   const std::lock_guard lock{mutex_};
@@ -81,6 +101,7 @@ void Storage::move_to(Queue& queue) {
 
 void Storage::mark_exported() {
   refuse_if_forked();
+  prepare(Intent::write);
   if (!is_exported_.exchange(true)) note_export(shared_from_this());
 }
 
@@ -94,7 +115,7 @@ Peers& Storage::peers() {
 std::shared_ptr<void> Storage::show_to_host(Queue& queue) {
   mark_exported();
   ++host_views_;
-  const std::shared_ptr<void> view{data_, [self = shared_from_this()](void*) { --self->host_views_; }};
+  const std::shared_ptr<void> view{data(), [self = shared_from_this()](void*) { --self->host_views_; }};
   submit(queue, std::array{this}, 1, [] {});
   return view;
 }
@@ -104,8 +125,10 @@ void Storage::show_for_good(Queue& queue) {
   ++host_views_;
 }
 
-void Storage::hand_to(Queue& queue, Stream stream) {
+std::shared_ptr<void> Storage::hand_to(Queue& queue, Stream stream) {
   mark_exported();
+  ++loans_;
+  const std::shared_ptr<void> loan{data(), [self = shared_from_this()](void*) { --self->loans_; }};
   if (stream == no_stream && has_peers_) peers_->add_current_streams(queue);  // the consumer's is among them
   submit(queue, std::array{this}, 0, [&] {
     if (stream != no_stream) queue.lead(stream);
@@ -114,6 +137,12 @@ void Storage::hand_to(Queue& queue, Stream stream) {
   // own free waits for every stream.
   const std::lock_guard lock{mutex_};
   if (stream != home_->stream()) block_.forbid_reuse();
+  return loan;
+}
+
+void Storage::hand_over_for_good(Queue& queue) {
+  const std::shared_ptr<void> loan = hand_to(queue, no_stream);
+  ++loans_;
 }
 
 void Storage::share_with(Queue& queue, ForeignStream stream) {

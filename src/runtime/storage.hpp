@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "core/function_ref.hpp"
+#include "runtime/claims.hpp"
 #include "runtime/peers.hpp"
 #include "runtime/queue.hpp"
 
@@ -16,8 +18,8 @@ namespace usmarray::runtime {
 
 class Storage : public std::enable_shared_from_this<Storage> {
  public:
-  /// Memory from the pool of `queue`.
-  Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::int64_t bytes);
+  /// Memory from the pool of `queue`. If it is `lazy`, it is taken only by the first `prepare`.
+  Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::int64_t bytes, bool lazy = false);
 
   /// Memory that `owner` keeps alive. `seen_by_host` says that a host library may read it at any time.
   Storage(std::shared_ptr<Queue> queue, UsmType usm_type, std::byte* data, std::int64_t bytes,
@@ -27,12 +29,27 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Storage& operator=(const Storage&) = delete;
   ~Storage();
 
+  /// Makes the memory ready for `submit`: it exists, and no deferred work stands in the way.
+  std::byte* prepare(Intent intent) {
+    claims_.settle(intent);
+    if (lacks_memory_) allocate();
+    return data_;
+  }
+
+  /// The work that should have filled the memory has failed, so from now on `prepare` throws `error`.
+  void abandon(std::exception_ptr error);
+
+  Claims& claims() { return claims_; }
+  bool lacks_memory() const { return lacks_memory_; }
   std::byte* data() const { return data_; }
   std::int64_t bytes() const { return bytes_; }
   UsmType usm_type() const { return usm_type_; }
   const Hardware& hardware() const { return home_->hardware(); }
   bool is_exported() const { return is_exported_; }
   bool is_seen_by_host() const { return host_views_ > 0; }
+  bool is_imported() const { return is_imported_; }
+  /// Whether another library can use the memory without our knowledge.
+  bool is_shared() const { return is_imported_ || host_views_ > 0 || loans_ > 0; }
 
   /// Waits for the work on this memory. Until the result is dropped, it keeps the memory alive and
   /// operations on the memory finish before they return.
@@ -42,8 +59,11 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void show_for_good(Queue& queue);
 
   /// Makes `stream`, unless it is `no_stream`, wait for the work on this memory, which from then on may
-  /// be in use elsewhere.
-  void hand_to(Queue& queue, Stream stream);
+  /// be in use elsewhere. Until the result is dropped, the memory stays alive and counts as shared.
+  std::shared_ptr<void> hand_to(Queue& queue, Stream stream);
+
+  /// The same without an end, for a library that names no stream.
+  void hand_over_for_good(Queue& queue);
 
   /// Another library may use this memory on `stream`. If that is sure to last, because it is the legacy
   /// default stream, one of the `current_streams` or has an owner, operations on the memory keep in order
@@ -55,6 +75,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
  private:
   friend void submit(Queue&, std::span<Storage* const>, std::int64_t, core::FunctionRef<void()>);
+  void allocate();
   void move_to(Queue& queue);
   void mark_exported();
   Peers& peers();
@@ -62,11 +83,17 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::shared_ptr<Queue> home_;
   Block block_;
   std::shared_ptr<void> owner_;
-  std::byte* data_;
+  std::atomic<std::byte*> data_;
   std::int64_t bytes_;
   UsmType usm_type_;
+  bool is_imported_ = false;
   std::atomic<bool> is_exported_ = false;
   std::atomic<std::int64_t> host_views_ = 0;
+  std::atomic<std::int64_t> loans_ = 0;
+
+  Claims claims_;
+  std::atomic<bool> lacks_memory_ = false;
+  std::exception_ptr error_;
 
   std::atomic<std::uint64_t> last_queue_;  ///< the id of the home or of the last of `visitors_`
   std::mutex mutex_;
@@ -75,8 +102,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::unique_ptr<Peers> peers_;
 };
 
-/// Runs `enqueue`, which puts work that touches `touched` on `queue`. All work on arrays passes through
-/// here, so that the cases which the order of one queue does not cover are handled once:
+/// Runs `enqueue`, which puts work that touches the prepared `touched` on `queue`. All work on arrays passes
+/// through here, so that the cases which the order of one queue does not cover are handled once:
 /// - memory last used on another queue: this queue first waits for that one;
 /// - memory that another library uses on a queue or stream of its own: the work is in order with that;
 /// - memory that a host library can see: the work ends before this returns;

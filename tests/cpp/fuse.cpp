@@ -1,66 +1,71 @@
 #include <catch2/catch_test_macros.hpp>
-#include <catch2/matchers/catch_matchers_string.hpp>
+#include <stdexcept>
+#include <thread>
 #include <usmarray/usmarray.hpp>
 
 namespace ua = usmarray;
-using Catch::Matchers::ContainsSubstring;
-using Floats = std::vector<float>;
 
-TEST_CASE("a fused function is traced once for all shapes and floats") {
-  int traces = 0;
+namespace {
+
+/// With enough elements to be deferred.
+ua::Array filled(float value) { return ua::full({2048, 2}, value, {.dtype = ua::float32}); }
+
+bool holds(const ua::Array& x, float value) { return ua::all(x == value).item<bool>(); }
+
+}  // namespace
+
+TEST_CASE("a fused function is one kernel, and runs its body at every call") {
+  float offset = 0;
   const auto distance = ua::fuse([&](const ua::Array& a, const ua::Array& b, const ua::Operand& scale) {
-    ++traces;
-    return ua::sum(ua::sqrt(a * a + b * b) * scale, -1);
+    return ua::sum(ua::sqrt(a * a + b * b) * scale + offset, -1);
   });
-  const ua::Array a = ua::asarray({3.0F, 5.0F});
-  CHECK(distance(a, ua::asarray({4.0F, 12.0F}), 0.5).item<float>() == 9);
-  CHECK(distance(a, ua::asarray({0.0F}), 2.0).item<float>() == 16);
-  CHECK(distance.explain(a, a, 1.0) ==
-        "fused: multiply, multiply, add, sqrt, multiply, sum (reads 2 arrays, writes 1)");
-  CHECK(traces == 1);
+  CHECK(holds(distance(filled(3), filled(4), 0.5), 5));
+  offset = 1;
+  CHECK(holds(distance(filled(3), filled(4), 2.0), 22));
+  CHECK(distance.explain(filled(3), filled(4), 1.0) ==
+        "fused: multiply, multiply, add, sqrt, multiply, add, sum (reads 2 arrays, writes 1)");
 }
 
-TEST_CASE("other arguments, and shapes that were read, are in the key of a trace") {
-  int traces = 0;
-  const auto scaled_mean = ua::fuse([&](const ua::Array& x, int factor) {
-    ++traces;
-    return ua::sum(x * factor) / x.size();
-  });
-  for (int round = 0; round < 2; ++round) {
-    CHECK(scaled_mean(ua::asarray({1.0F, 3.0F}), 2).item<float>() == 4);
-    CHECK(scaled_mean(ua::asarray({1.0F, 3.0F}), 3).item<float>() == 6);
-    CHECK(scaled_mean(ua::asarray({5.0F}), 3).item<float>() == 15);
-  }
-  CHECK(traces == 3);
-}
-
-TEST_CASE("fused functions nest, call what does not fuse, and return several arrays") {
-  const auto shifted = ua::fuse([](const ua::Array& x, const ua::Operand& by) { return x * 2 + by; });
-  const auto both = ua::fuse([&](const ua::Array& x, const ua::Operand& by) {
+TEST_CASE("fused functions nest, branch, call what does not fuse, and return anything") {
+  const auto shifted = ua::fuse([](const ua::Array& x, double by) { return x * 2 + by; });
+  const auto both = ua::fuse([&](const ua::Array& x, double by) {
     const ua::Array sorted = ua::sort(shifted(x, by));
-    return std::pair{sorted[ua::Slice{.start = 1}] - 1, -shifted(x, 0.5)};
+    return std::pair{holds(sorted, 3) ? sorted - 1 : -sorted, ua::max(shifted(x, by / 2)).item<float>()};
   });
-  for (const float by : {1.0F, 10.0F}) {
-    const auto [first, second] = both(ua::asarray({3.0F, 1.0F, 2.0F}), by);
-    CHECK(first.to_vector<float>() == Floats{3 + by, 5 + by});
-    CHECK(second.to_vector<float>() == Floats{-6.5, -2.5, -4.5});
-  }
-  CHECK(shifted(ua::asarray({1.0F}), ua::Operand{ua::asarray({3.0F})}).item<float>() == 5);
-  const auto rows = ua::fuse([](const ua::Array& x) { return ua::unstack(x * x + 1); });
-  CHECK(rows(ua::asarray({1.0F, 2.0F})).at(1).item<float>() == 5);
+  const auto [first, second] = both(filled(1), 1);
+  CHECK((holds(first, 2) && second == 2.5));
+  CHECK(holds(both(filled(1), 2).first, -4));
 }
 
-TEST_CASE("a fused function cannot look at values or write to its arguments") {
-  const ua::Array x = ua::asarray({1.0F});
-  const auto branches = [](const ua::Array& y) { return y.item<float>() > 0 ? y : -y; };
-  CHECK_THROWS_WITH(ua::fuse(branches)(x), ContainsSubstring("value or the memory of a traced array"));
-  const auto compares = [](const ua::Array& y) { return ua::may_overlap(y, y * 2) ? y : -y; };
-  CHECK_THROWS_WITH(ua::fuse(compares)(x), ContainsSubstring("value or the memory of a traced array"));
-  const auto writes = [](const ua::Array& y) { return y += 1; };
-  CHECK_THROWS_WITH(ua::fuse(writes)(x), ContainsSubstring("cannot write to its argument"));
-  const auto halves = [](const ua::Array& y, const ua::Operand& t) {
-    return y * (t.scalar()->to_complex().real() / 2);
-  };
-  CHECK_THROWS_WITH(ua::fuse(halves)(x, 1.0), ContainsSubstring("floating-point argument on the host"));
-  CHECK((x + 1).item<float>() == 2);
+TEST_CASE("a fused function may write to its arguments") {
+  const auto step = ua::fuse([](const ua::Array& u) {
+    u.set({ua::Slice{1, -1}}, (u[ua::Slice{.start = 2}] + u[ua::Slice{.stop = -2}]) * 2);
+  });
+  const ua::Array u = filled(1);
+  CHECK(step.explain(u) == "fused: add, multiply (reads 2 arrays, writes 1)\neager: __setitem__");
+  CHECK((holds(u[ua::Slice{1, -1}], 4) && holds(u[0], 1)));
+}
+
+TEST_CASE("a guard fuses a scope, whose arrays get their values however they leave it") {
+  const ua::Array x = filled(1);
+  const auto before = ua::memory_stats().in_use;
+  std::optional<ua::Array> kept;
+  try {
+    const ua::Fusing fusing;
+    const ua::Array y = x * 2 + 1;
+    CHECK((ua::memory_stats().in_use == before && !ua::may_overlap(x, y) && ua::may_overlap(y, y[1])));
+    bool is_seen = false;
+    std::thread{[&] { is_seen = holds(y, 3); }}.join();
+    CHECK(is_seen);
+    kept = y * 2 + 1;
+    throw std::runtime_error{"stop"};
+  } catch (const std::runtime_error&) {
+    CHECK(holds(kept.value(), 7));
+  }
+}
+
+TEST_CASE("the end of a guard reports what could not be allocated") {
+  const auto vast =
+      ua::fuse([](const ua::Array& x) { return ua::broadcast_to(x, {1LL << 34, 2048, 2}) + 1; });
+  CHECK_THROWS_AS(vast(filled(1)), ua::MemoryError);
 }

@@ -35,6 +35,17 @@ def test_the_kernels_match_numpy(layout, dtype, usm_type):
         np.testing.assert_array_equal(xp.to_numpy(result.usm_array), expected, strict=True)
 
 
+def test_the_kernels_run_in_a_fused_function():
+    @xp.fuse
+    def step(heat):
+        heat *= 2
+        heat += tinynp.laplacian(tinynp.ndarray(heat + 1)).usm_array * 0.25
+        return tinynp.column_totals(tinynp.ndarray(heat)).usm_array
+
+    a = np.random.default_rng(0).integers(-99, 99, (37, 301)).astype(np.float32)
+    np.testing.assert_array_equal(xp.to_numpy(step(xp.asarray(a))), (2 * a + laplacian(2 * a) / 4).sum(0))
+
+
 def test_the_kernels_mix_with_ours_without_a_copy_or_a_wait():
     heat, expected = tinynp.zeros((1024, 1024), dtype=xp.float32), np.zeros((1024, 1024), np.float32)
     heat[500:, 500:] = expected[500:, 500:] = 1

@@ -229,6 +229,37 @@ def check(name, *args, **kwargs):
     return result
 
 
+def arrays_in(value):
+    if isinstance(value, list | tuple):
+        return [x for item in value for x in arrays_in(item)]
+    return [value] if isinstance(value, xp.Array) else []
+
+
+def assert_as_eager(function, *args, context=""):
+    """Fused, `function` gives the same arrays as eagerly, and does the same to its arguments.
+
+    Returns the fused function, or None if both refuse the arguments.
+    """
+    __tracebackhide__ = True
+    fused, given = xp.fuse(function), arrays_in(args)
+    before = host(given)
+    try:
+        want = arrays_in(function(*args)) + given
+    except (TypeError, ValueError, OverflowError) as error:
+        with pytest.raises(type(error), match=re.escape(str(error))):
+            fused(*args)
+        return None
+    values = host(want)
+    for x, old, current in zip(given, before, values[len(want) - len(given) :], strict=True):
+        if old.tobytes() != current.tobytes():
+            x[...] = old
+    got = arrays_in(fused(*args)) + given
+    assert_matches(tuple(got), values, context)
+    for name in ("strides", "flags", "device", "usm_type"):
+        assert [getattr(x, name) for x in got] == [getattr(x, name) for x in want], f"{context}: {name}"
+    return fused
+
+
 def statements(text):
     """Pieces of Python, separated by semicolons and line ends."""
     return [code.strip() for code in re.split(r"[;\n]", text) if code.strip()]

@@ -8,7 +8,16 @@ import sys
 import time
 from pathlib import Path
 
-FILES = ["random_programs", "fuzz", "threads", "fuse_expressions", "indexing", "scatter", "accuracy"]
+FILES = [
+    "random_programs",
+    "fuzz",
+    "threads",
+    "fuse_expressions",
+    "fuse_programs",
+    "indexing",
+    "scatter",
+    "accuracy",
+]
 
 
 def main(minutes=20.0):

@@ -18,6 +18,8 @@ from helpers import (
     REALS,
     USM_TYPES,
     arrange,
+    arrays_in,
+    assert_as_eager,
     assert_matches,
     check,
     each,
@@ -248,6 +250,7 @@ TABLE = {
     "eye": "test_creation.test_eye",
     "from_dlpack": "test_exchange.test_dlpack_between_our_own_arrays_shares_memory",
     "fuse": "test_fuse.test_a_chain_with_a_reduction_is_one_kernel",
+    "fusing": "test_fuse.test_a_block_is_fused_and_what_follows_is_not",
     "isdtype": "test_dtypes.test_isdtype",
     "linspace": "test_creation.test_linspace",
     "place": "test_indexing.test_place_cycles_through_its_values",
@@ -287,6 +290,27 @@ def test_agrees_with_numpy(name):
                 if isinstance(part, xp.Array):
                     assert (part.device, part.usm_type) == (x.device, x.usm_type), (dtype, layout)
         assert_matches(x, before, f"the {layout} input, afterwards")
+
+
+@each("name", sorted(name for name, row in TABLE.items() if isinstance(row, Row)))
+def test_agrees_with_eager_when_fused(name):
+    """The operands are still deferred, and so is the result when it is used. Whole numbers sum exactly."""
+    row, function = TABLE[name], getattr(xp, name)
+
+    def deferred(value):
+        if isinstance(value, list | tuple):
+            return type(value)(map(deferred, value)) if arrays_in(value) else value
+        return xp.copy(value) if isinstance(value, xp.Array) else value
+
+    def call_it(args, kwargs):
+        results = function(*deferred(args), **{key: deferred(value) for key, value in kwargs.items()})
+        return results, deferred(arrays_in(results)), xp.asarray(results is True)
+
+    for i, dtype in enumerate(row.dtypes):
+        layout = LAYOUTS[i % len(LAYOUTS)]
+        x = new(dtype, (33, 35), layout, USM_TYPES[i % 3], whole=name in ("sum", "mean"))
+        for args, kwargs in row.calls(x, Like(x, layout)):
+            assert_as_eager(call_it, args, kwargs, context=f"{dtype} {layout} {kwargs.keys()}")
 
 
 @each("name", ["concat", "stack"])

@@ -1,17 +1,27 @@
-"""What a fused function launches and returns."""
+"""What a fused function launches, and the memory that it takes."""
 
+import dataclasses
 import functools
+import gc
 import inspect
 import pickle
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+import weakref
 
 import numpy as np
 import pytest
-from fusing import Counted, Layer, whole
-from helpers import USM_TYPES, disguised, each, needs_disguise, run_python, values_of
+from helpers import assert_as_eager, disguised, each, isolated, needs_disguise, new, run_python, values_of
 
 import usmarray as xp
+
+
+def whole(*shape, dtype=xp.float32, **options):
+    """Sums of these are exact in any order."""
+    return new(dtype, shape, whole=True, **options)
+
+
+def kernels(function, *args):
+    """The lines of `explain`, for a function that is also compared with the eager one."""
+    return assert_as_eager(function, *args).explain(*args).splitlines()
 
 
 def test_a_chain_with_a_reduction_is_one_kernel():
@@ -20,8 +30,8 @@ def test_a_chain_with_a_reduction_is_one_kernel():
         """Sums the lengths of (a, b)."""
         return xp.sum(xp.sqrt(a * a + b * b) * scale, axis=-1)
 
-    a, b = xp.asarray([[3.0, 5.0], [8.0, 0.0]]), xp.asarray([[4.0, 12.0], [15.0, 1.0]])
-    assert values_of(distance(a, b, 0.5)) == [9, 9]
+    a, b = xp.asarray([[3.0, 5.0], [8.0, 0.0]] * 500), xp.asarray([[4.0, 12.0], [15.0, 1.0]] * 500)
+    assert values_of(distance(a, b, 0.5)) == [9] * 1000
     assert distance.explain(a, b, 0.5) == (
         "fused: multiply, multiply, add, sqrt, multiply, sum (reads 2 arrays, writes 1)"
     )
@@ -29,29 +39,105 @@ def test_a_chain_with_a_reduction_is_one_kernel():
     assert list(inspect.signature(distance).parameters) == ["a", "b", "scale"]
 
 
+@isolated()
+def test_a_block_is_fused_and_what_follows_is_not():
+    x = xp.ones(1 << 20)
+    with xp.fusing():
+        y = xp.fuse(lambda: x * 2)() + 1
+        assert xp.memory_stats().in_use == x.nbytes
+    assert xp.memory_stats().in_use == 2 * x.nbytes and xp.memory_stats().peak < 2.1 * x.nbytes
+    z = y * 2
+    assert xp.memory_stats().in_use == 3 * x.nbytes and xp.all(z == 6)
+
+
 def test_common_subexpressions_are_computed_once():
     f = xp.fuse(lambda x: xp.exp(x * 2) / xp.sum(xp.exp(x * 2)) + xp.sum(xp.exp(x * 2)))
-    assert f.explain(whole(9)).splitlines() == [
+    assert f.explain(whole(4096)).splitlines() == [
         "fused: multiply, exp, sum (reads 1 array, writes 2)",
         "fused: divide, add (reads 2 arrays, writes 1)",
     ]
 
 
-def test_equal_results_are_separate_arrays():
-    first, second = xp.fuse(lambda x: (x * 2 + 1, x * 2 + 1))(xp.ones(2))
-    first += 1
-    assert values_of(second) == [3, 3]
-
-
 def test_what_cannot_fuse_splits_the_program():
-    f = Counted(lambda x: xp.abs(xp.sort(x * 2 + 1).T @ x * 1j) * 3 - 1)
-    x = whole(8, 8)
-    f(x)
-    assert f.fused.explain(x).splitlines() == [
+    assert kernels(lambda x: xp.abs(xp.sort(x * 2 + 1).T @ x * 1j) * 3 - 1, whole(64, 64)) == [
         "fused: multiply, add (reads 1 array, writes 1)",
         *(f"eager: {name}" for name in ("sort", "matmul", "multiply", "abs")),
         "fused: multiply, subtract (reads 1 array, writes 1)",
     ]
+
+
+def test_reading_an_input_elsewhere_splits_nothing():
+    assert kernels(lambda x: (x * 2 + xp.roll(x, 1)) * float(x[0]), whole(4096))[-1] == (
+        "fused: multiply, add, multiply (reads 2 arrays, writes 1)"
+    )
+
+
+def test_a_view_of_a_result_does_not_store_the_variables():
+    def function(x):
+        gap = x - 1
+        return xp.sum(gap * gap, axis=1)[::-1, None] * 2
+
+    assert kernels(function, whole(2000, 3)) == [
+        "fused: subtract, multiply, sum (reads 1 array, writes 1)",
+        "eager: multiply",
+    ]
+
+
+def test_small_arrays_run_eagerly():
+    assert kernels(lambda x: x * 2 + 1, whole(100)) == ["eager: multiply", "eager: add"]
+
+
+def test_a_small_operand_is_computed_at_its_own_shape():
+    def function(x, row, t):
+        return x * xp.cos(t) + xp.exp(row * 2)
+
+    assert kernels(function, whole(9, 2000), whole(2000), whole()) == [
+        "eager: cos",
+        "fused: multiply, exp (reads 1 array, writes 1)",
+        "fused: multiply, add (reads 3 arrays, writes 1)",
+    ]
+
+
+def test_updates_in_place_are_one_kernel():
+    def momentum(w, v, g):
+        v *= 0.5
+        v += g
+        v[v > 3] = 0
+        w -= 0.25 * v
+
+    [kernel] = kernels(momentum, *(whole(4096) for _ in range(3)))
+    assert kernel.endswith("(reads 3 arrays, writes 2)")
+
+
+def test_a_new_array_is_filled_and_updated_in_one_kernel():
+    def accumulate(x):
+        total = xp.zeros_like(x)
+        for k in range(2):
+            total += x * k
+        return total
+
+    assert kernels(accumulate, whole(4096)) == [
+        "fused: zeros_like, multiply, add, multiply, add (reads 1 array, writes 1)"
+    ]
+
+
+def test_a_stencil_fuses_up_to_its_store():
+    def in_place(u):
+        u[1:-1] = (u[2:] + u[:-2]) * 0.5
+
+    def back_and_forth(u, v):
+        for _ in range(2):
+            v[1:-1] = (u[2:] + u[:-2]) * 0.5 + u[1:-1]
+            u[1:-1] = (v[2:] + v[:-2]) * 0.5 + v[1:-1]
+
+    assert kernels(in_place, whole(4096)) == [
+        "fused: add, multiply (reads 2 arrays, writes 1)",
+        "eager: __setitem__",
+    ]
+    assert (
+        kernels(back_and_forth, whole(4096), whole(4096))
+        == ["fused: add, multiply, add, __setitem__ (reads 3 arrays, writes 1)"] * 4
+    )
 
 
 def many_values_at_once(x):
@@ -67,251 +153,132 @@ def long_chain(x):
 
 @each("function", [many_values_at_once, long_chain])
 def test_what_does_not_fit_splits_the_program(function):
-    f, x = Counted(function), whole(999)
-    f(x)
-    assert f.fused.explain(x).count("fused") > 1
+    assert sum(line.startswith("fused") for line in kernels(function, whole(1999))) > 1
 
 
-def test_results_that_stop_sharing_a_shape():
-    f = Counted(lambda a, b: (a * 2 + 1, a * b + 1))
-    f(whole(5), whole(5)), f(whole(1), whole(5))
-    with pytest.raises(ValueError, match=r"^multiply: .*\(3,\).*\(5,\)"):
-        f.fused(whole(3), whole(5))
+def test_shared_memory_is_fused_on_a_promise():
+    x = whole(4096, usm_type="shared")
+    view = np.asarray(x)
+    exclusive = xp.fuse(exclusive=True)(lambda x: x * 2 + x)
+    assert xp.fuse(lambda x: x * 2 + x).explain(x) == "eager: multiply\neager: add"
+    assert exclusive.explain(x) == "fused: multiply, add (reads 1 array, writes 1)"
+    assert values_of(exclusive(x)) == (view * 3).tolist()
 
 
-def test_results_that_stop_sharing_a_shape_still_fuse():
-    script = """
-        f = xp.fuse(lambda a, b: (xp.sum(a * a + 3 * a), xp.sum(b * b + 3 * b)))
-        small, x = xp.ones(4, dtype=xp.float32), xp.ones(1 << 22, dtype=xp.float32)
-        f(small, small)
-        assert [total.item() for total in f(x, small)] == [4 * x.size, 16]
-        assert xp.memory_stats().peak < 1.3 * x.nbytes
-    """
-    assert run_python(script) == ""
+@each("export", [np.asarray, xp.Array.__dlpack__])
+def test_memory_is_fused_again_once_it_is_no_longer_shared(export):
+    x, f = whole(4096, usm_type="shared"), xp.fuse(lambda x: x * 2 + x)
+    exported = export(x)
+    assert "fused" not in f.explain(x)
+    del exported
+    assert "eager" not in f.explain(x)
 
 
+@isolated()
 def test_temporaries_are_not_allocated():
-    script = """
-        x = xp.ones((64, 1 << 18), dtype=xp.float32)
-        total = xp.fuse(lambda x: xp.sum(xp.sqrt(x * x + 3 * x) + 1))(x)
-        assert total.item() == 3 * x.size and xp.memory_stats().peak < 1.3 * x.nbytes
-    """
-    assert run_python(script) == ""
+    x = xp.ones((64, 1 << 18), dtype=xp.float32)
+    total = xp.fuse(lambda x: xp.sum(xp.sqrt(x * x + 3 * x) + 1))(x)
+    assert total.item() == 3 * x.size and xp.memory_stats().peak < 1.3 * x.nbytes
 
 
-PURE = {
-    "stencil": lambda x: x[:-2, 1:-1] + x[2:, 1:-1] + x[1:-1, :-2] + x[1:-1, 2:] - 4 * x[1:-1, 1:-1],
-    "views": lambda x: xp.flip((x + 1).T)[None, ::2] * xp.expand_dims(xp.moveaxis(x, 0, 1), 0)[:, ::2].mT.mT,
-    "reshape": lambda x: xp.reshape(xp.swapaxes(x * 2, 0, 1), (-1,)) + xp.reshape(x, (-1,), order="F"),
-    "broadcast": lambda x: xp.broadcast_to(x[0] + 1, x.shape) * xp.broadcast_arrays(x[:1], x)[0],
-    "gather": lambda x: (x * 2)[xp.argmax(x, axis=0), [0]] + xp.take(x, xp.asarray([1])) * 2,
-    "along an axis": lambda x: xp.take_along_axis(x + 1, xp.argsort(-x), axis=1) - xp.top_k(x, 1)[0],
-    "masks": lambda x: (x[x > 1] * 2, *xp.nonzero(x - 1), xp.extract(x > 2, x + 1)),
-    "creation": lambda x: x * xp.arange(x.shape[1]) + xp.eye(*x.shape) - xp.linspace(0, 1, x.shape[1]),
-    "filled": lambda x: (
-        xp.ones_like(x) + xp.zeros_like(x) * xp.full((), 3) + xp.ones(1) * xp.full(1, x[0, 0])
-    ),
-    "no input": lambda x: (xp.zeros(3), xp.asarray([1, 2]), xp.arange(3) * 2 + 1),
-    "grids": lambda x: (*xp.meshgrid(x[0] * 2, x[:, 0]), xp.tril(x + 1) - xp.triu(x)),
-    "joins": lambda x: xp.concat([x * 2, xp.roll(x, 1), xp.tile(x, (2, 1)), xp.repeat(x, 2, axis=0)]) + 1,
-    "stacks": lambda x: xp.stack([x + 1, x]) * xp.asarray([x, x - 1]),
-    "products": lambda x: (x + 1) @ x.T + xp.tensordot(x, x.T, axes=1) - xp.vecdot(x, x * 2),
-    "complex": lambda x: (
-        xp.real(xp.conj(x + 2j) * x) * 2 + xp.imag(x * 1j) + xp.imag(x) + xp.sum(x * 1j).imag
-    ),
-    "sets": lambda x: (
-        *xp.unique_all(x * 2),
-        *xp.unique_counts(x),
-        xp.unique_values(x) + 1,
-        xp.isin(x + 1, x),
-    ),
-    "NumPy's sets": lambda x: (np.unique(x), *np.unique(xp.where(x > 2, xp.nan, x), True, True, True)),
-    "searches": lambda x: (xp.searchsorted(xp.sort(x[0]), x + 1), xp.bincount(xp.astype(x[0], xp.int8))),
-    "statistics": lambda x: (xp.median(x + 1), xp.std(x * 2, axis=0), xp.cumulative_sum(x - 1, axis=1) * 2),
-    "differences": lambda x: xp.diff(x * x, prepend=0.0) + xp.cumulative_prod(x, axis=0),
-    "conversions": lambda x: xp.asarray(x + 1, order="F", usm_type="host").to_device(x.device) * xp.copy(x),
-    "orders": lambda x: xp.add(x, 1, order="F") * xp.copy(x, order="F"),
-    "softmax": lambda x: (x - xp.max(x, axis=1, keepdims=True)) / xp.sum(x * x, axis=1, keepdims=True),
-    "two reductions": lambda x: (xp.sum(x * 2, axis=0), xp.min(x * 2, axis=1), xp.prod(x > 0), xp.any(x > 2)),
-    "arguments": lambda x: (x, x.T, xp.real(x), xp.asarray(x)),
-    "NumPy's ways": lambda x: (
-        np.sqrt(x.astype(float) + 1).clip(0, 2).max(axis=0) * np.where(x > 1, x, 0).T.sum()
-    ),
-    "nested": lambda x: xp.fuse(lambda y, s: y * s + 1)(x - 1, 0.5) * 2,
-}
-
-
-@each("name", PURE)
-def test_any_pure_function_may_be_fused(name):
-    f = Counted(PURE[name])
-    for shape in [(6, 7), (6, 7), (9, 4)]:
-        f(whole(*shape))
-    assert f.traces <= (2 if name in ("broadcast", "creation", "stacks") else 1)
-
-
-def accumulates(x):
-    total = xp.zeros_like(x)
-    for k in range(3):
-        total += x * k
-    total *= 2
+def adds_rolls(x):
+    total = x * 0
+    for i in range(200):
+        total = total + xp.roll(x, i)
     return total
 
 
-def fills_an_interior(x):
-    out = xp.zeros(x.shape, dtype=x.dtype)
-    before = out + 1
-    out[1:-1] = x[2:] - x[:-2]
-    out[0] += 5
-    return before, out * 2
+def adds_views(x):
+    total = x * 0
+    for i in range(60):
+        total += (x * i)[::-1]
+    return total
 
 
-def writes_through_a_view(x):
-    y, twin = x * 2, x * 2
-    view = y[1:]
-    y += 1
-    view *= x[1:]
-    y[y > 9] = 0
-    return y + twin, view, x * 2
+def adds_normalised(x):
+    total = x * 0
+    for i in range(60):
+        term = x + i
+        total += term / xp.max(term)
+    return total
 
 
-def writes_with_functions(x):
-    y, total = xp.copy(x), xp.empty((), dtype=xp.float64)
-    xp.put(y, xp.asarray([0]), 7.0)
-    xp.place(y, x > 2, -x)
-    xp.sum(y * x, out=total)
-    xp.multiply(x[:1], 2, out=y[2:])
-    y[:2] @= xp.ones((2, 2), dtype=x.dtype)
-    return y + 1, total
+def shares_terms(x):
+    first = second = x * 0
+    for i in range(40):
+        term = x * i
+        first, second = first + term, xp.maximum(second, term)
+    return first / xp.max(second)
 
 
-@each("function", [accumulates, fills_an_interior, writes_through_a_view, writes_with_functions])
-def test_a_function_may_write_to_its_own_arrays(function):
-    f = Counted(function)
-    for length in (5, 5, 8):
-        f(whole(length))
+def replaces_many(x):
+    arrays = [xp.cumulative_sum(x) for _ in range(20)]
+    for i in range(20):
+        arrays[i] = arrays[i] * 2 + 1
+    return arrays[0]
 
 
-def test_updates_in_place_fuse():
-    assert xp.fuse(accumulates).explain(whole(5)).count("\n") == 1  # zeros_like, and one kernel
+def counts_many(x):
+    return xp.stack([xp.count_nonzero(xp.roll(x, i) > 1) for i in range(40)])
 
 
-def test_a_view_that_was_a_copy_in_the_trace_is_not_written():
-    @xp.fuse
-    def f(x):
-        flat = xp.reshape(x, (-1,))
-        flat[0] = 0
-        return flat
-
-    f(whole(3, 4, layout="transposed"))
-    x = xp.ones((3, 4), dtype=xp.float32)
-    with pytest.raises(ValueError, match="cannot write to its argument"):
-        f(x)
-    assert xp.all(x == 1)
-
-
-def updates_a_reshaped_array(x):
-    y = x * 2
-    flat = xp.reshape(y, (-1,))
-    flat += 1
-    return y
-
-
-def updates_the_base_of_a_reshaped_array(x):
-    y = x * 2
-    flat = xp.reshape(y, (-1,))
-    y += 1
-    return flat
-
-
-def fills_a_buffer(x):
-    y = xp.add(x * 2, 1, out=xp.empty(x.shape, dtype=x.dtype))
-    xp.reshape(y, (-1,))[0] = 99
-    return y
-
-
-def writes_to_a_mix_of_layouts(x):
-    y = (x[0] + x[:, :1]) * x
-    xp.reshape(y, (-1,))[0] = 99
-    return y
+def reduces_many(x):
+    return xp.stack([xp.max(xp.roll(x, i) * 2) for i in range(40)])
 
 
 @each(
     "function",
-    [
-        updates_a_reshaped_array,
-        updates_the_base_of_a_reshaped_array,
-        fills_a_buffer,
-        writes_to_a_mix_of_layouts,
-    ],
+    [adds_rolls, adds_views, adds_normalised, shares_terms, replaces_many, counts_many, reduces_many],
 )
-@each("dtype", [xp.float32, xp.complex64])
-def test_a_write_reaches_the_arrays_that_it_reaches_eagerly(function, dtype):
-    f = Counted(function)
-    for layout in ("transposed", "contiguous", "transposed"):
-        x = whole(3, 4, dtype=dtype, layout=layout)
-        assert f(x).strides == function(x).strides
+@isolated()
+def test_a_loop_takes_little_more_memory_than_eagerly(function):
+    x = whole(1 << 20)
+    want = xp.to_numpy(function(x))
+    eager = xp.memory_stats().peak
+    got = xp.to_numpy(xp.fuse(function)(x))
+    assert xp.memory_stats().peak <= 1.5 * eager and np.array_equal(got, want)
 
 
-class Pair(NamedTuple):
-    low: xp.Array
-    high: xp.Array
+@dataclasses.dataclass
+class Layer:
+    weights: xp.Array
 
-
-def test_arguments_and_results_may_be_nested():
     @xp.fuse
-    def f(pair, *, options):
-        scale = options["scales"][0]
-        return {"pair": Pair(pair.low * scale, pair.high + 1), "rest": [scale * 2, None, pair.low.ndim]}
+    def apply(self, x, n):
+        return x * self.weights + n
 
-    for scale in (2.0, 3.0):
-        result = f(Pair(xp.ones(1), xp.zeros(1)), options={"scales": [scale]})
-        assert (result["pair"].low.item(), result["pair"].high.item()) == (scale, 1)
-        assert result["rest"] == [scale * 2, None, 1] and type(result["rest"][0]) is float
+
+def test_nothing_is_held_after_a_call():
+    before = xp.memory_stats().in_use
+    layer = Layer(xp.ones(4096))
+    for n in range(250):
+        layer.apply(layer.weights, n)
+    assert layer.apply.explain(layer.weights, 0).startswith("fused: multiply, add")
+    instance = weakref.ref(layer)
+    del layer
+    gc.collect()
+    assert instance() is None and xp.memory_stats().in_use == before
 
 
 def test_a_fused_function_pickles_by_name():
     assert pickle.loads(pickle.dumps(Layer.apply)) is Layer.apply
 
 
-@pytest.mark.parametrize("function", [accumulates, functools.partial(accumulates)])
+@pytest.mark.parametrize("function", [long_chain, functools.partial(long_chain)])
 def test_a_fused_function_without_a_name_of_its_own_pickles(function):
-    assert values_of(pickle.loads(pickle.dumps(xp.fuse(function)))(xp.ones(1))) == [6]
+    x = xp.ones(1)
+    assert pickle.loads(pickle.dumps(xp.fuse(function)))(x) == function(x)
 
 
-def test_a_method_may_be_fused():
-    for layer in (Layer(xp.asarray(2.0), 3.0), Layer(xp.asarray(4.0), 1.5)):
-        assert layer.apply(xp.ones(())).item() == 6
-    assert layer.apply.explain(xp.ones(())).startswith("fused: multiply, multiply")
-
-
-@each("usm_type", USM_TYPES)
-def test_results_are_placed_as_eager_ones_are(usm_type):
-    queue = xp.Queue(xp.empty(0).device)
-    x = xp.ones((3, 4), usm_type=usm_type, device=queue).T
-    result = xp.fuse(lambda x: x * 2 + 1)(x)
-    assert (result.usm_type, result.sycl_queue, result.strides) == (usm_type, queue, x.strides)
-    with pytest.raises(xp.PlacementError, match=r"^add: "):
-        xp.fuse(lambda x, y: x * 2 + y)(x, xp.ones(3))
-
-
-def test_creation_follows_the_defaults_of_each_call():
-    f = xp.fuse(lambda: xp.arange(3) * 2 + 1)
-    for usm_type in USM_TYPES:
-        with xp.defaults(device=xp.empty(0).device, usm_type=usm_type):
-            assert f().usm_type == usm_type
-
-
-def test_threads_trace_and_run_at_once():
-    f = xp.fuse(lambda x, n: xp.sum(x * n + 1))
-    with ThreadPoolExecutor(4) as pool:
-        totals = pool.map(lambda n: f(xp.ones(1000) * 2, n % 7).item(), range(200))
-    assert list(totals) == [1000 * (2 * (n % 7) + 1) for n in range(200)]
+def test_only_a_function_can_be_fused():
+    with pytest.raises(TypeError, match=r"^fuse: expected a function"):
+        xp.fuse(3)
 
 
 def test_without_fp64_wide_integers_run_eagerly():
     script = """
-        f, x = xp.fuse(lambda x: (x * 3 + 1) / 2 + 1), xp.arange(3)
-        assert xp.to_numpy(f(x)).tolist() == [1.5, 3, 4.5] and f(x).dtype == xp.float32
+        f, x = xp.fuse(lambda x: (x * 3 + 1) / 2 + 1), xp.arange(4096)
+        assert f(x)[:3].tolist() == [1.5, 3, 4.5] and f(x).dtype == xp.float32
         assert "fused" not in f.explain(x) and "eager" not in f.explain(xp.astype(x, xp.int32))
     """
     assert run_python(script, USMARRAY_MASK_FP64="1") == ""

@@ -13,6 +13,7 @@ from helpers import (
     LAYOUTS,
     REALS,
     arrange,
+    assert_as_eager,
     assert_matches,
     chance,
     each,
@@ -28,21 +29,7 @@ FUNCTIONS = sorted(reference.UNARY | reference.BINARY)
 REFUSALS = (TypeError, ValueError, OverflowError)
 
 
-def assert_as_eager(function, *args, context=""):
-    """Returns the fused function, or None if both refuse the arguments."""
-    __tracebackhide__ = True
-    fused = xp.fuse(function)
-    try:
-        want = function(*args)
-    except REFUSALS as error:
-        with pytest.raises(type(error)):
-            fused(*args)
-        return None
-    assert_matches(fused(*args), host(want), context)
-    return fused
-
-
-def awkward(dtype, size=211):
+def awkward(dtype, size=1031):
     """A sample that includes the special values of a floating dtype."""
     values = sample(dtype, (size,))
     if dtype in REALS:
@@ -90,7 +77,7 @@ def test_where_and_clip(dtype):
 
 
 def test_any_nonzero_byte_is_true():
-    x = xp.asarray(np.array([0, 2, 128, 1] * 8, np.uint8).view(bool))
+    x = xp.asarray(np.array([0, 2, 128, 1] * 300, np.uint8).view(bool))
     assert_as_eager(lambda x: (x + 0, ~x & x, xp.where(x, 1, 2) * 3, xp.sum(x | x)), x)
 
 
@@ -103,13 +90,13 @@ def test_an_exponent_that_becomes_two_squares_exactly():
 SHAPES = [
     (),
     (1,),
-    (17,),
+    (1025,),
     (4099,),
-    (70, 3),
+    (700, 3),
     (3, 700),
     (130, 67),
     (5, 1, 9, 33),
-    (2, 3, 2, 3, 2, 3, 2),
+    (2, 3, 4, 3, 2, 3, 4),
     (4, 0),
 ]
 
@@ -153,8 +140,8 @@ def test_every_reduction_at_every_dtype(name, dtype):
 @each("dtype", [xp.bool, xp.int8, xp.float32])
 def test_one_element_decides_any_and_all(dtype):
     fused = xp.fuse(lambda a, axis: (xp.any(a * a, axis=axis), xp.all(a + a, axis=axis)))
-    for n, common, axis in itertools.product([1, 3, 256, 100_003], [0, 1], [None, 0, 1]):
-        a = np.full((3, n), common, dtype)
+    for n, common, axis in itertools.product([1, 3, 512, 100_003], [0, 1], [None, 0, 1]):
+        a = np.full((3 if n > 3 else 1100, n), common, dtype)
         a[1, -1] = 1 - common
         assert_matches(fused(arrange(a), axis), (a.any(axis), a.all(axis)), f"{n} {common} {axis}")
 
@@ -164,7 +151,7 @@ def test_totals_wrap_to_a_narrow_dtype(dtype):
     def totals(a, axis):
         return xp.sum(a + a, axis=axis, dtype=dtype), xp.prod(a | 1, axis=axis, dtype=dtype)
 
-    for shape, axis in itertools.product([(3, 2), (5, 100_003)], [None, 0, 1]):
+    for shape, axis in itertools.product([(3, 400), (5, 100_003)], [None, 0, 1]):
         assert_as_eager(totals, new(xp.int16, shape), axis, context=f"{shape} {axis}")
 
 

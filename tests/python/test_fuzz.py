@@ -248,7 +248,7 @@ def parameters_of(function):
 
 # The others name files, take functions, or answer with an AttributeError as the standard demands.
 FUNCTIONS = {name for name in xp.__all__ if inspect.isroutine(getattr(xp, name))}
-FUNCTIONS -= {"save", "load", "defaults", "fuse", "from_dlpack"}
+FUNCTIONS -= {"save", "load", "defaults", "fuse", "fusing", "from_dlpack"}
 
 
 @pytest.mark.filterwarnings("ignore")

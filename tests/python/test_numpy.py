@@ -216,15 +216,6 @@ def test_an_argument_that_we_lack_is_named_with_the_remedy(code):
         eval(code, names(xp.asarray))
 
 
-def test_a_fused_function_may_ravel():
-    assert values_of(xp.fuse(lambda x: (x * 2).ravel() + x.T.ravel())(xp.arange(4).reshape(2, 2))) == [
-        0,
-        4,
-        5,
-        9,
-    ]
-
-
 def test_bfloat16_is_of_the_kind_of_the_other_floats():
     x = xp.ones(2, dtype=BFLOAT16)
     assert np.add(x, x, dtype="f2").dtype == np.cumsum(x, out=xp.empty(2, dtype="f2")).dtype == xp.float16

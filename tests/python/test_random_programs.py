@@ -1,5 +1,6 @@
 """Random programs, mirrored in NumPy. They never synchronise, so all their order comes from the library."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -107,6 +108,19 @@ class Program(RuleBasedStateMachine):
         a, b = aligned(a, b)
         return Twins(fused_blend(a.ours, b.ours)[output], blend(np, a.mirror, b.mirror)[output])
 
+    @rule(target=arrays, a=arrays, b=arrays)
+    def branch_on_a_value(self, a, b):
+        a, b = aligned(a, b)
+        return Twins(
+            *(x + y if (x * 3 - y).sum() > 0 else x - y for x, y in [(a.ours, b.ours), (a.mirror, b.mirror)])
+        )
+
+    @rule(a=arrays, to=st.tuples(slices, slices), of=st.tuples(slices, slices))
+    def step_a_stencil(self, a, to, of):
+        target, source = aligned(a[to], a[of])
+        for x, y in (target.ours, source.ours), (target.mirror, source.mirror):
+            x[...] = (x + y * 2) % 1000
+
     @rule(a=arrays, b=arrays, name=operations)
     def update(self, a, b, name):
         a, b = aligned(a, b)
@@ -202,5 +216,17 @@ class Program(RuleBasedStateMachine):
             assert np.array_equal(view, mirror)
 
 
-TestPrograms = Program.TestCase
-TestPrograms.settings = settings(max_examples=60, stateful_step_count=60)
+class FusedProgram(Program):
+    """The same programs within a fused block, with the same mirrors."""
+
+    def __init__(self):
+        super().__init__()
+        self.block = ExitStack()
+        self.block.enter_context(xp.fusing())
+
+    def teardown(self):
+        self.block.close()
+
+
+TestPrograms, TestFusedPrograms = Program.TestCase, FusedProgram.TestCase
+TestPrograms.settings = TestFusedPrograms.settings = settings(max_examples=60, stateful_step_count=60)

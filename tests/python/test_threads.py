@@ -53,7 +53,7 @@ def test_threads_write_their_own_rows_while_the_pool_is_emptied():
     assert_matches(x, np.repeat(np.arange(THREADS, dtype=np.int32)[:, None] * 100, 5000, axis=1))
 
 
-def test_threads_trace_and_call_one_fused_function():
+def test_threads_call_one_fused_function():
     fused = xp.fuse(lambda a, k: xp.sum(a * k + 1, axis=-1))
 
     def work(thread):

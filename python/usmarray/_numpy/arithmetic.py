@@ -142,10 +142,7 @@ def isrealobj(x: Array) -> bool:
 
 
 def result_type(*operands: Any) -> DType:
-    # A fused function's floats are floats to isinstance, but not to NumPy.
-    return np.result_type(
-        *(getattr(x, "dtype", 0.0) if isinstance(x, Array | float) else x for x in operands)
-    )
+    return np.result_type(*(x.dtype if isinstance(x, Array) else x for x in operands))
 
 
 around, imag, real = round, xp.imag, xp.real

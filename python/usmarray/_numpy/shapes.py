@@ -32,10 +32,7 @@ def reshape(a: Array, /, shape: Ints, order: Literal["C", "F"] = "C", *, copy: b
 
 def ravel(a: Array, order: Literal["C", "F"] = "C") -> Array:
     """The elements along one axis: a view if they are contiguous in that order, and else a copy."""
-    try:
-        copy = not (a.flags.f_contiguous if order == "F" else a.flags.c_contiguous)
-    except TypeError:  # an array that fuse traces has no layout
-        copy = None
+    copy = not (a.flags.f_contiguous if order == "F" else a.flags.c_contiguous)
     return xp.reshape(a, -1, order=order, copy=copy)
 
 

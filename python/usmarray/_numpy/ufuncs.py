@@ -7,7 +7,6 @@ import numpy as np
 
 import usmarray as xp
 
-from .. import _core
 from .._core import Array
 from .._errors import blamed_on
 from .._types import DType, DTypeLike, Ints, Operand
@@ -49,7 +48,7 @@ def _floor_divide(a: Operand, b: Operand, /, **output: Any) -> Array:
 
 def _power(a: Operand, b: Operand, /, **output: Any) -> Array:
     has_integer_powers = isinstance(b, Array) and b.dtype.kind == "i" and _promoted_kind(a, b) == "i"
-    if has_integer_powers and not _core._is_recording() and xp.any(xp.less(b, 0)):
+    if has_integer_powers and xp.any(xp.less(b, 0)):
         raise ValueError("integers have no negative powers; cast to a floating dtype first")
     return xp.pow(a, b, **output)
 
@@ -139,8 +138,7 @@ _METHODS: dict[str, tuple[Callable[..., Array], _Table]] = {
 
 def array_ufunc(_x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     outputs = options.pop("out", ())
-    known = (Array, np.ndarray, float, np.floating)  # a fused function's floats have __array_ufunc__ too
-    if any(hasattr(x, "__array_ufunc__") and not isinstance(x, known) for x in inputs + outputs):
+    if any(hasattr(x, "__array_ufunc__") and not isinstance(x, Array | np.ndarray) for x in inputs + outputs):
         return NotImplemented  # a library that wraps ours, such as xarray, goes first
     name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
     apply, table = _METHODS.get(method, (_call, {}))

@@ -87,8 +87,13 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
   const Interpreter& interpreter = code.wide ? wide_interpreter : narrow_interpreter;
   if (!on_cpu(queue)) return interpreter.on_gpu(queue, job, code.slots);
   const int64_t per_tile = grid.width * std::min<int64_t>(grid.height, grid.y_extent);
+  // Writing in place reads the result's lines anyway.
+  const bool is_in_place = std::ranges::any_of(code.steps, [&](const Step& step) {
+    return instructions[step.opcode].action == Action::store &&
+           std::ranges::count(operands, operands[step.operand].data, &View::data) > 1;
+  });
   interpreter.on_cpu(queue, job, ceil_div(cpu::group_elements, per_tile * turns.extent),
-                     grid.tiles * per_tile * word >= cpu::streaming_bytes);
+                     !is_in_place && grid.tiles * per_tile * word >= cpu::streaming_bytes);
 }
 
 }  // namespace usmarray::kernels
