@@ -84,7 +84,9 @@ PROGRAMS: list[Callable[[Array], Array | None]] = [
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help="default: the first GPU, else the CPU")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1 << 11, 1 << 14, 1 << 17, 1 << 20, 1 << 23])
+    parser.add_argument(
+        "--sizes", type=int, nargs="+", default=[100, 1 << 11, 1 << 14, 1 << 17, 1 << 20, 1 << 23]
+    )
     args = parser.parse_args()
     device = xp.empty(0, device=args.device).device
     eager = libraries(device)[0]

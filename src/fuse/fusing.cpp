@@ -15,8 +15,6 @@ namespace {
 
 using ops::Intent;
 
-constexpr int64_t min_deferred_elements = 1024;
-
 /// Sets a variable until the end of the scope.
 template <class T>
 class Override {
@@ -88,7 +86,7 @@ class ThreadDeferral final : public ops::Deferral, public std::enable_shared_fro
     if (!has_to_wait && !may_start_a_kernel(formula, out)) return false;
     const bool fuses = can_fuse(work, operands, out.device());
     if (!has_to_wait && !fuses) return false;
-    if (notes_.size() == plan::max_fused_operations) evaluate();
+    if (notes_.size() == plan::max_deferred_operations) evaluate();
     notes_.add(shared_from_this(), op, std::move(work), fuses, operands, out);
     return true;
   }
@@ -142,7 +140,7 @@ class ThreadDeferral final : public ops::Deferral, public std::enable_shared_fro
   /// The eager kernels are better at small work, at reducing what is in memory, and at copying into a part of
   /// an array.
   static bool may_start_a_kernel(const Formula* formula, const Array& out) {
-    return formula && out.size() >= min_deferred_elements &&
+    return formula && out.size() >= plan::min_deferred_elements &&
            (formula->form != Formula::Form::cast ||
             out.size() * itemsize(out.dtype()) == storage_of(out).bytes());
   }
@@ -160,7 +158,7 @@ class ThreadDeferral final : public ops::Deferral, public std::enable_shared_fro
     const Override evaluating{is_evaluating, true};
     const Override eager{ops::deferral, nullptr};
     const Override uninterruptible{runtime::is_uninterruptible, true};
-    std::exchange(notes_, {}).evaluate(*this, explanation_);
+    notes_.evaluate(*this, explanation_);
   }
 
   std::atomic<int> guards_ = 0;

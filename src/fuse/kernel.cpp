@@ -9,9 +9,6 @@ namespace {
 
 using ops::layout;
 
-constexpr int64_t cpu_launch_elements = 1 << 15;
-constexpr int64_t gpu_launch_elements = 1 << 20;
-
 /// The elements that a kernel visits, and how it folds them.
 struct Domain {
   Shape shape;
@@ -129,14 +126,16 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
   const Layout& like = frame.blueprints[first.aggregate() ? first.inputs[0] : first.output]->layout;
   const Operation op = frame.blueprints[first.output]->operation();
   const runtime::Hardware& hardware = ops::hardware(op.device());
+  // On few elements only the launches count. Each pass takes two: one brings the program to the device.
+  const auto pays = [&](int64_t passes) {
+    const int64_t launch_elements =
+        hardware.is_cpu() ? plan::cpu::launch_elements : plan::gpu::launch_elements;
+    return formulas_ >= 2 * passes || like.size() >= 2 * passes * launch_elements;
+  };
+  if (!pays(1)) return false;
   Domain domain{like.shape, core::memory_order(Order::K, like.ndim(), std::array{&like})};
   if (!reduced_.empty()) domain = fold(domain, reduced_, hardware.compute_units);
-
-  // On few elements only the launches count. Each pass takes two: one brings the program to the device.
-  const int64_t launches = 2 * std::max<int64_t>(std::ssize(domain.folds), 1);
-  if (formulas_ < launches &&
-      like.size() < (hardware.is_cpu() ? cpu_launch_elements : gpu_launch_elements) * launches)
-    return false;
+  if (!pays(std::ssize(domain.folds))) return false;
 
   std::vector<Port> ports;
   ports.reserve(results_.size() + assembly_.inputs.size());

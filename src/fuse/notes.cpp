@@ -62,7 +62,7 @@ bool Notes::is_hoarding() const {
   return hoarded - spared > largest_ + largest_ / 4;
 }
 
-void Notes::evaluate(const runtime::DeferredWork& owner, std::vector<std::string>* explanation) && {
+void Notes::evaluate(const runtime::DeferredWork& owner, std::vector<std::string>* explanation) {
   Failure failure;
   try {
     bind_arrays();
@@ -80,7 +80,16 @@ void Notes::evaluate(const runtime::DeferredWork& owner, std::vector<std::string
   for (const Memory& memory : memories_) {
     if (const auto storage = memory.storage.lock()) storage->claims().remove(owner);
   }
+  clear();
   if (failure.error) std::rethrow_exception(failure.error);
+}
+
+/// The lists keep their capacity for the next call.
+void Notes::clear() {
+  const auto clear_all = [](auto&... lists) { (lists.clear(), ...); };
+  clear_all(graph_.values, graph_.nodes, graph_.buffers, frame_.blueprints, frame_.operands, regions_,
+            memories_, domains_);
+  largest_ = 1;
 }
 
 /// The weak pointer keeps the address from being reused.

@@ -22,8 +22,9 @@ class Notes {
   /// Whether the inputs that only the notes keep alive take much more memory than eager code would hold.
   bool is_hoarding() const;
 
-  /// Queues the work and releases the claims, also if it throws. Adds to `explanation`, unless that is null.
-  void evaluate(const runtime::DeferredWork& owner, std::vector<std::string>* explanation) &&;
+  /// Queues the work. Also if it throws, it releases the claims and leaves no notes. Adds to `explanation`,
+  /// unless that is null.
+  void evaluate(const runtime::DeferredWork& owner, std::vector<std::string>* explanation);
 
  private:
   /// A storage that the notes use.
@@ -62,6 +63,7 @@ class Notes {
   ValueId find_twin(const Node& node) const;
   int domain_of(const Array& x);
   void bind_arrays();
+  void clear();
 
   Graph graph_;
   Frame frame_;

@@ -60,6 +60,8 @@ inline constexpr int scatter_crowd = 16;
 inline constexpr int interpreter_group_size = 128;
 /// Bytes of one value that a work-item holds. Each step is decoded once for all of them.
 inline constexpr int interpreter_batch_bytes = 64;
+/// Elements that an operation gets through in the time of a launch.
+inline constexpr std::int64_t launch_elements = 1 << 20;
 
 }  // namespace gpu
 
@@ -112,6 +114,8 @@ inline constexpr int matmul_row_bytes = 512;
 
 /// Bytes of one value in a tile. Those of a typical program fit the first-level cache together.
 inline constexpr int interpreter_tile_bytes = 4 << 10;
+/// Elements that an operation gets through in the time of a launch.
+inline constexpr std::int64_t launch_elements = 1 << 15;
 
 }  // namespace cpu
 
@@ -132,8 +136,10 @@ inline constexpr int min_tiled_matmul = 36;
 
 /// Intermediate results that a program may keep at a time. They fill 64 KiB of a GPU's local memory.
 inline constexpr int max_slots = 8;
-/// Operations in one program.
-inline constexpr int max_fused_operations = 256;
+/// Smaller results are computed at once, unless they have to wait for deferred work.
+inline constexpr int min_deferred_elements = 1024;
+/// Operations that are deferred at a time.
+inline constexpr int max_deferred_operations = 256;
 /// Elements that a program combines one after another: enough that few totals are written, and few enough
 /// that rounding errors stay small. Between the two, each compute unit gets at least so many totals.
 inline constexpr int min_turns = 8;
