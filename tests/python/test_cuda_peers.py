@@ -420,3 +420,28 @@ def test_either_of_us_and_pytorch_may_start_first(torch, order):
     script = [*first_uses[::order], "kept = torch.from_dlpack(x), xp.from_dlpack(t)"]
     script += ["print([float(each[-1]) for each in kept])"]
     assert run([sys.executable, "-c", "\n".join(script)], timeout=120) == "[2.0, 3.0]\n"
+
+
+@each("when", ["imported", "exported before", "exported within"])
+def test_a_fused_function_keeps_in_order_with_a_peer(peer, when):
+    x = xp.from_dlpack(theirs := peer.zeros()) if when == "imported" else zeros()
+    if when == "exported before":
+        theirs = peer.from_dlpack(x)
+    with xp.fusing():
+        x += 1
+        y = x * 2 + x
+        if when == "exported within":
+            theirs = peer.from_interface(x)
+        theirs += 1
+        x *= y + 1
+        assert float(theirs.min()) == 8
+    assert values_of(y) == [3] * N
+
+
+def test_an_imported_tensor_is_fused_on_a_promise(peer):
+    f, x = xp.fuse(lambda x: (x + 1) * (x + 2), exclusive=True), xp.from_dlpack(theirs := peer.zeros())
+    with peer.side_stream():
+        peer.stall()
+        theirs += 1
+        assert values_of(f(x)) == [6] * N
+    assert f.explain(x) == "fused: add, add, multiply (reads 1 array, writes 1)"
