@@ -20,7 +20,7 @@ class Fused[**P, R]:
             raise TypeError(
                 f"fuse: expected a function, but got a {type(function).__name__}; use it as @fuse"
             )
-        functools.update_wrapper(self, function, updated=())
+        functools.update_wrapper(self, function)
         self._function, self._exclusive = function, bool(exclusive)
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -32,7 +32,11 @@ class Fused[**P, R]:
         return _core._explain_fusion(functools.partial(self._function, *args, **kwargs), self._exclusive)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else _BoundFused(self, instance)
+        return (
+            self
+            if instance is None or isinstance(self._function, staticmethod)
+            else _BoundFused(self, instance)
+        )
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """Pickles by name, as a function does, if it has taken the name of the one that it wraps."""
@@ -47,6 +51,19 @@ class _BoundFused(functools.partial[Any]):
     """A fused method, whose `explain` knows the instance too."""
 
     func: Fused[..., Any]
+
+    def __init__(self, function: Fused[..., Any], instance: object) -> None:
+        self.__func__, self.__self__, self.__doc__ = function, instance, function.__doc__
+        self.__name__ = getattr(function, "__name__", "")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _BoundFused) and self.func is other.func and self.__self__ is other.__self__
+
+    def __hash__(self) -> int:
+        return hash((self.func, id(self.__self__)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _BoundFused, (self.func, self.__self__)
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
         return Fused.explain(self.func, *self.args, *args, **kwargs)

@@ -29,7 +29,8 @@ std::uint64_t repeated(const core::Value& value, DType dtype) {
   return bits;
 }
 
-/// Emits each value when it is first needed, which keeps few of them alive at a time.
+/// Emits each value when it is first needed, which keeps few of them alive at a time. Equal steps are emitted
+/// once.
 class Assembler {
  public:
   Assembler(const Graph& graph, const std::vector<NodeId>& nodes, const std::vector<NodeId>& results)
@@ -40,7 +41,7 @@ class Assembler {
     for (int operand = 0; operand < std::ssize(results_); ++operand) {
       if (!result(operand).aggregate()) continue;
       const Monoid monoid = monoid_for(graph_, result(operand));
-      totals[operand] = emit(moving(Action::cast, monoid.dtype), {constant_term});
+      totals[operand] = append(moving(Action::cast, monoid.dtype), {constant_term, no_term, no_term});
       drafts_.back().constant = repeated(monoid.identity, monoid.dtype);
     }
     const int loop_begin = length();
@@ -50,7 +51,7 @@ class Assembler {
         accumulate(node, totals[operand]);
         continue;
       }
-      for (const NodeId reader : readers_of_destination(node)) term(graph_.nodes[reader].output);
+      for (const NodeId user : users_of_destination(node)) term(graph_.nodes[user].output);
       store(operand, term(node.output));
     }
     const int loop_end = length();
@@ -67,6 +68,8 @@ class Assembler {
   }
 
  private:
+  using Terms = std::array<Term, 3>;
+
   /// An input of a node: a term, or else a scalar.
   struct Argument {
     Term term;
@@ -79,36 +82,49 @@ class Assembler {
     return std::ranges::binary_search(nodes_, graph_.values[value].producer);
   }
 
-  /// The nodes of this program that read what `node` overwrites.
-  std::vector<NodeId> readers_of_destination(const Node& node) const {
-    std::vector<NodeId> readers;
-    if (node.is_stored)
-      std::ranges::set_intersection(node.after_or_with, nodes_, std::back_inserter(readers));
-    return readers;
+  /// The elementwise nodes of this program that use what `node` overwrites. Reductions come in their order.
+  std::vector<NodeId> users_of_destination(const Node& node) const {
+    std::vector<NodeId> users;
+    std::ranges::set_intersection(node.after_or_with, nodes_, std::back_inserter(users));
+    std::erase_if(users, [&](NodeId id) { return graph_.nodes[id].aggregate(); });
+    return users;
   }
 
-  Term emit(const Instruction& instruction, std::initializer_list<Term> terms) {
-    drafts_.push_back({kernels::opcode_of(instruction)});
-    std::ranges::copy(terms, drafts_.back().terms.begin());
+  Term append(const Instruction& instruction, const Terms& terms) {
+    drafts_.push_back({kernels::opcode_of(instruction), terms});
     return length() - 1;
   }
 
+  /// A step whose result depends on nothing but its terms and `constant`.
+  Term emit(const Instruction& instruction, const Terms& terms, Binding constant = {}) {
+    const auto [known, is_new] = emitted_.try_emplace(
+        {kernels::opcode_of(instruction), terms, constant.scalar, constant.given, constant.read}, length());
+    if (!is_new) return known->second;
+    constant.step = length();
+    if (constant.scalar != none) bindings_.push_back(constant);
+    return append(instruction, terms);
+  }
+
+  Term emit(const Instruction& instruction, Term a, Term b = no_term) {
+    return emit(instruction, Terms{a, b, no_term});
+  }
+
   /// Of `a` and `b`, one may be a scalar.
-  Term emit(NodeId node, const Instruction& instruction, Argument a, Argument b, Term condition = no_term) {
-    const DType dtype = arithmetic_dtype(graph_.nodes[node].formula()->dtype);
-    if (a.scalar != none && b.scalar != none) a = {emit(node, moving(Action::cast, dtype), a, {no_term})};
-    if (const ValueId scalar = std::max(a.scalar, b.scalar); scalar != none)
-      bindings_.push_back({length(), node, scalar, dtype});
-    return emit(instruction, {a.term, b.term, condition});
+  Term emit(const Formula& formula, const Instruction& instruction, Argument a, Argument b,
+            Term condition = no_term) {
+    const DType dtype = arithmetic_dtype(formula.dtype);
+    if (a.scalar != none && b.scalar != none) a = {emit(formula, moving(Action::cast, dtype), a, {no_term})};
+    return emit(instruction, {a.term, b.term, condition},
+                {std::max(a.scalar, b.scalar), formula.dtype, dtype});
   }
 
   void store(int operand, Term value) {
-    emit(moving(Action::store, stored_dtype(graph_, result(operand))), {value});
+    append(moving(Action::store, stored_dtype(graph_, result(operand))), {value, no_term, no_term});
     drafts_.back().operand = operand;
   }
 
   Term load(ValueId value) {
-    const Term loaded = emit(moving(Action::load, graph_.dtype(value)), {});
+    const Term loaded = append(moving(Action::load, graph_.dtype(value)), {no_term, no_term, no_term});
     drafts_.back().operand = static_cast<int>(results_.size() + inputs_.size());
     inputs_.push_back(value);
     return loaded;
@@ -118,16 +134,15 @@ class Assembler {
   Term cast(Term value, DType from, DType to) {
     const auto by_way_of = [&](DType between) { return cast(cast(value, from, between), between, to); };
     if (core::same_bits(from, to)) return value;
-    if (itemsize(from) < 4)
-      return cast(emit({Action::cast, from, widened(from)}, {value}), widened(from), to);
-    if (to == bool_) return emit(function_instruction(Function::not_equal, from), {value, constant_term});
+    if (itemsize(from) < 4) return cast(emit({Action::cast, from, widened(from)}, value), widened(from), to);
+    if (to == bool_) return emit(function_instruction(Function::not_equal, from), value, constant_term);
     if (is_half(to))
-      return kind(from) == Kind::real ? emit({Action::cast, from, to}, {value}) : by_way_of(float32);
+      return kind(from) == Kind::real ? emit({Action::cast, from, to}, value) : by_way_of(float32);
     if (itemsize(to) < 4) {
-      return emit({Action::cast, uint32, core::modular_dtype(to)}, {cast(value, from, uint32)});
+      return emit({Action::cast, uint32, core::modular_dtype(to)}, cast(value, from, uint32));
     }
     const bool saturates = kind(from) == Kind::real && to == int64;
-    return emit({Action::cast, from, saturates ? to : core::modular_dtype(to)}, {value});
+    return emit({Action::cast, from, saturates ? to : core::modular_dtype(to)}, value);
   }
 
   Term term(ValueId value) { return term(value, graph_.dtype(value)); }
@@ -142,15 +157,13 @@ class Assembler {
   }
 
   Term copy(NodeId id, ValueId source, DType dtype) {
-    if (!graph_.values[source].dtype) {
-      bindings_.push_back({length(), id, source, dtype});
-      return emit(moving(Action::cast, dtype), {constant_term});
-    }
+    if (!graph_.values[source].dtype)
+      return emit(moving(Action::cast, dtype), {constant_term, no_term, no_term}, {source, dtype, dtype});
     // A CPU loads by pointing at the memory, so a copy that has to outlast a store there takes a step.
     const bool is_overwritten = std::ranges::any_of(results_, [&](NodeId result) {
       return std::ranges::binary_search(graph_.nodes[result].after_or_with, id);
     });
-    return is_overwritten ? emit(moving(Action::cast, dtype), {term(source, dtype)}) : term(source, dtype);
+    return is_overwritten ? emit(moving(Action::cast, dtype), term(source, dtype)) : term(source, dtype);
   }
 
   Term compute(NodeId id) {
@@ -172,11 +185,11 @@ class Assembler {
       }
     }
     const auto apply = [&](Function function, Argument a, Argument b) {
-      return emit(id, function_instruction(function, dtype), a, b);
+      return emit(formula, function_instruction(function, dtype), a, b);
     };
     const DType bits = dtype == bool_ ? dtype : core::carrier_dtype(dtype);
     const Term value = formula.form == Form::where
-                           ? emit(id, {Action::select, bits, bits}, in[1], in[2], in[0].term)
+                           ? emit(formula, {Action::select, bits, bits}, in[1], in[2], in[0].term)
                        : formula.form == Form::clip
                            ? apply(Function::minimum, {apply(Function::maximum, in[0], in[1])}, in[2])
                            : apply(formula.function, in[0], in[1]);
@@ -188,7 +201,7 @@ class Assembler {
     const Term value = node.aggregate()->reducer == Reducer::count_nonzero
                            ? cast(term(node.inputs[0], bool_), bool_, monoid.dtype)
                            : term(node.inputs[0], monoid.dtype);
-    emit(function_instruction(monoid.function, monoid.dtype), {value, total});
+    append(function_instruction(monoid.function, monoid.dtype), {value, total, no_term});
     drafts_.back().accumulates = true;
   }
 
@@ -197,19 +210,20 @@ class Assembler {
   const std::vector<NodeId>& results_;
   std::vector<Draft> drafts_;
   std::map<std::pair<ValueId, DType>, Term> terms_;
+  std::map<std::tuple<kernels::Opcode, Terms, ValueId, DType, DType>, Term> emitted_;
   std::vector<ValueId> inputs_;
   std::vector<Binding> bindings_;
 };
 
 }  // namespace
 
-kernels::Bytecode Assembly::bind(const Graph& graph, const Frame& frame) const {
+kernels::Bytecode Assembly::bind(const Frame& frame) const {
   kernels::Bytecode bound = code;
   for (const Binding& binding : bindings) {
-    const Scalar& scalar = *frame.operands[binding.scalar]->scalar();
-    const DType own = operand_dtype(*graph.nodes[binding.node].formula(), scalar);
-    const core::Value value = core::cast(core::encode("fuse", scalar, own), own, binding.dtype);
-    bound.steps[binding.step].constant = repeated(value, binding.dtype);
+    const auto& scalar = std::get<Scalar>(frame.values[binding.scalar]);
+    const DType own = scalar.dtype().value_or(binding.given);
+    const core::Value value = core::cast(core::encode("fuse", scalar, own), own, binding.read);
+    bound.steps[binding.step].constant = repeated(value, binding.read);
   }
   return bound;
 }

@@ -8,10 +8,10 @@ namespace usmarray::fusion {
 
 /// A scalar that becomes the constant of a step when the program runs.
 struct Binding {
-  int step;
-  NodeId node;
-  ValueId scalar;
-  DType dtype;  ///< as which the step reads it
+  ValueId scalar = none;
+  DType given = {};  ///< the dtype that it takes if it has none
+  DType read = {};   ///< as which the step reads it
+  int step = 0;
 };
 
 /// The bytecode's operands are the results, and then the inputs.
@@ -20,7 +20,7 @@ struct Assembly {
   std::vector<ValueId> inputs;
   std::vector<Binding> bindings;
 
-  kernels::Bytecode bind(const Graph& graph, const Frame& frame) const;
+  kernels::Bytecode bind(const Frame& frame) const;
 };
 
 /// A program that computes `nodes` and stores `results`, which are among them. Both are sorted. Empty if it

@@ -56,6 +56,16 @@ bool can_fuse(const ops::Work& work, std::span<const Operand> operands, const De
   return fits(formula.dtype) && formula.form != Form::mixed_comparison && !computes_in_half;
 }
 
+bool is_cheap(const Node& node) {
+#define USMARRAY_NAME(name, ...) Function::name,
+  constexpr std::array cheap{USMARRAY_ARITHMETIC(USMARRAY_NAME) USMARRAY_COMPARISON(USMARRAY_NAME)
+                                 USMARRAY_LOGIC(USMARRAY_NAME)};
+#undef USMARRAY_NAME
+  const Formula* formula = node.formula();
+  return formula && node.can_fuse &&
+         (formula->form != Form::function || std::ranges::count(cheap, formula->function) > 0);
+}
+
 DType stored_dtype(const Graph& graph, const Node& node) {
   if (node.formula()) return node.formula()->result;
   const Reducer reducer = node.aggregate()->reducer;

@@ -28,6 +28,9 @@ inline Monoid monoid_for(const Graph& graph, const Node& node) {
 /// Whether the interpreter can do `work`.
 bool can_fuse(const ops::Work& work, std::span<const Operand> operands, const Device& device);
 
+/// Whether computing `node` twice in fused kernels takes less time than storing it once.
+bool is_cheap(const Node& node);
+
 /// The dtype in which the interpreter writes what `node` gives: its result, or partial ones if it reduces.
 DType stored_dtype(const Graph& graph, const Node& node);
 

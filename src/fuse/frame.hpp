@@ -7,35 +7,47 @@
 
 namespace usmarray::fusion {
 
-/// How eager code would have made an array.
+/// An array apart from its memory.
 struct Blueprint {
-  std::string function;
+  std::string function;  ///< that computes it
   Device device;
   UsmType usm_type;
   DType dtype;
   Layout layout;
+  int buffer;
 
   Operation operation() const {
     return Operation::placed(function, {.device = device, .usm_type = usm_type});
   }
 };
 
-/// Both lists are by ValueId.
 struct Frame {
-  std::vector<std::optional<Blueprint>> blueprints;
-  /// At first the scalars, the inputs and the arrays to store to. Each is dropped after its last use.
-  std::vector<std::optional<Operand>> operands;
+  struct Memory {
+    std::shared_ptr<runtime::Storage> storage;  ///< null if nobody holds it, and after its last use
+    int64_t bytes;
+  };
 
-  const Array& array(ValueId value) const { return *operands[value]->array(); }
+  std::vector<std::variant<Scalar, Blueprint>> values;
+  std::vector<Memory> buffers;
 
-  /// The array for a node's result: the one to store to, or else a temporary.
-  const Array& destination(ValueId value) {
-    if (!operands[value]) {
-      const Blueprint& like = *blueprints[value];
-      const AxisList order = core::memory_order(Order::K, like.layout.ndim(), std::array{&like.layout});
-      operands[value] = like.operation().allocate(like.layout.shape, like.dtype, order);
+  const Blueprint& blueprint(ValueId value) const { return std::get<Blueprint>(values[value]); }
+
+  Array array(ValueId value) {
+    const Blueprint& like = blueprint(value);
+    auto& [storage, bytes] = buffers[like.buffer];
+    if (!storage)
+      storage = std::make_shared<runtime::Storage>(like.device.impl(), like.usm_type, bytes, true);
+    return ops::make_array({storage, like.device, like.dtype, like.layout});
+  }
+
+  std::vector<Operand> operands(const Node& node) {
+    std::vector<Operand> result;
+    result.reserve(node.inputs.size());
+    for (const ValueId input : node.inputs) {
+      const Scalar* scalar = std::get_if<Scalar>(&values[input]);
+      result.push_back(scalar ? Operand{*scalar} : array(input));
     }
-    return array(value);
+    return result;
   }
 };
 

@@ -72,7 +72,8 @@ class ThreadDeferral final : public ops::Deferral, public std::enable_shared_fro
     if (guards_ == 0 || out.size() == 0 || !is_safe_to_defer(formula, operands, out)) return false;
     for (const Operand& operand : operands) {
       if (const Scalar* scalar = operand.scalar()) {
-        core::encode(op.name(), *scalar, operand_dtype(*formula, *scalar));  // which throws unless it fits
+        core::encode(op.name(), *scalar,
+                     scalar->dtype().value_or(formula->dtype));  // which throws unless it fits
       } else {
         storage_of(*operand.array()).claims().settle(Intent::read, this);
       }
@@ -86,8 +87,9 @@ class ThreadDeferral final : public ops::Deferral, public std::enable_shared_fro
     if (!has_to_wait && !may_start_a_kernel(formula, out)) return false;
     const bool fuses = can_fuse(work, operands, out.device());
     if (!has_to_wait && !fuses) return false;
-    if (notes_.size() == plan::max_deferred_operations) evaluate();
-    notes_.add(shared_from_this(), op, std::move(work), fuses, operands, out);
+    if (notes_.size() >= plan::max_deferred_operations) evaluate();
+    if (notes_.size() == 0) out.device().impl()->admit(0);  // here a wait for a long queue can be interrupted
+    notes_.add(shared_from_this(), op.name(), std::move(work), fuses, operands, out);
     return true;
   }
 
@@ -103,21 +105,30 @@ class ThreadDeferral final : public ops::Deferral, public std::enable_shared_fro
       explanation_->push_back(fmt::format("eager: {}", op.name()));
   }
 
-  void flush() override {
+  void flush(const runtime::Claims* wanted = nullptr) override {
     if (is_evaluating) return;  // what it uses was settled when it was noted
     const auto lock = take_lock();
     try {
-      evaluate();
+      evaluate(wanted);
     } catch (...) {
       if (this != current().get()) unreported_ = std::current_exception();
       throw;
     }
   }
 
-  /// Returns the former one.
-  std::vector<std::string>* explain_to(std::vector<std::string>* explanation) {
-    const auto lock = take_lock();
-    return std::exchange(explanation_, explanation);
+  std::vector<std::string> explain(const std::function<void()>& work) {
+    flush();
+    std::vector<std::string> lines;
+    std::vector<std::string>* const outer = explain_to(&lines);
+    try {
+      work();
+      flush();
+    } catch (...) {
+      explain_to(outer);
+      throw;
+    }
+    explain_to(outer);
+    return lines;
   }
 
  private:
@@ -145,6 +156,12 @@ class ThreadDeferral final : public ops::Deferral, public std::enable_shared_fro
             out.size() * itemsize(out.dtype()) == storage_of(out).bytes());
   }
 
+  /// Returns the former one.
+  std::vector<std::string>* explain_to(std::vector<std::string>* explanation) {
+    const auto lock = take_lock();
+    return std::exchange(explanation_, explanation);
+  }
+
   /// The thread that has the lock may need an interpreter's, so that one is let go for a wait.
   std::unique_lock<std::recursive_mutex> take_lock() {
     std::unique_lock lock{mutex_, std::try_to_lock};
@@ -152,13 +169,14 @@ class ThreadDeferral final : public ops::Deferral, public std::enable_shared_fro
     return lock;
   }
 
-  /// An interrupt would leave arrays without their values.
-  void evaluate() {
+  /// None of the caller's code may run meanwhile: it would find arrays without their values.
+  void evaluate(const runtime::Claims* wanted = nullptr) {
     if (notes_.size() == 0) return;
+    const auto released_afterwards = notes_.imports();
     const Override evaluating{is_evaluating, true};
     const Override eager{ops::deferral, nullptr};
     const Override uninterruptible{runtime::is_uninterruptible, true};
-    notes_.evaluate(*this, explanation_);
+    notes_.evaluate(shared_from_this(), wanted, explanation_);
   }
 
   std::atomic<int> guards_ = 0;
@@ -190,15 +208,8 @@ void Fusing::end() {
 }
 
 std::string explain_fusion(const std::function<void()>& work, FuseOptions options) {
-  fusion::ThreadDeferral& deferral = *fusion::ThreadDeferral::current();
-  deferral.flush();
-  std::vector<std::string> lines;
-  const auto restore = [&, outer = deferral.explain_to(&lines)](void*) { deferral.explain_to(outer); };
-  const std::unique_ptr<void, decltype(restore)> explaining{&lines, restore};
   const Fusing fusing{options};
-  work();
-  deferral.flush();
-  return fmt::to_string(fmt::join(lines, "\n"));
+  return fmt::to_string(fmt::join(fusion::ThreadDeferral::current()->explain(work), "\n"));
 }
 
 }  // namespace usmarray

@@ -21,14 +21,14 @@ inline constexpr int none = -1;
 /// A scalar, the result of a node, or an input: elements that are read from memory.
 struct Value {
   std::optional<DType> dtype = {};  ///< empty for a scalar
+  int buffer = none;                ///< where eager code would have it
   NodeId producer = none;
   std::vector<NodeId> writers = {};  ///< the nodes that store to the memory of an input before it is read
-  int buffer = none;                 ///< which it takes up if it is in memory
 
   bool operator==(const Value&) const = default;
 };
 
-/// Memory that evaluation allocates or frees.
+/// The memory of an array and its views.
 struct Buffer {
   int weight;  ///< its size, on a coarse scale of the graph's own
   bool exists_before;
@@ -43,10 +43,10 @@ struct Node {
   ValueId output;
   int domain;  ///< the same for nodes that loop over the same shape on the same queue
   bool can_fuse;
-  bool is_stored = true;  ///< to its array, because that can still be read
+  bool is_stored = false;  ///< whatever the grouping, because its array can still be read
 
-  /// The nodes that use the memory which the store overwrites. Those that only read each element at its own
-  /// index may share a kernel with it.
+  /// The nodes that use the memory of the result before it, in order. Those that keep to the same element at
+  /// each index may share a kernel with it.
   std::vector<NodeId> after = {};
   std::vector<NodeId> after_or_with = {};
 

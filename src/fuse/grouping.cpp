@@ -1,15 +1,37 @@
 #include "fuse/grouping.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace usmarray::fusion {
 namespace {
+
+/// For each node, a number that it shares with those that it is connected to through memory. Unconnected work
+/// gains nothing from one kernel, and may want another loop order or word size.
+std::vector<int> find_components(const Graph& graph) {
+  std::vector<int> parents(graph.buffers.size());
+  std::iota(parents.begin(), parents.end(), 0);
+  const auto root = [&](ValueId value) {
+    int buffer = graph.values[value].buffer;
+    while (parents[buffer] != buffer) buffer = parents[buffer];
+    return buffer;
+  };
+  for (const Node& node : graph.nodes) {
+    for (const ValueId input : node.inputs) {
+      if (graph.values[input].dtype) parents[root(node.output)] = root(input);
+    }
+  }
+  std::vector<int> components(graph.nodes.size());
+  std::ranges::transform(graph.nodes, components.begin(), root, &Node::output);
+  return components;
+}
 
 /// Goes through the nodes backwards, and runs each as late as its readers allow: in their own group if
 /// they have just one, where its value need not go to memory at all.
 class Grouper {
  public:
-  explicit Grouper(const Graph& graph) : graph_{graph}, dependents_(graph.nodes.size()) {}
+  explicit Grouper(const Graph& graph)
+      : graph_{graph}, components_{find_components(graph)}, dependents_(graph.nodes.size()) {}
 
   bool is_needed(NodeId id) const { return graph_.nodes[id].is_stored || !dependents_[id].readers.empty(); }
 
@@ -33,7 +55,6 @@ class Grouper {
       if (value.producer != none) dependents_[value.producer].readers.insert(chosen);
       for (const NodeId writer : value.writers) dependents_[writer].later.insert(chosen);
     }
-    if (!node.is_stored) return;
     for (const NodeId earlier : node.after) dependents_[earlier].later.insert(chosen);
     for (const NodeId earlier : node.after_or_with) dependents_[earlier].later_or_same.insert(chosen);
   }
@@ -54,6 +75,7 @@ class Grouper {
   struct Candidate {
     int depth;   ///< deeper groups run earlier, and those of one depth are independent
     int domain;  ///< none if it does not fuse
+    int component;
     const AxisList* reduced = nullptr;
     Group group = {};
   };
@@ -75,8 +97,9 @@ class Grouper {
       });
     };
     const auto& [readers, later, later_or_same] = dependents_[id];
-    return node.can_fuse && candidate.domain == node.domain && candidate.depth >= least_depth_ &&
-           precedes(readers, !aggregate) && precedes(later_or_same, !aggregate) && precedes(later, false) &&
+    return node.can_fuse && candidate.domain == node.domain && candidate.component == components_[id] &&
+           candidate.depth >= least_depth_ && precedes(readers, !aggregate) &&
+           precedes(later_or_same, true) && precedes(later, false) &&
            (!aggregate || !candidate.reduced || *candidate.reduced == aggregate->axes);
   }
 
@@ -91,12 +114,13 @@ class Grouper {
       if (candidates_[index].depth <= depth && can_join(id, index)) return index;
     }
     const Node& node = graph_.nodes[id];
-    candidates_.push_back({depth, node.can_fuse ? node.domain : none});
+    candidates_.push_back({depth, node.can_fuse ? node.domain : none, components_[id]});
     return static_cast<int>(candidates_.size()) - 1;
   }
 
   const Graph& graph_;
-  std::vector<Dependents> dependents_;  ///< by NodeId
+  std::vector<int> components_;         ///< by NodeId
+  std::vector<Dependents> dependents_;  ///< likewise
   std::vector<Candidate> candidates_;
   int least_depth_ = 0;
 };

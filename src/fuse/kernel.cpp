@@ -91,13 +91,13 @@ Array partial_results(const Graph& graph, const Node& node, Frame& frame, const 
   const DType dtype = stored_dtype(graph, node);
   if (Layout{core::pick(shape, aggregate.axes), {}}.size() > 1 || dtype != aggregate.result ||
       aggregate.correction)
-    return frame.blueprints[node.output]->operation().allocate(shape, dtype, domain.order);
-  const Array& out = frame.destination(node.output);
+    return frame.blueprint(node.output).operation().allocate(shape, dtype, domain.order);
+  const Array out = frame.array(node.output);
   return ops::with_layout(out, *layout(out).reshape(shape));
 }
 
 void finish_reduction(const Node& node, Frame& frame, const Array& partial, const Domain& domain) {
-  const Array& out = frame.destination(node.output);
+  const Array out = frame.array(node.output);
   if (out.state().storage == partial.state().storage) return;
   Aggregate aggregate = *node.aggregate();
   if (aggregate.reducer == kernels::Reducer::count_nonzero) {
@@ -106,50 +106,68 @@ void finish_reduction(const Node& node, Frame& frame, const Array& partial, cons
   }
   if (aggregate.reducer == kernels::Reducer::any || aggregate.reducer == kernels::Reducer::all)
     aggregate.compute = bool_;
-  ops::evaluate_into(frame.blueprints[node.output]->operation(), aggregate, partial, out,
+  ops::evaluate_into(frame.blueprint(node.output).operation(), aggregate, partial, out,
                      Layout{core::pick(domain.shape, aggregate.axes), {}}.size());
 }
 
 }  // namespace
 
 Kernel::Kernel(const Graph& graph, const Group& group, Assembly assembly)
-    : results_{group.results},
-      assembly_{std::move(assembly)},
-      formulas_{std::ranges::count_if(group.nodes, [&](NodeId id) { return graph.nodes[id].formula(); })} {
-  for (const NodeId id : results_) {
-    if (const Aggregate* aggregate = graph.nodes[id].aggregate()) reduced_ = aggregate->axes;
+    : results_{group.results}, assembly_{std::move(assembly)} {
+  // Converting a half type takes as long as moving the float that it becomes.
+  const auto bytes = [&](ValueId value) {
+    const std::optional<DType> dtype = graph.values[value].dtype;
+    return dtype ? itemsize(core::compute_dtype(*dtype)) : 0;
+  };
+  for (const NodeId id : group.nodes) {
+    const Node& node = graph.nodes[id];
+    for (const ValueId input : node.inputs) eager_bytes_ += bytes(input);
+    if (const Aggregate* aggregate = node.aggregate()) {
+      reduced_ = aggregate->axes;
+    } else {
+      eager_bytes_ += bytes(node.output);
+      ++eager_launches_;
+    }
   }
+}
+
+/// Costs are in bytes that could be moved meanwhile. Each pass takes two launches, one of which brings the
+/// program to the device. The interpreter loses on few elements, and on small integers, which it widens.
+bool Kernel::pays(const runtime::Hardware& hardware, int64_t elements, int64_t passes) const {
+  const kernels::Bytecode& code = assembly_.code;
+  const double launch = 8.0 * (hardware.is_cpu() ? plan::cpu::launch_elements : plan::gpu::launch_elements);
+  const double step = (hardware.is_cpu() ? 3 : 2) * (code.wide ? 2 : 1);
+  const auto count = [](int64_t n) { return static_cast<double>(n); };
+  const double fused =
+      2 * count(passes) * launch + count(elements) * (code.loop_end - code.loop_begin) * step;
+  const double eager = count(eager_launches_) * launch + count(elements) * count(eager_bytes_);
+  return fused <= 1.1 * eager;  // a tie spares the temporaries
 }
 
 bool Kernel::run(const Graph& graph, Frame& frame) const {
   const Node& first = graph.nodes[results_[0]];
-  const Layout& like = frame.blueprints[first.aggregate() ? first.inputs[0] : first.output]->layout;
-  const Operation op = frame.blueprints[first.output]->operation();
-  const runtime::Hardware& hardware = ops::hardware(op.device());
-  // On few elements only the launches count. Each pass takes two: one brings the program to the device.
-  const auto pays = [&](int64_t passes) {
-    const int64_t launch_elements =
-        hardware.is_cpu() ? plan::cpu::launch_elements : plan::gpu::launch_elements;
-    return formulas_ >= 2 * passes || like.size() >= 2 * passes * launch_elements;
-  };
-  if (!pays(1)) return false;
+  const Blueprint& blueprint = frame.blueprint(first.output);
+  const Layout& like = first.aggregate() ? frame.blueprint(first.inputs[0]).layout : blueprint.layout;
+  const runtime::Hardware& hardware = ops::hardware(blueprint.device);
+  if (!pays(hardware, like.size(), 1)) return false;
   Domain domain{like.shape, core::memory_order(Order::K, like.ndim(), std::array{&like})};
   if (!reduced_.empty()) domain = fold(domain, reduced_, hardware.compute_units);
-  if (!pays(std::ssize(domain.folds))) return false;
+  if (!pays(hardware, like.size(), std::ssize(domain.folds))) return false;
 
   std::vector<Port> ports;
   ports.reserve(results_.size() + assembly_.inputs.size());
   for (const NodeId id : results_) {
     const Node& node = graph.nodes[id];
     ports.push_back(node.aggregate() ? Port{partial_results(graph, node, frame, domain), true}
-                                     : Port{frame.destination(node.output)});
+                                     : Port{frame.array(node.output)});
   }
   for (const ValueId input : assembly_.inputs) ports.push_back({frame.array(input)});
   std::vector<const Array*> arrays(ports.size());
   std::ranges::transform(ports, arrays.begin(), [](const Port& port) { return &port.array; });
-  const kernels::Bytecode code = assembly_.bind(graph, frame);
+  const kernels::Bytecode code = assembly_.bind(frame);
   ops::run(
-      op, std::span{arrays}.first(results_.size()), std::span{arrays}.subspan(results_.size()),
+      blueprint.operation(), std::span{arrays}.first(results_.size()),
+      std::span{arrays}.subspan(results_.size()),
       [&](runtime::Queue& queue) { launch(queue, code, domain, ports); }, like.size());
 
   for (std::size_t i = 0; i < results_.size(); ++i) {

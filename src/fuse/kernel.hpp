@@ -21,10 +21,13 @@ class Kernel {
   std::string traffic() const;
 
  private:
+  bool pays(const runtime::Hardware& hardware, int64_t elements, int64_t passes) const;
+
   std::vector<NodeId> results_;
   Assembly assembly_;
   AxisList reduced_;
-  int64_t formulas_;
+  int64_t eager_launches_ = 0;  ///< apart from those of the reductions, which the kernel needs too
+  int64_t eager_bytes_ = 0;     ///< that the eager kernels move for each element
 };
 
 }  // namespace usmarray::fusion

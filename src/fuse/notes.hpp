@@ -1,4 +1,4 @@
-// The list of deferred work, and what each note has to wait for.
+// The list of deferred work. notes.cpp adds to it, and evaluation.cpp empties it.
 //
 // Arrays are told apart by the memory that they view. One that is exactly the destination of an earlier note
 // stands for that note's value, which need not pass through memory. Any other overlap orders the two notes.
@@ -8,11 +8,13 @@
 
 namespace usmarray::fusion {
 
+using Owner = std::shared_ptr<runtime::DeferredWork>;
+
 class Notes {
  public:
-  /// The notes claim memory in the name of `owner`.
-  void add(const std::shared_ptr<runtime::DeferredWork>& owner, const Operation& op, ops::Work work,
-           bool can_fuse, std::span<const Operand> operands, const Array& out);
+  /// Notes `out = work(operands)`, and claims their memory in the name of `owner`.
+  void add(const Owner& owner, std::string_view function, ops::Work work, bool can_fuse,
+           std::span<const Operand> operands, const Array& out);
 
   int size() const { return static_cast<int>(graph_.nodes.size()); }
 
@@ -22,53 +24,63 @@ class Notes {
   /// Whether the inputs that only the notes keep alive take much more memory than eager code would hold.
   bool is_hoarding() const;
 
-  /// Queues the work. Also if it throws, it releases the claims and leaves no notes. Adds to `explanation`,
-  /// unless that is null.
-  void evaluate(const runtime::DeferredWork& owner, std::vector<std::string>* explanation);
+  /// The storages whose release may run the code of another library.
+  std::vector<std::shared_ptr<runtime::Storage>> imports() const;
+
+  /// Does `DeferredWork::flush`, also if it throws. Adds to `explanation`, unless that is null.
+  void evaluate(const Owner& owner, const runtime::Claims* wanted, std::vector<std::string>* explanation);
 
  private:
-  /// A storage that the notes use.
+  /// The storage behind a buffer.
   struct Memory {
-    const runtime::Storage* address;
+    runtime::Storage* address;  ///< which the weak pointer keeps from being reused
     std::weak_ptr<runtime::Storage> storage;
-    int64_t bytes;
     bool is_new;  ///< it had no contents before the notes
-    bool is_written = false;
-    std::shared_ptr<runtime::Storage> input = {};  ///< set if a note reads it
+    int writes = 0;
+    std::shared_ptr<runtime::Storage> input = {};  ///< set if a note reads it as an input
 
     bool is_held_elsewhere() const { return storage.use_count() > (input ? 1 : 0); }
   };
 
-  /// Where an array value lies.
-  struct Region {
-    int memory = none;
-    int64_t begin = 0;  ///< in bytes
+  /// What is known of a value beside the graph.
+  struct Record {
+    int64_t begin = 0;  ///< in bytes of its buffer
     int64_t end = 0;
-    ValueId twin = none;          ///< an earlier value that is equal
-    bool is_viewed = false;       ///< an input overlaps this result
-    bool is_overwritten = false;  ///< by a later note
+    bool is_viewed = false;       ///< a later input overlaps it
+    bool is_overwritten = false;  ///< a later result overlaps it
+    bool is_replaced = false;     ///< a later result lies exactly on it
+    bool was_computed = false;    ///< by an earlier evaluation, which did not store it
+  };
 
-    bool overlaps(const Region& other) const {
-      return memory == other.memory && begin < other.end && other.begin < end;
-    }
+  /// A note that outlasts an evaluation.
+  struct Leftover {
+    std::string function;
+    ops::Work work;
+    std::vector<Operand> operands;
+    Array out;
+    bool was_computed;
   };
 
   int find(const Array& x) const;
-  Region locate(const Array& x);
+  int buffer_of(const Array& x);
+  Record locate(const Array& x);
+  bool overlaps(ValueId value, int buffer, const Record& place) const;
   bool is_exactly(ValueId value, const Array& x) const;
-  ValueId add_value(Value value, const Region& region, std::optional<Blueprint> blueprint);
+  ValueId add_value(std::string_view function, const Array& x, Value value, const Record& place);
   ValueId read(const Scalar& scalar);
-  ValueId read(const Array& x);
-  void order_store(Node& node, const Region& target, const Array& out);
-  ValueId find_twin(const Node& node) const;
+  ValueId read(const Owner& owner, const Array& x);
+  void order_store(Node& node, int buffer, const Record& place, const Array& out);
   int domain_of(const Array& x);
-  void bind_arrays();
-  void clear();
+
+  void bind_buffers();
+  std::vector<bool> find_postponable(const runtime::Claims& wanted) const;
+  std::vector<Leftover> postpone(const runtime::Claims& wanted);
+  void abandon_lost_arrays(const std::vector<bool>& is_lost, const std::exception_ptr& error) const;
 
   Graph graph_;
   Frame frame_;
-  std::vector<Region> regions_;  ///< by ValueId
-  std::vector<Memory> memories_;
+  std::vector<Record> records_;   ///< by ValueId
+  std::vector<Memory> memories_;  ///< by buffer
   std::vector<std::pair<Shape, Device>> domains_;
   int64_t largest_ = 1;  ///< the bytes of the largest array
 };

@@ -33,12 +33,13 @@ bool is_worth_fusing(const Graph& graph, const Group& group) {
          std::ranges::any_of(group.nodes, [&](NodeId id) { return graph.nodes[id].formula(); });
 }
 
-/// Calls `f` with each node whose result `node` reads, directly or through memory.
-void for_each_source(const Graph& graph, const Node& node, auto f) {
-  for (const ValueId input : node.inputs) {
-    if (graph.values[input].producer != none) f(graph.values[input].producer);
-    std::ranges::for_each(graph.values[input].writers, f);
-  }
+/// Whether `node` reads a result that is lost, directly or through memory.
+bool lacks_a_source(const Graph& graph, const Node& node, const Failure& failure) {
+  const auto is_lost = [&](NodeId id) { return id != none && failure.is_lost[id]; };
+  return failure.error && std::ranges::any_of(node.inputs, [&](ValueId input) {
+           return is_lost(graph.values[input].producer) ||
+                  std::ranges::any_of(graph.values[input].writers, is_lost);
+         });
 }
 
 /// The greatest weight of the buffers that exist at one time.
@@ -86,16 +87,13 @@ std::vector<Group> thrifty_groups(const Graph& graph, const std::set<NodeId>& cu
 }
 
 void run_alone(const Node& node, Frame& frame) {
-  const Operation op = frame.blueprints[node.output]->operation();
-  const Array& out = frame.destination(node.output);
+  const Operation op = frame.blueprint(node.output).operation();
+  const Array out = frame.array(node.output);
   if (const Aggregate* aggregate = node.aggregate()) {
-    const Array& x = frame.array(node.inputs[0]);
+    const Array x = frame.array(node.inputs[0]);
     return ops::evaluate_into(op, *aggregate, x, out, ops::layout(x).select(aggregate->axes).size());
   }
-  std::vector<Operand> operands;
-  operands.reserve(node.inputs.size());
-  for (const ValueId input : node.inputs) operands.push_back(*frame.operands[input]);
-  ops::evaluate_into(op, *node.formula(), operands, out);
+  ops::evaluate_into(op, *node.formula(), frame.operands(node), out);
 }
 
 /// A cast may be a part of any function.
@@ -103,7 +101,7 @@ std::string_view name_of(const Graph& graph, const Node& node, const Frame& fram
   const bool casts =
       node.formula() && node.formula()->form == Formula::Form::cast &&
       graph.values[node.inputs[0]].dtype.value_or(node.formula()->result) != node.formula()->result;
-  return casts ? "astype" : std::string_view{frame.blueprints[node.output]->function};
+  return casts ? "astype" : std::string_view{frame.blueprint(node.output).function};
 }
 
 }  // namespace
@@ -143,12 +141,14 @@ std::shared_ptr<const Schedule> Schedule::of(const Graph& graph) {
 }
 
 void Schedule::find_last_uses(const Graph& graph) {
-  std::vector<bool> is_used_later(graph.values.size());
+  std::vector<bool> is_used_later(graph.buffers.size());
   for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
     for (auto task = stage->tasks.rbegin(); task != stage->tasks.rend(); ++task) {
       const auto use = [&](ValueId value) {
-        if (!is_used_later[value]) task->last_uses.push_back(value);
-        is_used_later[value] = true;
+        const int buffer = graph.values[value].buffer;
+        if (buffer == none || is_used_later[buffer]) return;
+        task->last_uses.push_back(buffer);
+        is_used_later[buffer] = true;
       };
       std::ranges::for_each(graph.nodes[task->node].inputs, use);
       use(graph.nodes[task->node].output);
@@ -158,41 +158,39 @@ void Schedule::find_last_uses(const Graph& graph) {
 
 Failure Schedule::run(const Graph& graph, Frame& frame, std::vector<std::string>* explanation) const {
   Failure failure{nullptr, std::vector<bool>(graph.nodes.size())};
-  const auto lacks_a_source = [&](const Task& task) {
-    bool lacks = false;
-    if (failure.error)
-      for_each_source(graph, graph.nodes[task.node],
-                      [&](NodeId source) { lacks |= failure.is_lost[source]; });
-    return lacks;
+  const auto is_doomed = [&](const Task& task) {
+    return lacks_a_source(graph, graph.nodes[task.node], failure);
   };
-  // Returns whether there is nothing more to do for the tasks.
-  const auto attempt = [&](std::span<const Task> tasks, auto work) {
-    try {
-      return work();
-    } catch (...) {
-      if (!failure.error) failure.error = std::current_exception();
-      for (const Task& task : tasks) failure.is_lost[task.node] = true;
-      return true;
-    }
+  const auto lose = [&](std::span<const Task> tasks) {
+    if (!failure.error) failure.error = std::current_exception();
+    for (const Task& task : tasks) failure.is_lost[task.node] = true;
   };
   const auto name = [&](const Task& task) { return name_of(graph, graph.nodes[task.node], frame); };
 
   for (const Stage& stage : stages_) {
-    const bool is_fused = stage.kernel && std::ranges::none_of(stage.tasks, lacks_a_source) &&
-                          attempt(stage.tasks, [&] { return stage.kernel->run(graph, frame); });
+    bool is_fused = stage.kernel && std::ranges::none_of(stage.tasks, is_doomed);
+    try {
+      is_fused = is_fused && stage.kernel->run(graph, frame);
+    } catch (...) {
+      lose(stage.tasks);
+    }
     if (explanation && is_fused) {
       std::vector<std::string_view> names(stage.tasks.size());
       std::ranges::transform(stage.tasks, names.begin(), name);
       explanation->push_back(fmt::format("fused: {} ({})", fmt::join(names, ", "), stage.kernel->traffic()));
     }
     for (const Task& task : stage.tasks) {
-      if (lacks_a_source(task)) {
-        failure.is_lost[task.node] = true;
-      } else if (!is_fused) {
-        attempt({&task, 1}, [&] { return run_alone(graph.nodes[task.node], frame), true; });
-        if (explanation) explanation->push_back(fmt::format("eager: {}", name(task)));
+      try {
+        if (is_doomed(task)) {
+          lose({&task, 1});
+        } else if (!is_fused) {
+          if (explanation) explanation->push_back(fmt::format("eager: {}", name(task)));
+          run_alone(graph.nodes[task.node], frame);
+        }
+      } catch (...) {
+        lose({&task, 1});
       }
-      for (const ValueId value : task.last_uses) frame.operands[value].reset();
+      for (const int buffer : task.last_uses) frame.buffers[buffer].storage.reset();
     }
   }
   return failure;

@@ -26,7 +26,7 @@ class Schedule {
  private:
   struct Task {
     NodeId node;
-    std::vector<ValueId> last_uses = {};
+    std::vector<int> last_uses = {};  ///< of buffers
   };
 
   /// The kernel does all the tasks. Without one, or if it declines, they run one by one.

@@ -76,7 +76,7 @@ Events work_before(const Operation& op, const Array& x, const sycl::queue& queue
 }
 
 /// The regions of the live usm_accessors.
-class Claims {
+class AccessedRegions {
  public:
   void add(const Region& region, bool writes) {
     const std::lock_guard lock{mutex_};
@@ -105,8 +105,9 @@ class Claims {
   std::unordered_map<const Region*, bool> claims_;
 };
 
-Claims& claims() {
-  static Claims& instance = *new Claims;  // never destroyed, because an accessor may be static too
+AccessedRegions& claims() {
+  static AccessedRegions& instance =
+      *new AccessedRegions;  // never destroyed, because an accessor may be static too
   return instance;
 }
 

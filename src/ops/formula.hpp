@@ -24,11 +24,6 @@ struct Formula {
   bool operator==(const Formula&) const = default;
 };
 
-/// The dtype of `scalar` as an operand of `formula`.
-inline DType operand_dtype(const Formula& formula, const Scalar& scalar) {
-  return formula.form == Formula::Form::cast ? formula.dtype : scalar.dtype().value_or(formula.dtype);
-}
-
 Array evaluate(const Operation& op, Formula formula, std::span<const Operand> operands,
                const Output& output = {});
 

@@ -66,7 +66,8 @@ Array map_result(const Operation& op, std::span<const Operand> inputs, DType dty
 
 void assign(const Operation& op, const Array& out, const Operand& value) {
   const DType to = out.dtype();
-  const Operand fitted = value.array() ? fit_to(op, *value.array(), out.shape()) : value;
+  const Operand fitted =
+      value.array() ? Operand{fit_to(op, *value.array(), out.shape())} : value.scalar()->typed(to);
   if (const Array* x = fitted.array()) {
     if (core::same_bits(x->dtype(), to) && coincide(*x, out)) return;  // as after `x[i] += 1`
     if (kind(x->dtype()) == Kind::complex && kind(to) != Kind::complex && to != bool_) {

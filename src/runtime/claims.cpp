@@ -1,5 +1,7 @@
 #include "runtime/claims.hpp"
 
+#include <algorithm>
+
 namespace usmarray::runtime {
 
 void Claims::add(std::shared_ptr<DeferredWork> work, Intent intent) {
@@ -8,9 +10,10 @@ void Claims::add(std::shared_ptr<DeferredWork> work, Intent intent) {
   has_any_ = true;
 }
 
-void Claims::remove(const DeferredWork& work) {
+void Claims::remove(const DeferredWork& work, Intent intent) {
   const std::lock_guard lock{mutex_};
-  std::erase_if(claims_, [&](const Claim& claim) { return claim.work.get() == &work; });
+  claims_.erase(std::ranges::find_if(
+      claims_, [&](const Claim& claim) { return claim.work.get() == &work && claim.intent == intent; }));
   has_any_ = !claims_.empty();
 }
 
@@ -22,7 +25,7 @@ void Claims::flush_conflicts(Intent intent, const DeferredWork* own) {
       conflicts.push_back(claim.work);
   }
   lock.unlock();
-  for (const auto& work : conflicts) work->flush();
+  for (const auto& work : conflicts) work->flush(intent == Intent::read ? this : nullptr);
 }
 
 }  // namespace usmarray::runtime

@@ -9,12 +9,15 @@
 
 namespace usmarray::runtime {
 
+class Claims;
+
 enum class Intent : std::uint8_t { read, write };
 
 class DeferredWork {
  public:
-  /// Queues all of it and removes its claims. Any thread may call this.
-  virtual void flush() = 0;
+  /// Queues the work and removes its claims: all of it, or if `wanted` is not null, at least what writes to
+  /// that memory. Any thread may call this.
+  virtual void flush(const Claims* wanted = nullptr) = 0;
 
  protected:
   ~DeferredWork() = default;
@@ -24,7 +27,8 @@ class DeferredWork {
 class Claims {
  public:
   void add(std::shared_ptr<DeferredWork> work, Intent intent);
-  void remove(const DeferredWork& work);
+  /// Undoes one `add`.
+  void remove(const DeferredWork& work, Intent intent);
 
   /// Flushes the work, other than `own`, that has to come before a use of the memory with this intent.
   void settle(Intent intent, const DeferredWork* own = nullptr) {

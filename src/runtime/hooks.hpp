@@ -5,7 +5,8 @@
 
 namespace usmarray::runtime {
 
-/// While this is set, no wait of the thread can be interrupted.
+/// While this is set the thread runs none of the caller's code: it checks for no interrupt, and drops no
+/// owner.
 inline constinit thread_local bool is_uninterruptible = false;
 
 bool can_be_interrupted();

@@ -195,7 +195,7 @@ void Queue::fill(void* to, std::uint8_t byte, std::int64_t bytes) try {
 }
 
 void Queue::admit(std::int64_t elements) {
-  if (timeline_->submissions.pending() >= most_submissions) {
+  if (timeline_->submissions.pending() >= most_submissions && !is_uninterruptible) {
     catch_up();
     drain();
   }
@@ -291,7 +291,7 @@ void Queue::retire(std::shared_ptr<void> owner) try {
 }
 
 void Queue::collect() try {
-  if (!has_retired_.load(std::memory_order_relaxed)) return;
+  if (!has_retired_.load(std::memory_order_relaxed) || is_uninterruptible) return;
   std::list<Retired> over;  // destroyed after the lock is released
   const std::lock_guard lock{mutex_};
   while (!retired_.empty() && retired_.front().is_over()) over.splice(over.end(), retired_, retired_.begin());

@@ -1,5 +1,6 @@
 """Sample arrays in every layout, and comparison with the references."""
 
+import copy
 import functools
 import math
 import os
@@ -227,6 +228,13 @@ def check(name, *args, **kwargs):
     else:
         assert_matches(result, want, context)
     return result
+
+
+def copied(x):
+    """Copies are free in a fused kernel, so they make it pay where the eager kernels would be chosen."""
+    for _ in range(40):
+        x = copy.copy(x)
+    return x
 
 
 def arrays_in(value):

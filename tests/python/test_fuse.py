@@ -50,12 +50,44 @@ def test_a_block_is_fused_and_what_follows_is_not():
     assert xp.memory_stats().in_use == 3 * x.nbytes and xp.all(z == 6)
 
 
-def test_common_subexpressions_are_computed_once():
-    f = xp.fuse(lambda x: xp.exp(x * 2) / xp.sum(xp.exp(x * 2)) + xp.sum(xp.exp(x * 2)))
-    assert f.explain(whole(4096)).splitlines() == [
-        "fused: multiply, exp, sum (reads 1 array, writes 2)",
-        "fused: divide, add (reads 2 arrays, writes 1)",
+def test_an_expression_that_occurs_twice_takes_one_of_the_eight_slots():
+    def function(x):
+        terms = [x * 2 + 1 for _ in range(12)]
+        return sum(terms) * sum(terms[::-1])
+
+    assert len(kernels(function, whole(4096))) == 1
+
+
+def test_unconnected_work_has_kernels_of_its_own():
+    assert len(kernels(lambda a, b: (a * 2 + 1, b * 2 + 1), whole(64, 64), whole(64, 64).T)) == 2
+
+
+def test_cheap_variables_are_stored_only_if_they_are_used_again():
+    def function(x, again):
+        a = x - 1
+        b = a * a + x
+        return [xp.sort(b * a), *(xp.sort(b * k * k) for k in range(again))]
+
+    sort, x = "eager: sort", whole(4096)
+    first = ["fused: subtract, multiply, add, multiply (reads 1 array, writes 1)", sort]
+    assert kernels(function, x, 0) == first
+    assert kernels(function, x, 2) == [
+        *first,
+        *("fused: subtract, multiply, add, multiply, multiply (reads 1 array, writes 3)", sort),
+        *("fused: multiply, multiply (reads 1 array, writes 1)", sort),
     ]
+
+
+def test_a_costly_variable_is_computed_once():
+    def function(x):
+        e = xp.exp(x)
+        return e / float(xp.max(e * 2))
+
+    assert "".join(kernels(function, whole(4096))).count("exp") == 1
+
+
+def test_small_integers_run_eagerly_where_that_is_faster():
+    assert kernels(lambda x: (x + 1) * x, whole(1 << 22, dtype=xp.int8)) == ["eager: add", "eager: multiply"]
 
 
 def test_what_cannot_fuse_splits_the_program():
@@ -222,13 +254,43 @@ def counts_many(x):
     return xp.stack([xp.count_nonzero(xp.roll(x, i) > 1) for i in range(40)])
 
 
+def normalises_in_place(x):
+    for _ in range(5):
+        x *= 2
+        x /= xp.max(x)
+    return x
+
+
+def repeats_terms(x):
+    peaks = [xp.max(x * k) for k in range(30)]
+    return sum(x * k / (peak + 1) for k, peak in enumerate(peaks))
+
+
+def looks_at_small_integers(x):
+    y = xp.astype(x, xp.int16)
+    for k in range(20):
+        y = y * 3 + k
+    return y + int(xp.max(y))
+
+
 def reduces_many(x):
     return xp.stack([xp.max(xp.roll(x, i) * 2) for i in range(40)])
 
 
 @each(
     "function",
-    [adds_rolls, adds_views, adds_normalised, shares_terms, replaces_many, counts_many, reduces_many],
+    [
+        adds_rolls,
+        adds_views,
+        adds_normalised,
+        shares_terms,
+        replaces_many,
+        counts_many,
+        reduces_many,
+        normalises_in_place,
+        repeats_terms,
+        looks_at_small_integers,
+    ],
 )
 @isolated()
 def test_a_loop_takes_little_more_memory_than_eagerly(function):
@@ -258,6 +320,13 @@ def test_nothing_is_held_after_a_call():
     del layer
     gc.collect()
     assert instance() is None and xp.memory_stats().in_use == before
+
+
+def test_a_fused_method_is_like_any_other():
+    layer = Layer(xp.ones(1))
+    assert layer.apply == weakref.WeakMethod(layer.apply)() != Layer(layer.weights).apply
+    assert (layer.apply.__name__, layer.apply.__self__ is layer) == ("apply", True)
+    assert pickle.loads(pickle.dumps(layer.apply))(layer.weights, 2).item() == 3
 
 
 def test_a_fused_function_pickles_by_name():

@@ -5,6 +5,7 @@ import contextlib
 import copy
 import pickle
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -119,6 +120,12 @@ def keeps_the_old_values(x):
     return old, doubled / xp.max(x * x), x - old
 
 
+def repeats_an_expression_into_its_result(x):
+    y = x + 1
+    y[::-1] = x + 1
+    return y, x * 2
+
+
 def shifts_in_place(x):
     x[1:] += x[:-1]
     x[:-1] = x[1:] * 2 + 1
@@ -134,6 +141,7 @@ def shifts_in_place(x):
         writes_with_functions,
         swaps_halves,
         keeps_the_old_values,
+        repeats_an_expression_into_its_result,
         shifts_in_place,
     ],
 )
@@ -268,6 +276,17 @@ def test_our_own_write_is_no_breach_of_the_promise():
         y = x * 2 + x
         alias += 1
     assert holds(y, 3)
+
+
+@needs_cpu
+def test_a_finalizer_that_a_flush_sets_off_sees_the_results():
+    seen, a = [], np.ones(N)
+    with xp.fusing(exclusive=True):
+        x = xp.from_dlpack(a) * 2 + 1
+        y = x[::-1] * 2
+        weakref.finalize(a, lambda: seen.append(values_of(y)))
+        del a
+    assert seen == [[6] * N]
 
 
 @pytest.mark.parametrize(

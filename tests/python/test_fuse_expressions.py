@@ -16,6 +16,7 @@ from helpers import (
     assert_as_eager,
     assert_matches,
     chance,
+    copied,
     each,
     host,
     new,
@@ -47,7 +48,7 @@ def test_every_function_at_every_dtype(name):
             [(x,)] if name in reference.UNARY else [(x, y), (x, 3), (2, y), (x, 0.75), (x, awkward(xp.int8))]
         )
         for args in calls:
-            fused = assert_as_eager(lambda *a: xp.copy(function(*a)), *args, context=f"{name} {dtype}")
+            fused = assert_as_eager(lambda *a: copied(function(*a)), *args, context=f"{name} {dtype}")
             if fused and name != "nextafter" and dtype != xp.uint64:
                 assert fused.explain(*args).count("\n") == 0 and "fused" in fused.explain(*args)
 
@@ -105,7 +106,7 @@ SHAPES = [
 @each("dtype", [xp.uint8, xp.float16, xp.float32, xp.int64])
 def test_every_pair_of_layouts(shape, dtype):
     def function(a, b, row):
-        return a * b + row, a > b
+        return copied(a * b) + row, a > b
 
     fused = xp.fuse(function)
     for first, second in itertools.product(LAYOUTS, repeat=2):
@@ -127,19 +128,20 @@ def all_choices_of_axes(ndim):
 @each("dtype", FUSING_DTYPES)
 def test_every_reduction_at_every_dtype(name, dtype):
     """Small whole numbers make every order of adding exact."""
+
+    def reduction(x, axis, keepdims):
+        return getattr(xp, name)(copied(xp.where(x > 1, x, x < 1)), axis=axis, keepdims=keepdims)
+
     x = new(dtype, (40, 3, 1101), whole=True)
     for axis in (None, 0, 1, -1):
         keepdims = chance.random() < 0.5
-        assert_as_eager(
-            lambda x: getattr(xp, name)(xp.where(x > 1, x, x < 1), axis=axis, keepdims=keepdims),  # noqa: B023
-            x,
-            context=f"axis {axis}",
-        )
+        fused = assert_as_eager(reduction, x, axis, keepdims, context=f"axis {axis}")
+        assert not fused or fused.explain(x, axis, keepdims).startswith("fused")
 
 
 @each("dtype", [xp.bool, xp.int8, xp.float32])
 def test_one_element_decides_any_and_all(dtype):
-    fused = xp.fuse(lambda a, axis: (xp.any(a * a, axis=axis), xp.all(a + a, axis=axis)))
+    fused = xp.fuse(lambda a, axis: (xp.any(copied(a * a), axis=axis), xp.all(a + a, axis=axis)))
     for n, common, axis in itertools.product([1, 3, 512, 100_003], [0, 1], [None, 0, 1]):
         a = np.full((3 if n > 3 else 1100, n), common, dtype)
         a[1, -1] = 1 - common
@@ -149,7 +151,7 @@ def test_one_element_decides_any_and_all(dtype):
 @each("dtype", [xp.bool, xp.int8, xp.uint16, xp.int32])
 def test_totals_wrap_to_a_narrow_dtype(dtype):
     def totals(a, axis):
-        return xp.sum(a + a, axis=axis, dtype=dtype), xp.prod(a | 1, axis=axis, dtype=dtype)
+        return xp.sum(copied(a + a), axis=axis, dtype=dtype), xp.prod(a | 1, axis=axis, dtype=dtype)
 
     for shape, axis in itertools.product([(3, 400), (5, 100_003)], [None, 0, 1]):
         assert_as_eager(totals, new(xp.int16, shape), axis, context=f"{shape} {axis}")
@@ -161,7 +163,7 @@ def test_totals_wrap_to_a_narrow_dtype(dtype):
 )
 def test_reductions_over_any_axes(shape):
     def summary(a, b, axes):
-        gap = a - b
+        gap = copied(a - b)
         return xp.sum(gap * 3, axis=axes), xp.max(gap, axis=axes), xp.all(gap < 2, axis=axes), gap
 
     fused = xp.fuse(summary)
@@ -178,7 +180,7 @@ def test_reductions_over_any_axes(shape):
 @each("dtype", [xp.float16, xp.float32, xp.float64])
 def test_float_sums_are_accurate_and_repeat(dtype):
     values = np.abs(sample(dtype, (2048, 4099)))
-    x, fused = arrange(values), xp.fuse(lambda x, axis: xp.mean(x * x, axis=axis))
+    x, fused = arrange(values), xp.fuse(lambda x, axis: xp.mean(copied(x * x), axis=axis))
     for axis in (None, 0, 1):
         first = host(fused(x, axis))
         exact = np.mean((values * values).astype(np.longdouble), axis=axis)

@@ -1,6 +1,6 @@
 """Random programs that read, write and drop overlapping views, run eagerly and fused.
 
-They seldom look at a value, so long lists of work stay deferred.
+Half of them seldom look at a value, so long lists of work stay deferred.
 """
 
 import itertools
@@ -87,6 +87,9 @@ class Program:
     def branch(self, side):
         self.update(side) if xp.sum(self.expression(side)) > 0 else self.bind(side)
 
+    def sort(self, _):
+        self.variables[self.random.randrange(5)] = xp.sort(self.expression(SIDE))
+
     def export(self, side):
         self.numpy_views = [*self.numpy_views[-1:], np.asarray(self.view(side))]
 
@@ -97,9 +100,17 @@ class Program:
     def run(self):
         common = [self.bind, self.assign, self.update] * 4
         common += [self.swap, self.assign_a_row, self.reduce_into, self.assign_through_a_mask]
-        rare = [self.scatter, self.branch, self.export, self.write_from_numpy, self.write_from_numpy]
+        rare = [
+            self.scatter,
+            self.branch,
+            self.sort,
+            self.export,
+            self.write_from_numpy,
+            self.write_from_numpy,
+        ]
+        rarity = self.random.choice([0.05, 0.4])
         for _ in range(self.random.choice([2, 5, 20, 150])):
-            statement = self.random.choice(rare if self.random.random() < 0.06 else common)
+            statement = self.random.choice(rare if self.random.random() < rarity else common)
             statement(self.random.choice([SIDE, SIDE, SIDE - 1]))
         return tuple(self.variables)
 

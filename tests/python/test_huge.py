@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import on_cpu, values_of
+from helpers import copied, on_cpu, values_of
 
 import usmarray as xp
 
@@ -40,7 +40,7 @@ def test_elementwise(huge):
     doubled = [2 * mark for mark in huge.marks]
     huge.assert_marked(huge.x + huge.x, doubled)
     huge.assert_marked(huge.matrix * xp.full(ROW, 2, dtype=xp.uint8), doubled)
-    huge.assert_marked(xp.fuse(lambda a: a * 3 - a)(huge.x), doubled)
+    huge.assert_marked(xp.fuse(lambda a: copied(a * 3 - a))(huge.x), doubled)
 
 
 def test_copies(huge):
@@ -58,7 +58,9 @@ def test_transfers(huge):
 
 
 def test_reductions(huge):
-    assert int(xp.sum(huge.x)) == int(xp.fuse(lambda a: xp.sum(a + a) // 2)(huge.x)) == sum(huge.marks)
+    assert (
+        int(xp.sum(huge.x)) == int(xp.fuse(lambda a: xp.sum(copied(a + a)) // 2)(huge.x)) == sum(huge.marks)
+    )
     assert int(xp.argmax(huge.x)) == huge.places[4]
     assert int(xp.argmax(huge.x[::-1])) == huge.size - 1 - huge.places[4]
     assert int(xp.count_nonzero(huge.x == 0)) == huge.size - len(huge.marks)
