@@ -2,14 +2,12 @@
 
 import numpy as np
 import pytest
-from helpers import copied, on_cpu, values_of
+from helpers import copied, isolated, needs_cpu, on_cpu, values_of
 
 import usmarray as xp
 
 ROW = 65537
 BOUNDS = [2**31] if on_cpu() else [2**31, 2**32]
-
-pytestmark = pytest.mark.skipif(xp.empty(0).device.memory < 7 * BOUNDS[-1], reason="too little memory")
 
 
 class Huge:
@@ -32,8 +30,19 @@ class Huge:
 
 @pytest.fixture(scope="module", params=BOUNDS)
 def huge(request):
+    if xp.empty(0).device.memory < 7 * BOUNDS[-1]:
+        pytest.skip("too little memory")
     yield Huge(request.param)
     xp.release_memory()
+
+
+@needs_cpu
+@isolated(USMARRAY_DEVICE="cpu", USMARRAY_POOL="")
+def test_one_array_may_take_most_of_the_memory():
+    """Its pages are never touched, but for those at the ends. It must not run beside the huge arrays."""
+    x = xp.empty(xp.Device("cpu").memory * 6 // 10, dtype=xp.int8)
+    x[:2], x[-2:] = 1, 2
+    assert values_of(x[:2] + x[-2:]) == [3, 3]
 
 
 def test_elementwise(huge):

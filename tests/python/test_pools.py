@@ -1,7 +1,7 @@
 """The pools hold little more than a program needs, and queues that are dropped go."""
 
 import numpy as np
-from helpers import isolated, keep_busy, needs_cpu, values_of
+from helpers import isolated, keep_busy, values_of
 
 import usmarray as xp
 
@@ -39,12 +39,3 @@ def test_an_array_does_not_keep_the_queues_that_it_visited():
         there += there * 0 + 1
     del there
     assert xp.memory_stats().cached == 0 and values_of(x[-2:]) == [300, 300]
-
-
-@needs_cpu
-@isolated(USMARRAY_DEVICE="cpu", USMARRAY_POOL="")
-def test_one_array_may_take_most_of_the_memory():
-    """Its pages are never touched, but for those at the ends."""
-    x = xp.empty(xp.Device("cpu").memory * 6 // 10, dtype=xp.int8)
-    x[:2], x[-2:] = 1, 2
-    assert values_of(x[:2] + x[-2:]) == [3, 3]
