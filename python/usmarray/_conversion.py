@@ -48,8 +48,8 @@ def asarray(
     host_dtype = None if dtype is None else _core._dtype(dtype, "asarray")
     if not isinstance(obj, float | np.generic) and is_array_like(obj):
         # Numbers are cast by our rules, which NumPy would not apply.
-        dtypes = np.ravel(getattr(obj, "dtypes", getattr(obj, "dtype", None)))
-        is_numeric = all(isinstance(each, np.dtype) and each.kind in "biufc" for each in dtypes)
+        declared: Any = getattr(obj, "dtypes", getattr(obj, "dtype", None))
+        is_numeric = all(isinstance(each, np.dtype) and each.kind in "biufc" for each in np.ravel(declared))
         return _from_host(_converted(obj, None if is_numeric else host_dtype, copy), options, copy)
     if copy is False:
         raise ExchangeError(f"asarray: a {type(obj).__name__} has no memory to share; leave out copy=False")
@@ -145,7 +145,7 @@ def host_values(value: Any, function: str, dtype: DTypeLike | None = None) -> ND
 
 
 def _converted(obj: object, dtype: DType | None, copy: bool | None) -> NDArray[Any]:
-    """NumPy's array of `obj`. Mixed numbers that it would keep as objects, as in a DataFrame, are promoted."""
+    """NumPy's array of `obj`. Mixed numbers that it keeps as objects, as in a DataFrame, are promoted."""
     refuse_mask(obj)
     with blamed_on("asarray"):
         data = np.array(obj, dtype, copy=False if copy is False else None, subok=True)

@@ -66,8 +66,9 @@ def _drafting(path: Path) -> Iterator[IO[bytes]]:
     is_beside = not exists or (real.exists() and _is_writable(real.parent))
     folder = real.parent if is_beside else Path(tempfile.gettempdir())
     draft, is_needed = folder / f".{real.name[:40]}.{os.urandom(6).hex()}.part", False
+    mode = 0o600 if exists else 0o666
     try:
-        with open(draft, "x+b", opener=lambda *call: os.open(*call, 0o600 if exists else 0o666)) as stream:
+        with open(draft, "x+b", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             yield stream
             _sync(stream)
             if not exists:

@@ -28,7 +28,7 @@ class Fused[**P, R]:
             return self._function(*args, **kwargs)
 
     def explain(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
-        """Makes the call, and gives a line for each fused kernel and for each function that ran on its own."""
+        """Makes the call, and gives a line for each fused kernel and each function that ran on its own."""
         return _core._explain_fusion(functools.partial(self._function, *args, **kwargs), self._exclusive)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:

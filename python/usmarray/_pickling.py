@@ -45,8 +45,8 @@ def _rebuild(data: NDArray[Any], name: str | None, usm_type: UsmType, dtype: str
         return stand_in
     if data.dtype.char in "dD" and not device.has_fp64:
         raise TypeError(
-            f"pickle: {device} has no double precision, so no {dtype}; load the array where there is, such as "
-            "with USMARRAY_DEVICE=cpu, and cast it there"
+            f"pickle: {device} has no double precision, so no {dtype}; load the array where there is, "
+            "such as with USMARRAY_DEVICE=cpu, and cast it there"
         )
     return asarray(data, device=device, usm_type=usm_type)
 

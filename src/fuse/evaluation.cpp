@@ -8,8 +8,6 @@
 namespace usmarray::fusion {
 namespace {
 
-constexpr int max_postponing_operations = 64;
-
 /// Extends the marks to the nodes that the marked ones are computed from, apart from those that are `known`.
 void mark_sources(const Graph& graph, std::vector<bool>& marks, auto known) {
   for (auto id = static_cast<NodeId>(marks.size()) - 1; id >= 0; --id) {
@@ -34,7 +32,7 @@ void Notes::evaluate(const Owner& owner, const runtime::Claims* wanted,
 
   bind_buffers();
   const std::vector<Leftover> leftovers =
-      wanted && size() <= max_postponing_operations ? postpone(*wanted) : std::vector<Leftover>{};
+      wanted && size() <= plan::max_postponing_operations ? postpone(*wanted) : std::vector<Leftover>{};
   for (Memory& memory : memories_) memory.input.reset();
   const auto [error, is_lost] = Schedule::of(graph_)->run(graph_, frame_, explanation);
   if (error) abandon_lost_arrays(is_lost, error);

@@ -135,8 +135,9 @@ Kernel::Kernel(const Graph& graph, const Group& group, Assembly assembly)
 /// program to the device. The interpreter loses on few elements, and on small integers, which it widens.
 bool Kernel::pays(const runtime::Hardware& hardware, int64_t elements, int64_t passes) const {
   const kernels::Bytecode& code = assembly_.code;
-  const double launch = 8.0 * (hardware.is_cpu() ? plan::cpu::launch_elements : plan::gpu::launch_elements);
-  const double step = (hardware.is_cpu() ? 3 : 2) * (code.wide ? 2 : 1);
+  const double launch = hardware.is_cpu() ? plan::cpu::launch_bytes : plan::gpu::launch_bytes;
+  const double step =
+      (hardware.is_cpu() ? plan::cpu::step_bytes : plan::gpu::step_bytes) * (code.wide ? 2 : 1);
   const auto count = [](int64_t n) { return static_cast<double>(n); };
   const double fused =
       2 * count(passes) * launch + count(elements) * (code.loop_end - code.loop_begin) * step;

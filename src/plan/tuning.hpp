@@ -60,8 +60,10 @@ inline constexpr int scatter_crowd = 16;
 inline constexpr int interpreter_group_size = 128;
 /// Bytes of one value that a work-item holds. Each step is decoded once for all of them.
 inline constexpr int interpreter_batch_bytes = 64;
-/// Elements that an operation gets through in the time of a launch.
-inline constexpr std::int64_t launch_elements = 1 << 20;
+/// Bytes that could be moved in the time of a launch, and of one 32-bit step of the interpreter on one
+/// element.
+inline constexpr int launch_bytes = 8 << 20;
+inline constexpr int step_bytes = 2;
 
 }  // namespace gpu
 
@@ -114,8 +116,10 @@ inline constexpr int matmul_row_bytes = 512;
 
 /// Bytes of one value in a tile. Those of a typical program fit the first-level cache together.
 inline constexpr int interpreter_tile_bytes = 4 << 10;
-/// Elements that an operation gets through in the time of a launch.
-inline constexpr std::int64_t launch_elements = 1 << 15;
+/// Bytes that could be moved in the time of a launch, and of one 32-bit step of the interpreter on one
+/// element.
+inline constexpr int launch_bytes = 256 << 10;
+inline constexpr int step_bytes = 3;
 
 }  // namespace cpu
 
@@ -140,6 +144,8 @@ inline constexpr int max_slots = 8;
 inline constexpr int min_deferred_elements = 1024;
 /// Operations that are deferred at a time.
 inline constexpr int max_deferred_operations = 256;
+/// A longer list is evaluated whole, since noting parts of it anew at each flush would add up.
+inline constexpr int max_postponing_operations = 64;
 /// Elements that a program combines one after another: enough that few totals are written, and few enough
 /// that rounding errors stay small. Between the two, each compute unit gets at least so many totals.
 inline constexpr int min_turns = 8;

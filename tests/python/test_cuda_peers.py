@@ -236,7 +236,8 @@ def test_an_exchange_during_the_capture_of_a_graph_is_refused(torch):
     with torch.cuda.graph(graph):
         t += 1
         for attempt in attempts:
-            pytest.raises(xp.ExchangeError, attempt).match("captured into a CUDA graph")
+            with pytest.raises(xp.ExchangeError, match="captured into a CUDA graph"):
+                attempt()
     graph.replay()
     assert float(xp.sum(shared)) == N
 
@@ -245,7 +246,8 @@ def test_an_exchange_during_the_capture_of_a_graph_is_refused(torch):
 def test_a_reversed_view_does_not_abort_pytorch():
     torch, x = pytest.importorskip("torch"), xp.arange(4, device="cuda")[::-1]
     assert torch.from_dlpack(x).tolist() == pytest.importorskip("cupy").asarray(x).tolist() == [3, 2, 1, 0]
-    pytest.raises(TypeError, torch.as_tensor, x, device="cuda").match("read only")
+    with pytest.raises(TypeError, match="read only"):
+        torch.as_tensor(x, device="cuda")
 
 
 def test_an_array_of_jax_stays_immutable():

@@ -143,7 +143,8 @@ def test_the_memory_of_other_libraries_does_not_pass_for_our_untouched_blocks(tm
     theirs = np.ones(1024 * MIB, "int8")
     fake_host(tmp_path, 1500 * MIB)
     x = xp.empty(theirs.size, dtype=xp.int8)
-    pytest.raises(MemoryError, xp.empty, 896 * MIB, dtype=xp.int8)
+    with pytest.raises(MemoryError):
+        xp.empty(896 * MIB, dtype=xp.int8)
     x[...] = 1  # which the host would now count, if it were real
     xp.synchronize()
     assert xp.empty(896 * MIB, dtype=xp.int8).size == 896 * MIB

@@ -95,7 +95,8 @@ CORNERS = """
 PROMOTION = """
     np.isin(f, 2**24 + 1); np.isin(f, 0.1); np.isin(2**24 + 1, f); np.isin(b, 2**70); np.isin(b, 1.0)
     np.searchsorted(f[::-1], 2**24 + 1); f[::-1].searchsorted(0.1, "right"); np.array_equal(f[0], 2**24 + 1)
-    np.clip(b, i[0, :1] + 300, i[0, :1] + 400); b.clip(np.int16(300)); np.clip(b, -1000, 50); np.clip(b, 0.5, 2)
+    np.clip(b, i[0, :1] + 300, i[0, :1] + 400); b.clip(np.int16(300)); np.clip(b, -1000, 50)
+    np.clip(b, 0.5, 2)
     np.clip(f, np.float64(0.1), None); np.clip(5, b, b + 1); np.clip(b, a_min=0, a_max=None); np.clip(b)
     np.floor_divide(w, w[:, None]); np.floor_divide(1, w); np.floor_divide(b, 7); np.reciprocal(b)
     np.power(b, abs(b) % 3); np.var(f, ddof=2); np.std(a, 0, ddof=7); np.var(v[:1], ddof=1)

@@ -128,3 +128,17 @@ def test_scatter_with_one_index_out_of_range_writes_nothing(count, places):
         with pytest.raises(IndexError, match=f"index {places} is out of bounds for axis 0"):
             x[key] = xp.ones(count, dtype=xp.int8)
     assert not host(x).any()
+
+
+@each("flaw", [None, 1, 1023, 1024, 4999])
+def test_sparse_indices_that_ascend_but_for_one(flaw):
+    indices = np.tile(np.arange(5000) * 20, (3, 1))
+    if flaw:
+        indices[2, flaw] = indices[2, flaw - 1] - 100_000
+    values, a, x = np.arange(15000).reshape(3, -1), np.zeros((3, 100_000), int), xp.zeros((3, 100_000), int)
+    np.put_along_axis(a, indices, values, 1)
+    xp.put_along_axis(x, xp.asarray(indices), xp.asarray(values), axis=1)
+    assert_matches(x, a)
+    with pytest.raises(IndexError, match="index 100000 "):
+        x[0, xp.arange(5001) * 20] = xp.arange(5001)
+    assert_matches(x, a)

@@ -41,14 +41,16 @@ def test_doubles_are_narrowed_only_on_request():
     sources += [SimpleNamespace(__array_interface__=a.__array_interface__)]
     sources += [SimpleNamespace(__dlpack__=a.__dlpack__, __dlpack_device__=a.__dlpack_device__)]
     for source in sources:
-        pytest.raises(TypeError, xp.asarray, source).match(
-            "no double precision, so no float64; ask for dtype="
-        )
+        with pytest.raises(TypeError, match="no double precision, so no float64; ask for dtype="):
+            xp.asarray(source)
         assert xp.asarray(source, dtype=xp.int32).reshape(-1)[0].item() == 16777217
         assert xp.asarray(source, dtype=xp.float32).reshape(-1)[0].item() == 16777216
-    pytest.raises(TypeError, xp.asarray, a + 1j).match("no complex128")
-    pytest.raises(TypeError, xp.asarray, a + 1j, dtype=xp.float32).match("imaginary")
-    pytest.raises(TypeError, xp.full, 2, a[0]).match("^full: .*no float64")
+    with pytest.raises(TypeError, match="no complex128"):
+        xp.asarray(a + 1j)
+    with pytest.raises(TypeError, match="imaginary"):
+        xp.asarray(a + 1j, dtype=xp.float32)
+    with pytest.raises(TypeError, match=r"^full: .*no float64"):
+        xp.full(2, a[0])
     table = np.arange(12.0).reshape(3, 4).T[::-1] + 1j
     assert_matches(xp.asarray(table, dtype=xp.complex64), table.astype("complex64"))
 
@@ -56,14 +58,16 @@ def test_doubles_are_narrowed_only_on_request():
 @without_fp64
 def test_stored_doubles_are_narrowed_only_on_request():
     np.save(file := io.BytesIO(), np.float64([16777217]))
-    pytest.raises(TypeError, xp.load, io.BytesIO(file.getvalue())).match("^load: .*no float64")
+    with pytest.raises(TypeError, match=r"^load: .*no float64"):
+        xp.load(io.BytesIO(file.getvalue()))
     assert xp.load(io.BytesIO(file.getvalue()), dtype=xp.int32).item() == 16777217
 
     class Stored:
         def __reduce__(self):
             return xp.ones(1).__reduce__()[0], (2, np.float64([16777217]), None, "device", "float64")
 
-    pytest.raises(TypeError, pickle.loads, pickle.dumps(Stored())).match("^pickle: .*no float64")
+    with pytest.raises(TypeError, match=r"^pickle: .*no float64"):
+        pickle.loads(pickle.dumps(Stored()))
 
 
 @without_fp64

@@ -53,6 +53,8 @@ struct DirectClaim {
     Atomic<Place>{entry}.fetch_max(place);
   }
 
+  static bool is_needless() { return false; }
+
   USMARRAY_INLINE void operator()(const Indices&, bool is_beaten, int64_t position, auto offset) const {
     if (!is_beaten) (*this)(position, offset);
   }
@@ -67,6 +69,9 @@ struct HashedClaim {
   int64_t index_stride;  ///< from a place to the next
   std::byte* marks;
   int64_t mark_stride;
+  const int* ascends;  ///< what `GpuCheckAscent` has found
+
+  bool is_needless() const { return *ascends != 0; }
 
   USMARRAY_INLINE void operator()(const Indices& keys, bool is_beaten, int64_t position, auto offset) const {
     const auto place = static_cast<Place>(table.last - offset(countdown));
@@ -110,6 +115,7 @@ struct GpuClaim : GpuKernel {
   };
 
   USMARRAY_INLINE void operator()(const Group& group, Local& local) const {
+    if (claim.is_needless()) return;
     const Batch batch = rows.batch(group);
     const auto number = [&](int k) USMARRAY_INLINE { return k * gpu::group_size + group.rank(); };
     auto positions = load<int64_t, gpu::batch>(keys.view, [&](int k) { return batch.offset(indices, k); });
@@ -136,6 +142,30 @@ struct GpuClaim : GpuKernel {
       claim(keys, is_beaten, positions[k],
             [&](int operand) USMARRAY_INLINE { return batch.offset(operand, k); });
     });
+  }
+};
+
+/// Clears `ascends` unless each index is greater than the one before, as those from `nonzero` are. Then none
+/// has a rival.
+struct GpuCheckAscent : GpuKernel {
+  Indices keys;
+  Rows rows;
+  int64_t index_stride;
+  int64_t last;
+  int* ascends;
+
+  USMARRAY_INLINE void operator()(const Group& group) const {
+    const Batch batch = rows.batch(group);
+    if (batch.count == 0 || Atomic<int>{*ascends}.load() == 0) return;
+    const auto is_first = [&](int k) USMARRAY_INLINE { return batch.offset(countdown, k) == last; };
+    const auto own = load<int64_t, gpu::batch>(keys.view, [&](int k) { return batch.offset(indices, k); });
+    const auto before = load<int64_t, gpu::batch>(
+        keys.view, [&](int k) { return batch.offset(indices, k) - (is_first(k) ? 0 : index_stride); });
+    bool descends = false;
+    unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+      if (k < batch.count) descends |= resolve(keys, own[k]) <= resolve(keys, before[k]) && !is_first(k);
+    });
+    if (descends) *ascends = 0;
   }
 };
 
@@ -186,8 +216,9 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   }
   backwards = plan::simplify(std::move(backwards));
 
-  const runtime::Block block = queue.allocate(table_bytes + 1);  // and the fault
-  queue.fill(block.data(), 0xFF, table_bytes + 1);
+  constexpr int64_t flag_bytes = 2 * sizeof(int);  // the fault, and whether the indices ascend
+  const runtime::Block block = queue.allocate(table_bytes + flag_bytes);
+  queue.fill(block.data(), 0xFF, table_bytes + flag_bytes);
   const Table<Place> winners{block.data(), entries.back().strides[mask], static_cast<Place>(count - 1)};
   Indices keys = lookup.indices;
   keys.view.data += (count - 1) * sequence.strides[indices];
@@ -214,9 +245,14 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
 
   const runtime::Block marks = queue.allocate(mark_bytes);
   queue.fill(marks.data(), 0, mark_bytes);
+  int* const ascends = reinterpret_cast<int*>(block.data() + table_bytes) + 1;
+  const plan::RowPlan plan = plan::plan_rows(backwards);
+  const LoopIndexer indexer{queue, plan.rows};
+  launch(queue, plan.groups,
+         GpuCheckAscent{{}, keys, {plan.grid, indexer}, sequence.strides[indices], count - 1, ascends});
   claim_on_gpu(queue, keys, std::move(backwards),
                HashedClaim<Place>{winners, bits, sequence.strides[indices],
-                                  marks.data() + (count - 1) * mark_stride, mark_stride});
+                                  marks.data() + (count - 1) * mark_stride, mark_stride, ascends});
   if (has_fault()) return false;
   if (lookup.indices.bounds == Bounds::check)
     lookup.indices.bounds = Bounds::wrap;  // the same, now they are checked
