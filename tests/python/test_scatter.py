@@ -130,11 +130,11 @@ def test_scatter_with_one_index_out_of_range_writes_nothing(count, places):
     assert not host(x).any()
 
 
-@each("flaw", [None, 1, 1023, 1024, 4999])
+@each("flaw", [None, 2, 1023, 1024, 4999])
 def test_sparse_indices_that_ascend_but_for_one(flaw):
-    indices = np.tile(np.arange(5000) * 20, (3, 1))
+    indices = np.sort(np.random.default_rng(0).integers(1, 5000, (3, 5000))) * 20
     if flaw:
-        indices[2, flaw] = indices[2, flaw - 1] - 100_000
+        indices[2, [0, flaw]] = indices[2, 1] - 100_000
     values, a, x = np.arange(15000).reshape(3, -1), np.zeros((3, 100_000), int), xp.zeros((3, 100_000), int)
     np.put_along_axis(a, indices, values, 1)
     xp.put_along_axis(x, xp.asarray(indices), xp.asarray(values), axis=1)

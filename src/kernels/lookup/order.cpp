@@ -22,6 +22,8 @@ constexpr int claims = 3;
 
 template <class T, sycl::memory_scope Scope = sycl::memory_scope::device>
 using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, Scope>;
+using LocalAtomic = sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
+                                     sycl::access::address_space::local_space>;
 
 /// The top `bits` bits of a multiplicative hash.
 [[maybe_unused]] USMARRAY_INLINE inline int64_t hash(int64_t key, int bits) {
@@ -129,9 +131,7 @@ struct GpuClaim : GpuKernel {
     });
     group.barrier();
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-      using Bucket = sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
-                                      sycl::access::address_space::local_space>;
-      if (k < batch.count) Bucket{local.lowest[buckets[k]]}.fetch_min(number(k));
+      if (k < batch.count) LocalAtomic{local.lowest[buckets[k]]}.fetch_min(number(k));
     });
     group.barrier();
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
@@ -145,27 +145,41 @@ struct GpuClaim : GpuKernel {
   }
 };
 
-/// Clears `ascends` unless each index is greater than the one before, as those from `nonzero` are. Then none
-/// has a rival.
+/// Marks each index that the next one repeats, and clears `ascends` if the next is ever smaller. So for
+/// sorted indices, such as those from `nonzero`, it finds all the losers.
 struct GpuCheckAscent : GpuKernel {
   Indices keys;
   Rows rows;
   int64_t index_stride;
-  int64_t last;
+  std::byte* marks;
   int* ascends;
 
-  USMARRAY_INLINE void operator()(const Group& group) const {
-    const Batch batch = rows.batch(group);
-    if (batch.count == 0 || Atomic<int>{*ascends}.load() == 0) return;
-    const auto is_first = [&](int k) USMARRAY_INLINE { return batch.offset(countdown, k) == last; };
-    const auto own = load<int64_t, gpu::batch>(keys.view, [&](int k) { return batch.offset(indices, k); });
-    const auto before = load<int64_t, gpu::batch>(
-        keys.view, [&](int k) { return batch.offset(indices, k) - (is_first(k) ? 0 : index_stride); });
-    bool descends = false;
-    unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-      if (k < batch.count) descends |= resolve(keys, own[k]) <= resolve(keys, before[k]) && !is_first(k);
-    });
-    if (descends) *ascends = 0;
+  /// Only one work-item of a group touches the flag, or they would queue up at it.
+  struct Local {
+    int ascended;
+    int descends;
+  };
+
+  USMARRAY_INLINE void operator()(const Group& group, Local& local) const {
+    if (group.is_leader()) local = {Atomic<int>{*ascends}.load(), 0};
+    group.barrier();
+    if (local.ascended == 0) return;
+    if (const Batch batch = rows.batch(group); batch.count > 0) {
+      const auto is_last = [&](int k) USMARRAY_INLINE { return batch.offset(countdown, k) == 0; };
+      const auto own = load<int64_t, gpu::batch>(keys.view, [&](int k) { return batch.offset(indices, k); });
+      const auto next = load<int64_t, gpu::batch>(
+          keys.view, [&](int k) { return batch.offset(indices, k) + (is_last(k) ? 0 : index_stride); });
+      bool descends = false;
+      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+        if (k >= batch.count) return;
+        const int64_t step = resolve(keys, next[k]) - resolve(keys, own[k]);
+        descends |= step < 0;
+        if (step == 0 && !is_last(k)) at<std::int8_t>(marks + batch.offset(losers, k)) = -1;
+      });
+      if (descends) LocalAtomic{local.descends}.fetch_or(1);
+    }
+    group.barrier();
+    if (group.is_leader() && local.descends != 0) Atomic<int>{*ascends}.store(0);
   }
 };
 
@@ -246,13 +260,13 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   const runtime::Block marks = queue.allocate(mark_bytes);
   queue.fill(marks.data(), 0, mark_bytes);
   int* const ascends = reinterpret_cast<int*>(block.data() + table_bytes) + 1;
+  std::byte* const last_mark = marks.data() + (count - 1) * mark_stride;
   const plan::RowPlan plan = plan::plan_rows(backwards);
   const LoopIndexer indexer{queue, plan.rows};
   launch(queue, plan.groups,
-         GpuCheckAscent{{}, keys, {plan.grid, indexer}, sequence.strides[indices], count - 1, ascends});
+         GpuCheckAscent{{}, keys, {plan.grid, indexer}, sequence.strides[indices], last_mark, ascends});
   claim_on_gpu(queue, keys, std::move(backwards),
-               HashedClaim<Place>{winners, bits, sequence.strides[indices],
-                                  marks.data() + (count - 1) * mark_stride, mark_stride, ascends});
+               HashedClaim<Place>{winners, bits, sequence.strides[indices], last_mark, mark_stride, ascends});
   if (has_fault()) return false;
   if (lookup.indices.bounds == Bounds::check)
     lookup.indices.bounds = Bounds::wrap;  // the same, now they are checked
