@@ -13,7 +13,7 @@ class FunctionRef<Result(Args...)> {
  public:
   template <class F>
   FunctionRef(const F& callable)
-      : callable_{&callable}, call_{[](const void* f, Args... args) -> Result {
+      : callable_{static_cast<const void*>(&callable)}, call_{[](const void* f, Args... args) -> Result {
           return (*static_cast<const F*>(f))(std::forward<Args>(args)...);
         }} {}
 

@@ -152,8 +152,8 @@ namespace ops {
 
 void run(const Operation& op, std::span<const Array* const> written, std::span<const Array* const> read,
          core::FunctionRef<void(runtime::Queue&)> work, int64_t elements) {
-  std::array<runtime::Storage*, 8> on_stack;
-  std::pmr::monotonic_buffer_resource arena{on_stack.data(), sizeof on_stack};
+  alignas(void*) std::array<std::byte, 8 * sizeof(void*)> on_stack;
+  std::pmr::monotonic_buffer_resource arena{on_stack.data(), on_stack.size()};
   std::pmr::vector<runtime::Storage*> touched{&arena};
   touched.reserve(written.size() + read.size());
   const auto touch = [&](std::span<const Array* const> arrays, Intent intent) {
