@@ -9,6 +9,7 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -55,9 +56,15 @@ class Fused {
   explicit Fused(F function, FuseOptions options = {}) : function_{std::move(function)}, options_{options} {}
 
   template <class... Args>
-  decltype(auto) operator()(Args&&... args) const {
-    const Fusing fusing{options_};
-    return std::invoke(function_, std::forward<Args>(args)...);
+  auto operator()(Args&&... args) const {
+    Fusing fusing{options_};
+    if constexpr (std::is_void_v<std::invoke_result_t<F&, Args...>>) {
+      std::invoke(function_, std::forward<Args>(args)...);
+    } else {
+      auto result = std::invoke(function_, std::forward<Args>(args)...);
+      fusing.end();  // Clang would leak the result if the destructor threw
+      return result;
+    }
   }
 
   /// Calls the function, and returns `explain_fusion` of that call.
