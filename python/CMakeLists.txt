@@ -9,7 +9,7 @@ target_link_libraries(_core PRIVATE usmarray::usmarray dlpack::dlpack fmt::fmt-h
 target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0) # see src/gil.cpp
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 
-if(NOT USMARRAY_KERNELS_FROM) # a module with a sanitizer cannot simply be imported
+if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize) # a module with a sanitizer cannot simply be imported
   nanobind_add_stub(stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core
                     PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub.patterns INCLUDE_PRIVATE)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION usmarray)

@@ -8,17 +8,18 @@
 #include <variant>
 #include <vector>
 
-#include "usmarray/device.hpp"
-#include "usmarray/dtype.hpp"
-#include "usmarray/errors.hpp"
-#include "usmarray/scalar.hpp"
-#include "usmarray/shape.hpp"
+#include "usmarray/core/device.hpp"
+#include "usmarray/core/dtype.hpp"
+#include "usmarray/core/errors.hpp"
+#include "usmarray/core/scalar.hpp"
+#include "usmarray/core/shape.hpp"
 
-namespace usmarray {
-
-namespace ops {
+namespace usmarray::engine {
 struct ArrayState;
 }
+
+#pragma GCC visibility push(default)
+namespace usmarray {
 
 class Array;
 class Operand;
@@ -46,7 +47,7 @@ struct Flags {
 /// and keep it alive; `const` protects the view, not the elements.
 class Array {
  public:
-  explicit Array(std::shared_ptr<const ops::ArrayState> state) : state_{std::move(state)} {}
+  explicit Array(std::shared_ptr<const engine::ArrayState> state) : state_{std::move(state)} {}
 
   DType dtype() const;
   const Shape& shape() const;
@@ -114,13 +115,13 @@ class Array {
     }
   }
 
-  const ops::ArrayState& state() const { return *state_; }
+  const engine::ArrayState& state() const { return *state_; }
 
  private:
   void check_single() const;
   void check_room(std::size_t elements) const;
 
-  std::shared_ptr<const ops::ArrayState> state_;
+  std::shared_ptr<const engine::ArrayState> state_;
 };
 
 /// An array or a scalar.
@@ -161,3 +162,4 @@ struct ReduceOptions {
 };
 
 }  // namespace usmarray
+#pragma GCC visibility pop

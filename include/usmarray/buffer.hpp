@@ -29,6 +29,7 @@ class sycl::ext::oneapi::weak_object<usmarray::detail::Region> {
   }
 };
 
+#pragma GCC visibility push(default)
 namespace usmarray {
 namespace detail {
 
@@ -189,3 +190,4 @@ class scoped_buffer {
 };
 
 }  // namespace usmarray
+#pragma GCC visibility pop

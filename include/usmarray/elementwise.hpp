@@ -4,8 +4,9 @@
 #include <optional>
 
 #include "usmarray/array.hpp"
-#include "usmarray/elementwise_table.hpp"
+#include "usmarray/detail/elementwise_table.hpp"
 
+#pragma GCC visibility push(default)
 namespace usmarray {
 
 #define USMARRAY_PARAMETERS_1 const Array& x
@@ -23,3 +24,4 @@ Array real(const Array& x);
 Array imag(const Array& x);
 
 }  // namespace usmarray
+#pragma GCC visibility pop

@@ -15,11 +15,12 @@
 
 #include "usmarray/array.hpp"
 
-namespace usmarray {
-
-namespace fusion {
+namespace usmarray::fusion {
 class ThreadDeferral;
 }
+
+#pragma GCC visibility push(default)
+namespace usmarray {
 
 struct FuseOptions {
   /// A promise that no other library writes meanwhile to the memory that it shares with us. Without it, an
@@ -90,3 +91,4 @@ Fused<F> fuse(F function, FuseOptions options = {}) {
 }
 
 }  // namespace usmarray
+#pragma GCC visibility pop

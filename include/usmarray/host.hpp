@@ -8,6 +8,7 @@
 
 #include "usmarray/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// Strided elements in memory that is not described by an Array.
@@ -48,3 +49,4 @@ std::optional<Array> stand_in_if_forked(const Shape& shape, const Options& optio
 Memory host_view(const Array& x);
 
 }  // namespace usmarray
+#pragma GCC visibility pop

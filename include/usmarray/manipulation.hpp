@@ -6,6 +6,7 @@
 
 #include "usmarray/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace usmarray {
 
 // These return views. Those of the two broadcasts and `diagonal` are read-only.
@@ -36,3 +37,4 @@ Array roll(const Array& x, const std::vector<std::int64_t>& shift, const Axes& a
 Array tile(const Array& x, const Shape& repetitions);
 
 }  // namespace usmarray
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "usmarray/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// The first position of the extreme value, or of a NaN, counted in C order over the reduced axes.
@@ -26,3 +27,4 @@ Array searchsorted(const Array& x1, const Operand& x2, Side side = Side::left,
 Array where(const Array& condition, const Operand& x1, const Operand& x2, const Output& output = {});
 
 }  // namespace usmarray
+#pragma GCC visibility pop

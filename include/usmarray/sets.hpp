@@ -5,6 +5,7 @@
 
 #include "usmarray/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace usmarray {
 
 struct UniqueAll {
@@ -25,3 +26,4 @@ Array unique_values(const Array& x);
 Array isin(const Operand& x1, const Operand& x2, bool invert = false);
 
 }  // namespace usmarray
+#pragma GCC visibility pop

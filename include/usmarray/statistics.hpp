@@ -5,6 +5,7 @@
 
 #include "usmarray/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// Integers are summed and multiplied in 64 bits unless a dtype is given.
@@ -30,3 +31,4 @@ Array cumulative_prod(const Array& x, std::optional<std::int64_t> axis = {}, std
 Array bincount(const Array& x, const std::optional<Array>& weights = {}, std::int64_t minlength = 0);
 
 }  // namespace usmarray
+#pragma GCC visibility pop

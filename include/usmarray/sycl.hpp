@@ -10,6 +10,7 @@
 
 #include "usmarray/usmarray.hpp"
 
+#pragma GCC visibility push(default)
 namespace usmarray {
 
 // Queues
@@ -146,3 +147,4 @@ void enqueue_after(const Operation& op, const std::vector<Array>& touched,
                    const std::function<sycl::event(const sycl::event& ready)>& work);
 
 }  // namespace usmarray
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 
 #include "usmarray/array.hpp"
 
+#pragma GCC visibility push(default)
 namespace usmarray {
 
 Array all(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
@@ -19,3 +20,4 @@ bool allclose(const Operand& a, const Operand& b, double rtol = 1e-5, double ato
               bool equal_nan = false);
 
 }  // namespace usmarray
+#pragma GCC visibility pop

@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "usmarray/dtype.hpp"
-#include "usmarray/errors.hpp"
-#include "usmarray/scalar.hpp"
+#include "usmarray/core/dtype.hpp"
+#include "usmarray/core/errors.hpp"
+#include "usmarray/core/scalar.hpp"
 
 namespace usmarray {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/promotion.hpp"
-#include "usmarray/elementwise_table.hpp"
+#include "usmarray/detail/elementwise_table.hpp"
 
 namespace usmarray::core {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "usmarray/shape.hpp"
+#include "usmarray/core/shape.hpp"
 
 namespace usmarray::core {
 

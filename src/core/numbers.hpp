@@ -9,7 +9,7 @@
 #include <tuple>
 #include <type_traits>
 
-#include "usmarray/dtype.hpp"
+#include "usmarray/core/dtype.hpp"
 
 namespace usmarray::core {
 

@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "usmarray/dtype.hpp"
+#include "usmarray/core/dtype.hpp"
 
 namespace usmarray::core {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "usmarray/scalar.hpp"
+#include "usmarray/core/scalar.hpp"
 
 namespace usmarray::core {
 

@@ -2,14 +2,14 @@
 
 #include <dlpack/dlpack.h>
 
-#include "ops/map.hpp"
-#include "ops/transfer.hpp"
+#include "engine/copies.hpp"
+#include "engine/import.hpp"
 #include "runtime/foreign.hpp"
 #include "usmarray/creation.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 using runtime::no_stream;
 
 namespace {

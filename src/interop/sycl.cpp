@@ -1,11 +1,11 @@
 #include "usmarray/sycl.hpp"
 
-#include "ops/transfer.hpp"
+#include "engine/import.hpp"
 #include "runtime/foreign_sycl.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 Device from_sycl(const sycl::queue& queue) { return Device{runtime::queue_for(queue)}; }
 

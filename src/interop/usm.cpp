@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "ops/transfer.hpp"
+#include "engine/import.hpp"
 #include "runtime/foreign.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 Array from_cuda(const Memory& memory, std::optional<std::intptr_t> stream, const Options& options,
                 std::optional<bool> copy, bool keeps_stream) {

@@ -2,7 +2,7 @@
 
 #include "kernels/kernel.hpp"
 #include "kernels/scan.hpp"
-#include "runtime/transfer.hpp"
+#include "runtime/memory/transfer.hpp"
 
 namespace usmarray::kernels {
 namespace {

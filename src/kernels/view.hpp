@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "usmarray/dtype.hpp"
+#include "usmarray/core/dtype.hpp"
 
 namespace usmarray::kernels {
 

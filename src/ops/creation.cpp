@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "ops/map.hpp"
-#include "usmarray/operators.hpp"
+#include "engine/copies.hpp"
+#include "usmarray/core/operators.hpp"
 #include "usmarray/searching.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 namespace {
 

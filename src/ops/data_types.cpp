@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "ops/operation.hpp"
+#include "engine/operation.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 bool can_cast(const Array& x, DType to) { return result_type({x}, {to}) == to; }
 

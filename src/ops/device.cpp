@@ -1,14 +1,14 @@
-#include "usmarray/device.hpp"
+#include "usmarray/core/device.hpp"
 
 #include <array>
 
 #include "core/error.hpp"
-#include "ops/operation.hpp"
+#include "engine/run.hpp"
 #include "runtime/foreign.hpp"
 
 namespace usmarray {
 
-using ops::hardware;
+using engine::hardware;
 
 namespace {
 
@@ -59,7 +59,7 @@ Device default_device() { return Device{runtime::Queue::default_for(runtime::def
 
 void synchronize(const std::optional<Device>& device) {
   for (const auto& queue : device ? std::vector{device->impl()} : runtime::live_queues())
-    ops::current_queue(Device{queue}).wait();
+    engine::current_queue(Device{queue}).synchronize();
 }
 
 MemoryStats memory_stats(const std::optional<Device>& device) {
@@ -69,7 +69,7 @@ MemoryStats memory_stats(const std::optional<Device>& device) {
 
 void release_memory(const std::optional<Device>& device) {
   for (const auto& queue : runtime::live_queues(device ? &hardware(*device) : nullptr)) {
-    if (queue->hardware().ledger->cached > 0) queue->catch_up();
+    if (queue->hardware().ledger->cached > 0) queue->wait_for_backlog();
     queue->trim();
   }
 }

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <limits>
 
-#include "ops/formula.hpp"
-#include "ops/map.hpp"
+#include "engine/copies.hpp"
+#include "engine/formula.hpp"
+#include "engine/map.hpp"
 #include "usmarray/searching.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 using core::Function;
 using core::Rule;
 using Form = Formula::Form;

@@ -1,7 +1,7 @@
 #include "usmarray/indexing.hpp"
 
+#include "engine/copies.hpp"
 #include "ops/lookup.hpp"
-#include "ops/map.hpp"
 #include "usmarray/creation.hpp"
 
 namespace usmarray {

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
+#include "engine/copies.hpp"
+#include "engine/map.hpp"
 #include "kernels/matmul.hpp"
-#include "ops/map.hpp"
 #include "plan/tuning.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 namespace {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/copies.hpp"
 #include "kernels/lookup.hpp"
 #include "kernels/select.hpp"
-#include "ops/map.hpp"
 #include "plan/arithmetic.hpp"
+#include "usmarray/core/operators.hpp"
 #include "usmarray/manipulation.hpp"
-#include "usmarray/operators.hpp"
 #include "usmarray/statistics.hpp"
 
 namespace usmarray::ops {

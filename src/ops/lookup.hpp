@@ -1,10 +1,12 @@
 // Gathering, scattering and masking: what subscripts and the indexing functions share.
 #pragma once
 
-#include "ops/operation.hpp"
+#include "engine/run.hpp"
 #include "usmarray/indexing.hpp"
 
 namespace usmarray::ops {
+
+using namespace engine;
 
 /// The elements of `source` that an array of indices chooses. For each point of `shape`, that is the
 /// element `indices[point]` steps of `stride` from `origins[point]`.

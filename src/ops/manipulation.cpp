@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "ops/map.hpp"
+#include "engine/copies.hpp"
 #include "usmarray/creation.hpp"
 #include "usmarray/indexing.hpp"
 #include "usmarray/searching.hpp"
@@ -11,7 +11,7 @@
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "usmarray/printing.hpp"
+#include "usmarray/core/printing.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -6,12 +6,12 @@
 
 #include "core/overloaded.hpp"
 #include "core/value.hpp"
-#include "ops/operation.hpp"
+#include "engine/operation.hpp"
 #include "usmarray/manipulation.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 namespace {
 

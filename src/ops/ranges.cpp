@@ -2,14 +2,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/copies.hpp"
 #include "kernels/ramp.hpp"
-#include "ops/map.hpp"
+#include "usmarray/core/operators.hpp"
 #include "usmarray/creation.hpp"
-#include "usmarray/operators.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 namespace {
 

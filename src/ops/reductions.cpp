@@ -2,15 +2,15 @@
 #include <algorithm>
 #include <limits>
 
-#include "ops/formula.hpp"
-#include "ops/map.hpp"
+#include "engine/copies.hpp"
+#include "engine/formula.hpp"
 #include "usmarray/searching.hpp"
 #include "usmarray/statistics.hpp"
 #include "usmarray/utility.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 using kernels::Reducer;
 
 namespace {
@@ -48,8 +48,9 @@ class Reduction : public Operation {
   /// The reduction of `x`. If it is `final`, it may be written straight to `out=`.
   Array compute(const Array& x, const Request& request, bool final = false) const {
     if (length_ == 0 && !request.if_empty) {
-      ops::fail<ValueError>(*this, "shape {} has no elements along the reduced axes, so there is no answer",
-                            core::tuple(x.shape()));
+      engine::fail<ValueError>(*this,
+                               "shape {} has no elements along the reduced axes, so there is no answer",
+                               core::tuple(x.shape()));
     }
     const Array out =
         final && can_write_directly(x, request.result) ? *options_.out : allocate_result(x, request.result);

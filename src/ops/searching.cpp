@@ -3,10 +3,10 @@
 
 #include <limits>
 
+#include "engine/copies.hpp"
 #include "kernels/sort.hpp"
 #include "ops/lookup.hpp"
-#include "ops/map.hpp"
-#include "usmarray/operators.hpp"
+#include "usmarray/core/operators.hpp"
 
 namespace usmarray {
 

@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "engine/copies.hpp"
 #include "ops/lookup.hpp"
-#include "ops/map.hpp"
 #include "ops/sorting.hpp"
 #include "usmarray/usmarray.hpp"
 

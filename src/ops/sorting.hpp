@@ -1,8 +1,10 @@
 #pragma once
 
-#include "ops/operation.hpp"
+#include "engine/operation.hpp"
 
 namespace usmarray::ops {
+
+using namespace engine;
 
 struct Sorted {
   Array values;

@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
+#include "engine/copies.hpp"
 #include "kernels/bins.hpp"
 #include "kernels/scan.hpp"
-#include "ops/map.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 using kernels::Reducer;
 
 namespace {

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "core/overloaded.hpp"
+#include "engine/copies.hpp"
 #include "ops/lookup.hpp"
-#include "ops/map.hpp"
 #include "usmarray/searching.hpp"
 
 namespace usmarray {

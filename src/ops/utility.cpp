@@ -1,12 +1,12 @@
 // diff and allclose. The chapter's other functions are reductions.
 #include "usmarray/utility.hpp"
 
-#include "ops/map.hpp"
+#include "engine/copies.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>& prepend,
            const std::optional<Operand>& append) {

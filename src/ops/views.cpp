@@ -1,14 +1,14 @@
 // The manipulation functions that return views.
 #include <algorithm>
 
-#include "ops/map.hpp"
-#include "runtime/host_memory.hpp"
+#include "engine/copies.hpp"
+#include "runtime/memory/host_memory.hpp"
 #include "usmarray/linear_algebra.hpp"
 #include "usmarray/manipulation.hpp"
 
 namespace usmarray {
 
-using namespace ops;
+using namespace engine;
 
 namespace {
 

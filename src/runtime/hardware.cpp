@@ -9,11 +9,11 @@
 
 #include "core/error.hpp"
 #include "core/selector.hpp"
-#include "runtime/cuda_adapter.hpp"
-#include "runtime/driver_environment.hpp"
-#include "runtime/host_memory.hpp"
+#include "runtime/memory/host_memory.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
+#include "runtime/workarounds/cuda_adapter.hpp"
+#include "runtime/workarounds/driver_environment.hpp"
 
 namespace usmarray::runtime {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
-#include "runtime/pressure.hpp"
+#include "runtime/memory/pressure.hpp"
 #include "runtime/queue.hpp"
 
 namespace usmarray::runtime {
@@ -15,12 +15,12 @@ namespace {
 
 std::atomic<bool> forked = false;
 
-void finish() {
+void wait_for_all_queues() {
   if (is_forked()) return;
   stop_watching_pressure();
   for (const auto& queue : live_queues()) {
     try {
-      queue->finish();
+      queue->wait_and_throw();
     } catch (const std::exception& error) {
       std::fprintf(stderr, "usmarray: %s\n", error.what());
     }
@@ -44,6 +44,6 @@ void refuse_if_forked() {
 }
 
 // Exit handlers run in reverse, so this one must be registered after those of the drivers.
-void finish_at_exit() { std::atexit(finish); }
+void wait_at_exit() { std::atexit(wait_for_all_queues); }
 
 }  // namespace usmarray::runtime

@@ -29,6 +29,6 @@ class GlobalMutex {
 };
 
 /// Makes the process wait for every queue before the SYCL runtime is torn down.
-void finish_at_exit();
+void wait_at_exit();
 
 }  // namespace usmarray::runtime

@@ -95,19 +95,19 @@ struct Queue::Retired {
 /// idle, because a CPU's runtime counts on the waiting thread to join the work.
 class Queue::Waiter {
  public:
-  explicit Waiter(Queue& queue) : drained_{std::async(std::launch::async, [&queue] { queue.drain(); })} {}
+  explicit Waiter(Queue& queue) : ended_{std::async(std::launch::async, [&queue] { queue.wait(); })} {}
 
   bool ends_within(std::chrono::milliseconds time) const {
-    return drained_.wait_for(time) == std::future_status::ready;
+    return ended_.wait_for(time) == std::future_status::ready;
   }
 
   void wait() const {
     while (!ends_within(std::chrono::milliseconds{50})) check_interrupt();
-    drained_.get();
+    ended_.get();
   }
 
  private:
-  std::shared_future<void> drained_;
+  std::shared_future<void> ended_;
 };
 
 Queue::Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing)
@@ -133,7 +133,7 @@ Queue::~Queue() {
   }
   try {
     wait_in_destructor([&] {
-      finish();
+      wait_and_throw();
       trim();
     });
   } catch (const std::exception& error) {
@@ -154,7 +154,7 @@ std::shared_ptr<Queue> Queue::default_for(const Hardware& hardware) {
   std::shared_ptr<Queue>& queue = registry().defaults[&hardware];
   if (!queue) {
     queue = enlist(new Queue{hardware, true});
-    finish_at_exit();
+    wait_at_exit();
   }
   return queue;
 }
@@ -196,8 +196,8 @@ void Queue::fill(void* to, std::uint8_t byte, std::int64_t bytes) try {
 
 void Queue::admit(std::int64_t elements) {
   if (timeline_->submissions.pending() >= most_submissions && !is_uninterruptible) {
-    catch_up();
-    drain();
+    wait_for_backlog();
+    wait();
   }
   ++timeline_->submissions.queued;
   timeline_->elements.queued += std::min(elements, much_work(hardware_));
@@ -210,12 +210,12 @@ std::shared_ptr<Queue::Waiter> Queue::waiter() {
   return waiter_;
 }
 
-void Queue::wait() {
-  catch_up();
-  finish();
+void Queue::synchronize() {
+  wait_for_backlog();
+  wait_and_throw();
 }
 
-void Queue::catch_up() {
+void Queue::wait_for_backlog() {
   refuse_if_forked();
   if (!can_be_interrupted()) return;
   // The first waiter may be older than some of the work.
@@ -223,8 +223,8 @@ void Queue::catch_up() {
     waiter()->wait();
 }
 
-void Queue::finish() try {
-  drain();
+void Queue::wait_and_throw() try {
+  wait();
   collect();
   native().queue.throw_asynchronous();
   std::shared_ptr<Waiter> abandoned;  // joined after the lock is released, so that none is left at exit
@@ -235,7 +235,7 @@ void Queue::finish() try {
   rethrow_translated(hardware_);
 }
 
-void Queue::drain() try {
+void Queue::wait() try {
   refuse_if_forked();
   const std::uint64_t submissions = timeline_->submissions.queued;
   const std::uint64_t elements = timeline_->elements.queued;

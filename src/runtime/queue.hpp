@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "runtime/hardware.hpp"
-#include "runtime/pool.hpp"
+#include "runtime/memory/pool.hpp"
 
 namespace usmarray::runtime {
 
@@ -62,15 +62,15 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// each takes memory.
   void admit(std::int64_t elements);
 
-  /// Blocks until the queued work has ended, then throws what went wrong in it. It can be interrupted.
+  /// As in SYCL, these block until the queued work has ended, and the second throws what went wrong in it.
+  /// Neither can be interrupted, so they suit work on memory that an exception would take away.
   void wait();
-  /// The half of `wait` that can be interrupted. It blocks only if much work is pending.
-  void catch_up();
-  /// The half that cannot, for work on memory that an exception would take away.
-  void finish();
-  /// Only blocks, and cannot be interrupted; errors stay for the next `wait` or `finish`.
-  void drain();
-  /// Keeps an error that cannot be thrown here for the next `wait`.
+  void wait_and_throw();
+  /// Blocks only if much work is pending, and can be interrupted.
+  void wait_for_backlog();
+  /// `wait_for_backlog`, then `wait_and_throw`.
+  void synchronize();
+  /// Keeps an error that cannot be thrown here for the next `wait_and_throw`.
   void postpone(const std::exception_ptr& error) noexcept;
 
   /// Later work here starts after the work now on `other`. The host does not wait.

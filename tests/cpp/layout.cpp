@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "core/selector.hpp"
-#include "usmarray/errors.hpp"
+#include "usmarray/core/errors.hpp"
 
 using namespace usmarray;
 using namespace usmarray::core;

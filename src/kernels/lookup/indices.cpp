@@ -1,6 +1,6 @@
 #include "kernels/lookup/indices.hpp"
 
-#include "runtime/transfer.hpp"
+#include "runtime/memory/transfer.hpp"
 
 namespace usmarray::kernels {
 namespace {

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "kernels/lookup/indices.hpp"
-#include "runtime/transfer.hpp"
+#include "runtime/memory/transfer.hpp"
 
 namespace usmarray::kernels {
 namespace {

@@ -1,0 +1,94 @@
+#include "engine/formula.hpp"
+
+#include <limits>
+
+#include "engine/copies.hpp"
+#include "engine/deferral.hpp"
+#include "engine/map.hpp"
+
+namespace usmarray::engine {
+namespace {
+
+const kernels::MapKernel& kernel_for(const Formula& formula, std::span<const Operand> operands) {
+  const auto wide = [&](int i) { return core::accumulator_dtype(*own_dtype(operands[i])); };
+  switch (formula.form) {
+    case Formula::Form::where: return kernels::where_kernel(formula.dtype);
+    case Formula::Form::clip: return kernels::clip_kernel(formula.dtype);
+    case Formula::Form::mixed_comparison: return kernels::function_kernel(formula.function, wide(0), wide(1));
+    default: return kernels::function_kernel(formula.function, formula.dtype, formula.dtype);
+  }
+}
+
+/// The same bytes as another dtype of the same size.
+Array reinterpret(const Array& x, DType dtype) {
+  return x.dtype() == dtype ? x : with_layout(x, layout(x), dtype);
+}
+
+void cast_into(const Operation& op, const Operand& value, const Array& out) {
+  const DType to = out.dtype();
+  const DType from = value.array() ? value.array()->dtype() : to;
+  if (core::same_bits(from, to)) {
+    const DType carrier = core::carrier_dtype(to);
+    const Operand bits = value.array() ? Operand{reinterpret(*value.array(), carrier)}
+                                       : core::decode(core::encode(op.name(), *value.scalar(), to), carrier);
+    map_into(op, kernels::copy_kernel(to), reinterpret(out, carrier), {&bits, 1}, carrier);
+  } else if (to == bool_) {
+    map_into(op, kernels::function_kernel(core::Function::not_equal, from, from), out,
+             std::array<Operand, 2>{value, 0}, from);
+  } else {
+    map_into(op, kernels::cast_kernel(from, to), out, {&value, 1}, from);
+  }
+}
+
+double divisor(const Aggregate& aggregate, int64_t length) {
+  if (!aggregate.correction) return 1;
+  const double corrected = static_cast<double>(length) - *aggregate.correction;
+  return corrected > 0 ? corrected : std::numeric_limits<double>::quiet_NaN();
+}
+
+}  // namespace
+
+Array evaluate(const Operation& op, Formula formula, std::span<const Operand> operands,
+               const Output& output) {
+  // A square is correctly rounded, and several times as fast.
+  if (formula.function == core::Function::pow && operands[1].scalar() &&
+      operands[1].scalar()->to_complex() == 2.0) {
+    formula.function = core::Function::square;
+    operands = operands.first(1);
+  }
+  Array out = map_result(op, operands, formula.result, output);
+  evaluate_into(op, formula, operands, out);
+  return output.out && output.out->dtype() != out.dtype() ? deliver(op, std::move(out), output.out) : out;
+}
+
+void evaluate_into(const Operation& op, const Formula& formula, std::span<const Operand> operands,
+                   const Array& out) {
+  if (deferral && deferral->defer(op, formula, operands, out)) return;
+  if (formula.form == Formula::Form::cast) return cast_into(op, operands[0], out);
+  map_into(op, kernel_for(formula, operands), out, operands, formula.dtype);
+}
+
+void evaluate_into(const Operation& op, const Aggregate& aggregate, const Array& x, const Array& out,
+                   int64_t length) {
+  if (deferral && deferral->defer(op, aggregate, std::array<Operand, 1>{x}, out)) return;
+  using namespace plan::reduction;
+  using kernels::Reducer;
+  const AxisList others = core::without(core::all_axes(x.ndim()), aggregate.axes);
+  const Layout lines = layout(x).select(others);
+  const Layout line = layout(x).select(aggregate.axes);
+  plan::Loop kept = plan::loop_over(lines.shape);
+  plan::follow(kept, input, lines, itemsize(x.dtype()));
+  plan::follow(kept, output, aggregate.keepdims ? layout(out).select(others) : layout(out),
+               itemsize(out.dtype()));
+  plan::Loop reduced = plan::loop_over(line.shape);
+  plan::follow(reduced, input, line, itemsize(x.dtype()));
+  if (aggregate.reducer == Reducer::argmin || aggregate.reducer == Reducer::argmax)
+    plan::follow(reduced, position, core::dense_layout(line.shape), 1);
+  run(op, {&out}, {&x}, [&](runtime::Queue& queue) {
+    kernels::reduce(
+        queue, {aggregate.reducer, aggregate.compute, view(x), view(out), plan::simplify(std::move(kept)),
+                plan::simplify(std::move(reduced)), divisor(aggregate, length)});
+  });
+}
+
+}  // namespace usmarray::engine

@@ -1,0 +1,31 @@
+// From nodes that fuse to the interpreter's bytecode.
+#pragma once
+
+#include "engine/fusion/frame.hpp"
+#include "kernels/interpreter.hpp"
+
+namespace usmarray::fusion {
+
+/// A scalar that becomes the constant of a step when the program runs.
+struct Binding {
+  ValueId scalar = none;
+  DType given = {};  ///< the dtype that it takes if it has none
+  DType read = {};   ///< as which the step reads it
+  int step = 0;
+};
+
+/// The bytecode's operands are the results, and then the inputs.
+struct Assembly {
+  kernels::Bytecode code;
+  std::vector<ValueId> inputs;
+  std::vector<Binding> bindings;
+
+  kernels::Bytecode bind(const Frame& frame) const;
+};
+
+/// A program that computes `nodes` and stores `results`, which are among them. Both are sorted. Empty if it
+/// would need too many slots.
+std::optional<Assembly> assemble(const Graph& graph, const std::vector<NodeId>& nodes,
+                                 const std::vector<NodeId>& results);
+
+}  // namespace usmarray::fusion

@@ -1,0 +1,20 @@
+// The way into the elementwise kernels.
+#pragma once
+
+#include "engine/run.hpp"
+#include "kernels/map.hpp"
+
+namespace usmarray::engine {
+
+/// Runs `kernel` into `out`, to whose shape the inputs broadcast. A scalar takes `dtype` unless it has
+/// its own. An input that overlaps `out` is read before anything is written.
+void map_into(const Operation& op, const kernels::MapKernel& kernel, const Array& out,
+              std::span<const Operand> inputs, DType dtype);
+
+/// The shape of an elementwise result of `shape` that is written to `out`: it broadcasts to it if it can.
+const Shape& shape_for(const Array& out, const Shape& shape);
+
+/// The array to compute an elementwise result of `dtype` in: `output.out` if it has that dtype, or a new one.
+Array map_result(const Operation& op, std::span<const Operand> inputs, DType dtype, const Output& output);
+
+}  // namespace usmarray::engine

@@ -1,0 +1,25 @@
+// Where an operation meets the queue.
+#pragma once
+
+#include "core/function_ref.hpp"
+#include "engine/operation.hpp"
+#include "plan/loop.hpp"
+
+namespace usmarray::engine {
+
+/// The dispatch point: everything that touches the elements of arrays is queued from inside `work`. Null
+/// entries are skipped. The work is taken to be a pass over the largest array, or over `elements` if that is
+/// more.
+void run(const Operation& op, std::span<const Array* const> written, std::span<const Array* const> read,
+         core::FunctionRef<void(runtime::Queue&)> work, int64_t elements = 0);
+
+inline void run(const Operation& op, std::initializer_list<const Array*> written,
+                std::initializer_list<const Array*> read, core::FunctionRef<void(runtime::Queue&)> work,
+                int64_t elements = 0) {
+  run(op, std::span{written}, std::span{read}, work, elements);
+}
+
+/// The queue of `device`, once it has all the work that this thread has asked for.
+runtime::Queue& current_queue(const Device& device);
+
+}  // namespace usmarray::engine

@@ -1,0 +1,42 @@
+#include "runtime/workarounds/cuda_adapter.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "core/error.hpp"
+
+namespace usmarray::runtime {
+namespace {
+
+constexpr const char* soname = "libur_adapter_cuda.so.0";
+
+std::string beside_this_library(const char* file) {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&load_cuda_adapter), &self);
+  const std::string path = self.dli_fname;
+  return path.substr(0, path.rfind('/') + 1) + file;
+}
+
+/// The SYCL runtime looks for adapters once, and a program may call it before it calls us.
+[[gnu::constructor]] void load_with_the_library() try { load_cuda_adapter(); } catch (const DeviceError&) {
+  return;  // listing the devices tries again, and reports it
+}
+
+}  // namespace
+
+void load_cuda_adapter() {
+  const char* setting = std::getenv("USMARRAY_CUDA_ADAPTER");
+  const std::string choice = setting ? setting : "";
+  if (choice == "system") return;
+  if (choice.empty()) {
+    // Without our adapter there are no NVIDIA devices, and the others still work.
+    dlopen(beside_this_library(soname).c_str(), RTLD_NOW | RTLD_LOCAL);
+  } else if (!dlopen(choice.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    core::fail<DeviceError>("USMARRAY_CUDA_ADAPTER", "{}; give the path of a {}, or \"system\", or unset it",
+                            dlerror(), soname);
+  }
+}
+
+}  // namespace usmarray::runtime

@@ -1,0 +1,77 @@
+#include "runtime/workarounds/driver_environment.hpp"
+
+#include <link.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace usmarray::runtime {
+namespace {
+
+constexpr const char* asked_at_each_launch = "OCLBACKEND_PLUGINS";
+constexpr Elf64_Addr page = 4 << 10;
+
+char* driver_getenv(const char* name) {
+  return std::string_view{name} == asked_at_each_launch ? nullptr : std::getenv(name);
+}
+
+using Getenv = decltype(&driver_getenv);
+
+struct LoadedLibrary {
+  Elf64_Addr base;
+  std::span<const Elf64_Phdr> segments;
+
+  /// Its first address and the one past its last; empty if there is no such segment.
+  std::pair<Elf64_Addr, Elf64_Addr> segment(Elf64_Word type) const {
+    const auto found = std::ranges::find(segments, type, &Elf64_Phdr::p_type);
+    if (found == segments.end()) return {};
+    return {base + found->p_vaddr, base + found->p_vaddr + found->p_memsz};
+  }
+
+  /// An entry of the dynamic section, or 0. The loader has added `base` to the addresses.
+  Elf64_Xword dynamic(Elf64_Sxword tag) const {
+    const auto* entry = reinterpret_cast<const Elf64_Dyn*>(segment(PT_DYNAMIC).first);
+    while (entry->d_tag != tag && entry->d_tag != DT_NULL) ++entry;
+    return entry->d_tag == tag ? entry->d_un.d_val : 0;
+  }
+
+  /// Where it keeps the address of a function that it imports, or 0.
+  Elf64_Addr slot_of(std::string_view function) const {
+    const auto* symbols = reinterpret_cast<const Elf64_Sym*>(dynamic(DT_SYMTAB));
+    const auto* names = reinterpret_cast<const char*>(dynamic(DT_STRTAB));
+    const std::span imports{reinterpret_cast<const Elf64_Rela*>(dynamic(DT_JMPREL)),
+                            dynamic(DT_PLTRELSZ) / sizeof(Elf64_Rela)};
+    for (const Elf64_Rela& entry : imports) {
+      if (names + symbols[ELF64_R_SYM(entry.r_info)].st_name == function) return base + entry.r_offset;
+    }
+    return 0;
+  }
+};
+
+void replace_getenv(const LoadedLibrary& library) {
+  const Elf64_Addr slot = library.slot_of("getenv");
+  auto* its_page = reinterpret_cast<void*>(slot & -page);
+  if (slot == 0 || mprotect(its_page, page, PROT_READ | PROT_WRITE) != 0) return;
+  std::atomic_ref{*reinterpret_cast<Getenv*>(slot)} = driver_getenv;  // another library's work may be running
+  const auto [first, end] = library.segment(PT_GNU_RELRO);
+  if (first <= slot && slot < (end & -page)) mprotect(its_page, page, PROT_READ);
+}
+
+}  // namespace
+
+void keep_cpu_driver_off_environment() {
+  if (std::getenv(asked_at_each_launch)) return;
+  const auto visit = [](dl_phdr_info* library, std::size_t, void*) {
+    if (std::string_view{library->dlpi_name}.find("libintelocl.so") != std::string_view::npos)
+      replace_getenv({library->dlpi_addr, {library->dlpi_phdr, library->dlpi_phnum}});
+    return 0;
+  };
+  dl_iterate_phdr(visit, nullptr);
+}
+
+}  // namespace usmarray::runtime
