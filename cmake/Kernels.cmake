@@ -30,7 +30,7 @@ endblock()
 function(compile_kernels target)
   usmarray_use_sycl(${target})
   target_compile_options(${target} PRIVATE -fno-sycl-rdc -fsycl-device-code-split=per_source -B${PROJECT_BINARY_DIR}/back_end
-      -Wno-sycl-aspect-mismatch) # runtime/launch.hpp names aspects only to split images
+      -Wno-sycl-aspect-mismatch) # kernel_images.hpp names aspects only to split images
   # -fno-sycl-rdc leaves it undefined, and <cmath> needs it.
   target_compile_definitions(${target} PRIVATE "SYCL_EXTERNAL=__attribute__((sycl_device))")
   set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER

@@ -12,6 +12,9 @@ namespace usmarray {
 /// The first position of the extreme value, or of a NaN, counted in C order over the reduced axes.
 Array argmin(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
 Array argmax(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+/// The same without the NaNs. They wait, and throw ValueError if a line has nothing else.
+Array nanargmin(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array nanargmax(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
 
 Array count_nonzero(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
 

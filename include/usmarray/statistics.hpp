@@ -26,6 +26,22 @@ Array cumulative_sum(const Array& x, std::optional<std::int64_t> axis = {}, std:
                      bool include_initial = false);
 Array cumulative_prod(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {},
                       bool include_initial = false);
+Array cumulative_logsumexp(const Array& x, std::optional<std::int64_t> axis = {},
+                           std::optional<DType> dtype = {}, bool include_initial = false);
+Array cumulative_min(const Array& x, std::optional<std::int64_t> axis = {});
+Array cumulative_max(const Array& x, std::optional<std::int64_t> axis = {});
+
+/// These pass over NaNs. A line of nothing else gives 0 or 1 for a sum or a product, and otherwise NaN.
+Array nansum(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array nanprod(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array nanmin(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array nanmax(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array nanmean(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
+Array nanvar(const Array& x, const Axes& axis = {}, double correction = 0, const ReduceOptions& options = {});
+Array nanstd(const Array& x, const Axes& axis = {}, double correction = 0, const ReduceOptions& options = {});
+/// Without an axis, `x` is flattened.
+Array nancumsum(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {});
+Array nancumprod(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {});
 
 /// For each integer from 0 on, how often it occurs in `x`, or the sum of its weights.
 Array bincount(const Array& x, const std::optional<Array>& weights = {}, std::int64_t minlength = 0);

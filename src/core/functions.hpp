@@ -16,11 +16,12 @@ enum class Function : std::uint8_t {
 #undef USMARRAY_ENUMERATOR
 };
 
-/// The table explains both.
+/// The table explains these three.
 enum class Rule : std::uint8_t {
   native,
   modular,
   exact,
+  alias,
   copy,
   to_int8,
   to_float,
@@ -28,13 +29,16 @@ enum class Rule : std::uint8_t {
   to_bool,
   refuse
 };
-enum class Result : std::uint8_t { same, real, boolean };
+enum class Result : std::uint8_t { same, real, boolean, with_int };
+enum class Fusion : std::uint8_t { cheap, costly, never };
 
 struct FunctionInfo {
   std::string_view name;
   int arity;
+  int results;
   std::array<Rule, 4> rules;
   Result result;
+  Fusion fusion;
 
   constexpr Rule rule(DType dtype) const { return rules[static_cast<int>(kind(dtype))]; }
 
@@ -47,21 +51,41 @@ struct FunctionInfo {
     return rule(dtype) == Rule::modular ? modular_dtype(dtype) : compute_dtype(dtype);
   }
 
-  constexpr DType result_dtype(DType dtype) const {
+  constexpr DType result_dtype(DType dtype, int which = 0) const {
+    if (result == Result::with_int && which == 1) return int32;
     return result == Result::boolean ? bool_ : result == Result::real ? real_dtype(dtype) : dtype;
   }
 
   /// A comparison is exact for all integers, whatever they would promote to.
-  constexpr bool is_comparison() const { return arity == 2 && result == Result::boolean && computes(int64); }
+  constexpr bool is_comparison() const {
+    return arity == 2 && result == Result::boolean && rule(int64) <= Rule::alias;
+  }
 };
 
 inline constexpr std::array functions{
-#define USMARRAY_INFO(name, arity, boolean, integer, real, complex, result, doc) \
-  FunctionInfo{#name, arity, {Rule::boolean, Rule::integer, Rule::real, Rule::complex}, Result::result},
+#define USMARRAY_INFO(name, in, out, boolean, integer, real, complex, result, fusion, doc)               \
+  FunctionInfo{                                                                                          \
+      #name,         in, out, {Rule::boolean, Rule::integer, Rule::real, Rule::complex}, Result::result, \
+      Fusion::fusion},
     USMARRAY_ELEMENTWISE(USMARRAY_INFO)
 #undef USMARRAY_INFO
 };
 
 constexpr const FunctionInfo& info(Function function) { return functions[static_cast<int>(function)]; }
+
+struct Alias {
+  Function function;
+  bool swaps_operands = false;
+};
+
+constexpr Alias alias_of(Function function) {
+  switch (function) {
+    case Function::greater: return {Function::less, true};
+    case Function::greater_equal: return {Function::less_equal, true};
+    case Function::fmax: return {Function::maximum};
+    case Function::fmin: return {Function::minimum};
+    default: return {function};
+  }
+}
 
 }  // namespace usmarray::core

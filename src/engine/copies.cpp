@@ -61,6 +61,11 @@ Array apart_from(const Operation& op, const Array& x, const Array& out) {
   return may_overlap(x, out) ? copy_as(op, x, x.dtype()) : x;
 }
 
+Operand bits_of(const Operation& op, const Operand& value, DType dtype, DType carrier) {
+  if (value.array()) return reinterpret(*value.array(), carrier);
+  return core::decode(core::encode(op.name(), *value.scalar(), dtype), carrier).typed(carrier);
+}
+
 Array to_array(const Operation& op, const Operand& operand, DType dtype) {
   return operand.array() ? cast(op, *operand.array(), dtype) : filled(op, {}, dtype, *operand.scalar());
 }

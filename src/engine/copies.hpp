@@ -25,6 +25,10 @@ Array readable_as(const Operation& op, const Array& x, DType dtype);
 /// `x`, or a copy that writing to `out` cannot change.
 Array apart_from(const Operation& op, const Array& x, const Array& out);
 
+/// The bytes that `value` has as a `dtype`, seen as a `carrier` of the same size. An array has those bytes
+/// already.
+Operand bits_of(const Operation& op, const Operand& value, DType dtype, DType carrier);
+
 /// An array of `dtype`; a scalar becomes a 0-dimensional one.
 Array to_array(const Operation& op, const Operand& operand, DType dtype);
 

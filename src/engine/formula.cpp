@@ -1,7 +1,5 @@
 #include "engine/formula.hpp"
 
-#include <limits>
-
 #include "engine/copies.hpp"
 #include "engine/deferral.hpp"
 #include "engine/map.hpp"
@@ -19,18 +17,12 @@ const kernels::MapKernel& kernel_for(const Formula& formula, std::span<const Ope
   }
 }
 
-/// The same bytes as another dtype of the same size.
-Array reinterpret(const Array& x, DType dtype) {
-  return x.dtype() == dtype ? x : with_layout(x, layout(x), dtype);
-}
-
 void cast_into(const Operation& op, const Operand& value, const Array& out) {
   const DType to = out.dtype();
   const DType from = value.array() ? value.array()->dtype() : to;
   if (core::same_bits(from, to)) {
     const DType carrier = core::carrier_dtype(to);
-    const Operand bits = value.array() ? Operand{reinterpret(*value.array(), carrier)}
-                                       : core::decode(core::encode(op.name(), *value.scalar(), to), carrier);
+    const Operand bits = bits_of(op, value, to, carrier);
     map_into(op, kernels::copy_kernel(to), reinterpret(out, carrier), {&bits, 1}, carrier);
   } else if (to == bool_) {
     map_into(op, kernels::function_kernel(core::Function::not_equal, from, from), out,
@@ -38,12 +30,6 @@ void cast_into(const Operation& op, const Operand& value, const Array& out) {
   } else {
     map_into(op, kernels::cast_kernel(from, to), out, {&value, 1}, from);
   }
-}
-
-double divisor(const Aggregate& aggregate, int64_t length) {
-  if (!aggregate.correction) return 1;
-  const double corrected = static_cast<double>(length) - *aggregate.correction;
-  return corrected > 0 ? corrected : std::numeric_limits<double>::quiet_NaN();
 }
 
 }  // namespace
@@ -57,7 +43,14 @@ Array evaluate(const Operation& op, Formula formula, std::span<const Operand> op
     operands = operands.first(1);
   }
   Array out = map_result(op, operands, formula.result, output);
-  evaluate_into(op, formula, operands, out);
+  if (formula.is_function() && core::info(formula.function).rule(formula.dtype) == core::Rule::alias) {
+    const core::Alias alias = core::alias_of(formula.function);
+    formula.function = alias.function;
+    evaluate_into(op, formula, std::array{operands[alias.swaps_operands], operands[!alias.swaps_operands]},
+                  out);
+  } else {
+    evaluate_into(op, formula, operands, out);
+  }
   return output.out && output.out->dtype() != out.dtype() ? deliver(op, std::move(out), output.out) : out;
 }
 
@@ -84,10 +77,11 @@ void evaluate_into(const Operation& op, const Aggregate& aggregate, const Array&
   plan::follow(reduced, input, line, itemsize(x.dtype()));
   if (aggregate.reducer == Reducer::argmin || aggregate.reducer == Reducer::argmax)
     plan::follow(reduced, position, core::dense_layout(line.shape), 1);
+  const double divisor = aggregate.reducer == Reducer::mean ? static_cast<double>(length) : 1;
   run(op, {&out}, {&x}, [&](runtime::Queue& queue) {
     kernels::reduce(
         queue, {aggregate.reducer, aggregate.compute, view(x), view(out), plan::simplify(std::move(kept)),
-                plan::simplify(std::move(reduced)), divisor(aggregate, length)});
+                plan::simplify(std::move(reduced)), aggregate.skips_nans, divisor, aggregate.correction});
   });
 }
 

@@ -3,7 +3,7 @@
 
 #include "core/functions.hpp"
 #include "engine/run.hpp"
-#include "kernels/reduce.hpp"
+#include "kernels/reduce/reduce.hpp"
 
 namespace usmarray::engine {
 
@@ -21,6 +21,7 @@ struct Formula {
   DType result;
   core::Function function{};
 
+  bool is_function() const { return form == Form::function || form == Form::mixed_comparison; }
   bool operator==(const Formula&) const = default;
 };
 
@@ -34,10 +35,11 @@ void evaluate_into(const Operation& op, const Formula& formula, std::span<const 
 struct Aggregate {
   kernels::Reducer reducer;
   DType compute;
-  DType result;                      ///< as the kernel writes it
-  std::optional<double> correction;  ///< if given, the result is divided by the line's length less this
-  AxisList axes;                     ///< sorted
+  DType result;   ///< as the kernel writes it
+  AxisList axes;  ///< sorted
   bool keepdims;
+  bool skips_nans;
+  double correction;  ///< of a variance
 
   bool operator==(const Aggregate&) const = default;
 };

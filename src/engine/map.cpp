@@ -7,40 +7,42 @@
 namespace usmarray::engine {
 namespace {
 
-/// `map_into` for inputs that the writes to `out` cannot disturb.
-void launch(const Operation& op, const kernels::MapKernel& kernel, const Array& out,
-            std::span<const Operand> inputs, DType dtype) {
-  plan::Loop loop = plan::loop_over(out.shape());
+/// `map_into` for inputs that the writes cannot disturb.
+void launch_map(const Operation& op, const kernels::MapKernel& kernel, std::span<const Array> outputs,
+                std::span<const Operand> inputs, DType dtype) {
+  plan::Loop loop = plan::loop_over(outputs[0].shape());
   kernels::MapOperands operands{};
-  std::array<const Array*, plan::max_operands> arrays{&out};
-  for (std::size_t i = 0; i <= inputs.size(); ++i) {
-    if (i > 0) arrays[i] = inputs[i - 1].array();
+  std::array<const Array*, plan::max_operands> arrays{};
+  for (std::size_t i = 0; i < outputs.size() + inputs.size(); ++i) {
+    arrays[i] = i < outputs.size() ? &outputs[i] : inputs[i - outputs.size()].array();
     if (arrays[i]) {
       operands[i].view = view(*arrays[i]);
       plan::follow(loop, static_cast<int>(i), layout(*arrays[i]), itemsize(operands[i].view.dtype));
     } else {
-      const Scalar& scalar = *inputs[i - 1].scalar();
+      const Scalar& scalar = *inputs[i - outputs.size()].scalar();
       const DType own = scalar.dtype().value_or(dtype);
       operands[i] = {{nullptr, own}, core::encode(op.name(), scalar, own)};
     }
   }
-  if (out.size() == 0) return;
-  run(op, {&out}, {arrays[1], arrays[2], arrays[3]},
+  if (outputs[0].size() == 0) return;
+  run(op, std::span{arrays}.first(outputs.size()), std::span{arrays}.subspan(outputs.size()),
       [&](runtime::Queue& queue) { kernels::map(queue, kernel, plan::simplify(std::move(loop)), operands); });
 }
 
 }  // namespace
 
-void map_into(const Operation& op, const kernels::MapKernel& kernel, const Array& out,
+void map_into(const Operation& op, const kernels::MapKernel& kernel, std::span<const Array> outputs,
               std::span<const Operand> inputs, DType dtype) {
   const auto is_disturbed = [&](const Operand& input) {
-    return input.array() && may_overlap(*input.array(), out) && !coincide(*input.array(), out);
+    return input.array() && std::ranges::any_of(outputs, [&](const Array& out) {
+             return may_overlap(*input.array(), out) && !coincide(*input.array(), out);
+           });
   };
-  if (std::ranges::none_of(inputs, is_disturbed)) return launch(op, kernel, out, inputs, dtype);
+  if (std::ranges::none_of(inputs, is_disturbed)) return launch_map(op, kernel, outputs, inputs, dtype);
   std::vector<Operand> apart;
   for (const Operand& input : inputs)
     apart.push_back(is_disturbed(input) ? copy_as(op, *input.array(), input.array()->dtype()) : input);
-  launch(op, kernel, out, apart, dtype);
+  launch_map(op, kernel, outputs, apart, dtype);
 }
 
 const Shape& shape_for(const Array& out, const Shape& shape) {

@@ -2,14 +2,19 @@
 #pragma once
 
 #include "engine/run.hpp"
-#include "kernels/map.hpp"
+#include "kernels/map/map.hpp"
 
 namespace usmarray::engine {
 
-/// Runs `kernel` into `out`, to whose shape the inputs broadcast. A scalar takes `dtype` unless it has
-/// its own. An input that overlaps `out` is read before anything is written.
-void map_into(const Operation& op, const kernels::MapKernel& kernel, const Array& out,
+/// Runs `kernel` into `outputs`, which have one shape, to which the inputs broadcast. A scalar takes `dtype`
+/// unless it has its own. An input that overlaps an output is read before anything is written.
+void map_into(const Operation& op, const kernels::MapKernel& kernel, std::span<const Array> outputs,
               std::span<const Operand> inputs, DType dtype);
+
+inline void map_into(const Operation& op, const kernels::MapKernel& kernel, const Array& out,
+                     std::span<const Operand> inputs, DType dtype) {
+  map_into(op, kernel, {&out, 1}, inputs, dtype);
+}
 
 /// The shape of an elementwise result of `shape` that is written to `out`: it broadcasts to it if it can.
 const Shape& shape_for(const Array& out, const Shape& shape);

@@ -45,6 +45,11 @@ bool coincide(const Array& a, const Array& b);
 /// The same memory through another layout, and as another dtype.
 Array with_layout(const Array& x, Layout layout, std::optional<DType> dtype = {});
 
+/// The same bytes as another dtype of the same size.
+inline Array reinterpret(const Array& x, DType dtype) {
+  return x.dtype() == dtype ? x : with_layout(x, layout(x), dtype);
+}
+
 /// `x` from `start` up to `stop` along one axis.
 Array slice(const Array& x, int axis, int64_t start, int64_t stop);
 

@@ -30,10 +30,10 @@ struct SumSegments : AnyKernel {
   T* sums;
   int64_t bins;
 
-  void operator()(const Group& group) const {
-    const int64_t bin = (group.id() * Group::size + group.rank()) / runtime::lanes;
+  void operator()(const WorkItem& item) const {
+    const int64_t bin = (item.group_id() * WorkItem::group_size + item.local_id()) / runtime::lanes;
     if (bin >= bins) return;
-    const int lane = group.rank() % runtime::lanes;
+    const int lane = item.local_id() % runtime::lanes;
     T total = 0;
     T excess = 0;
     for (int64_t i = bounds[bin] + lane; i < bounds[bin + 1]; i += runtime::lanes) {
@@ -42,7 +42,7 @@ struct SumSegments : AnyKernel {
       excess = sycl::isfinite(next) ? (next - total) - term : 0;
       total = next;
     }
-    total = sycl::reduce_over_group(group.sub_group(), total, sycl::plus<>{});
+    total = sycl::reduce_over_group(item.sub_group(), total, sycl::plus<>{});
     if (lane == 0) sums[bin] = total;
   }
 };

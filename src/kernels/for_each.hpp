@@ -12,11 +12,11 @@ struct ForEach : AnyKernel {
   Body body;
   int64_t count;
 
-  void operator()(const Group& group) const {
-    const int64_t begin = group.id() * per_group;
+  void operator()(const WorkItem& item) const {
+    const int64_t begin = item.group_id() * per_group;
     const int64_t end = std::min(begin + per_group, count);
 #pragma nounroll
-    for (int64_t i = begin + group.lane(); i < end; i += Group::size) body(i);
+    for (int64_t i = begin + item.lane(); i < end; i += WorkItem::group_size) body(i);
   }
 };
 

@@ -12,8 +12,8 @@ struct WriteAxes : AnyKernel {
   int count;
   Indexer::Axis* table;
 
-  void operator()(const Group& group) const {
-    if (group.rank() < count) table[group.rank()] = axes[group.rank()];
+  void operator()(const WorkItem& item) const {
+    if (item.local_id() < count) table[item.local_id()] = axes[item.local_id()];
   }
 };
 

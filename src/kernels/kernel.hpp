@@ -11,7 +11,7 @@
 #include "kernels/view.hpp"
 #include "plan/arithmetic.hpp"
 #include "plan/tuning.hpp"
-#include "runtime/launch.hpp"
+#include "runtime/launch/launch.hpp"
 
 /// An array that is indexed at run time leaves a GPU's registers, so helpers that take one must be inlined.
 #define USMARRAY_INLINE __attribute__((always_inline))
@@ -30,14 +30,16 @@ using plan::ceil_div;
 using runtime::AnyKernel;
 using runtime::CpuKernel;
 using runtime::GpuKernel;
-using runtime::Group;
 using runtime::launch;
 using runtime::ScalarCpuKernel;
+using runtime::WorkItem;
 using std::int64_t;
 namespace cpu = plan::cpu;
 namespace gpu = plan::gpu;
 
-inline bool on_cpu(const runtime::Queue& queue) { return queue.hardware().schedule == plan::Schedule::cpu; }
+inline bool on_cpu(const runtime::Queue& queue) {
+  return queue.hardware().architecture == plan::Architecture::cpu;
+}
 
 /// The `image` of a kernel that computes in T. Kernels of one type share most of their out-of-line code.
 template <core::Number T>
@@ -139,6 +141,18 @@ void dispatch(DType dtype, F f) {
 template <class F>
 void dispatch_by_size(DType dtype, F f) {
   dispatch<uint8, uint16, uint32, uint64, complex128>(core::carrier_dtype(dtype), f);
+}
+
+/// `dispatch` to the type in which a floating `dtype` is computed.
+template <class F>
+void dispatch_floating(DType dtype, F f) {
+  dispatch<float32, float64, complex64, complex128>(core::compute_dtype(dtype), f);
+}
+
+/// The same for a signed integer dtype too.
+template <class F>
+void dispatch_signed(DType dtype, F f) {
+  kind(dtype) == Kind::integer ? dispatch<int8, int16, int32, int64>(dtype, f) : dispatch_floating(dtype, f);
 }
 
 /// `dispatch` to the type in which sums and products of `dtype` are computed.

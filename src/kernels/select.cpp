@@ -1,7 +1,7 @@
 #include "kernels/select.hpp"
 
 #include "kernels/kernel.hpp"
-#include "kernels/scan.hpp"
+#include "kernels/scan/scan.hpp"
 #include "runtime/memory/transfer.hpp"
 
 namespace usmarray::kernels {
@@ -31,9 +31,9 @@ struct GpuSelect : GpuKernel {
 
   SelectJob<T> job;
 
-  void operator()(const Group& group) const {
-    const int lane = group.rank() % gpu::lanes;
-    const int64_t chunk = (group.id() * gpu::group_size + group.rank()) / gpu::lanes;
+  void operator()(const WorkItem& item) const {
+    const int lane = item.local_id() % gpu::lanes;
+    const int64_t chunk = (item.group_id() * gpu::group_size + item.local_id()) / gpu::lanes;
     const int64_t end = std::min((chunk + 1) * job.chunk_length, job.size);
     int64_t first = chunk * job.chunk_length;
     int64_t next = chunk > 0 && first < end ? job.ends[chunk - 1] : 0;
@@ -47,7 +47,7 @@ struct GpuSelect : GpuKernel {
         }
       });
       unroll<gpu::scan_batch>([&](auto k) USMARRAY_INLINE {
-        const std::uint32_t votes = group.ballot(chosen[k] != 0);
+        const std::uint32_t votes = item.ballot(chosen[k] != 0);
         if (chosen[k] != 0) job.output[next + sycl::popcount(votes & ((1U << lane) - 1))] = elements[k];
         next += sycl::popcount(votes);
       });
@@ -59,8 +59,8 @@ template <class T>
 struct CpuSelect : ScalarCpuKernel {
   SelectJob<T> job;
 
-  void operator()(const Group& group) const {
-    const int64_t chunk = group.id();
+  void operator()(const WorkItem& item) const {
+    const int64_t chunk = item.group_id();
     const int64_t end = job.ends[chunk];
     // Without a branch on the mask: an element that is not chosen is overwritten by the next.
     for (int64_t index = chunk * job.chunk_length, next = chunk > 0 ? job.ends[chunk - 1] : 0; next < end;

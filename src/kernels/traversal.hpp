@@ -22,11 +22,11 @@ struct Rows {
   plan::RowGrid grid;
   Indexer indexer;
 
-  USMARRAY_INLINE Batch batch(const Group& group) const {
-    const auto [band, column] = divide(group.id(), grid.groups_per_row);
+  USMARRAY_INLINE Batch batch(const WorkItem& item) const {
+    const auto [band, column] = divide(item.group_id(), grid.groups_per_row);
     const int lanes = 1 << grid.lane_bits;
-    const int64_t x = column * (lanes * gpu::batch) + (group.rank() & (lanes - 1));
-    const int64_t row = band * (gpu::group_size >> grid.lane_bits) + (group.rank() >> grid.lane_bits);
+    const int64_t x = column * (lanes * gpu::batch) + (item.local_id() & (lanes - 1));
+    const int64_t row = band * (gpu::group_size >> grid.lane_bits) + (item.local_id() >> grid.lane_bits);
     if (x >= grid.x.extent || row >= grid.rows) return {};
 
     const int64_t left = (grid.x.extent - x + lanes - 1) >> grid.lane_bits;
@@ -50,8 +50,8 @@ struct Tiles {
   plan::TileGrid grid;
   Indexer indexer;
 
-  int64_t begin(const Group& group) const { return group.id() * grid.tiles_per_group; }
-  int64_t end(const Group& group) const { return std::min(grid.tiles, begin(group) + grid.tiles_per_group); }
+  int64_t begin(const WorkItem& item) const { return item.group_id() * grid.tiles_per_group; }
+  int64_t end(const WorkItem& item) const { return std::min(grid.tiles, begin(item) + grid.tiles_per_group); }
 
   Tile operator[](int64_t tile) const {
     const int64_t x = tile % grid.columns * grid.width;

@@ -63,13 +63,13 @@ void synchronize(const std::optional<Device>& device) {
 }
 
 MemoryStats memory_stats(const std::optional<Device>& device) {
-  const runtime::Ledger& ledger = *(device ? hardware(*device) : runtime::default_hardware()).ledger;
-  return {ledger.in_use, ledger.cached, ledger.peak, ledger.driver_allocations};
+  const runtime::Ledger& counters = *(device ? hardware(*device) : runtime::default_hardware()).counters;
+  return {counters.in_use, counters.cached, counters.peak, counters.driver_allocations};
 }
 
 void release_memory(const std::optional<Device>& device) {
   for (const auto& queue : runtime::live_queues(device ? &hardware(*device) : nullptr)) {
-    if (queue->hardware().ledger->cached > 0) queue->wait_for_backlog();
+    if (queue->hardware().counters->cached > 0) queue->wait_for_backlog();
     queue->trim();
   }
 }

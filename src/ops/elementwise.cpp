@@ -60,18 +60,22 @@ DType apply_rule(const Operation& op, Rule rule, std::span<const Operand> operan
   }
 }
 
-/// Every function of the table passes through here.
-Array apply(Function function, std::span<Operand> operands, const Output& output) {
-  const core::FunctionInfo& info = core::info(function);
-  const Operation op{info.name, operands, output.out};
+/// The dtype that a function computes in. Operands that its kernel cannot read are replaced with casts.
+DType promote_for(const Operation& op, const core::FunctionInfo& info, std::span<Operand> operands) {
   const DType promoted = op.promote(operands);
   const DType dtype = apply_rule(op, info.rule(promoted), operands, promoted);
-
   for (Operand& operand : operands) {
     const Array* x = operand.array();
     if (x && !core::casts_on_load(x->dtype(), info.kernel_dtype(dtype))) operand = cast(op, *x, dtype);
   }
+  return dtype;
+}
 
+/// Every function of the table passes through this or the next.
+Array apply(Function function, std::span<Operand> operands, const Output& output) {
+  const core::FunctionInfo& info = core::info(function);
+  const Operation op{info.name, operands, output.out};
+  const DType dtype = promote_for(op, info, operands);
   if (info.is_comparison()) return compare(op, function, operands, dtype, output);
   if (info.rule(dtype) == Rule::copy) {
     const Array& x = *operands[0].array();
@@ -86,6 +90,26 @@ Array apply(Function function, std::span<Operand> operands, const Output& output
     }
   }
   return evaluate(op, {Form::function, dtype, info.result_dtype(dtype), function}, operands, output);
+}
+
+std::pair<Array, Array> apply(Function function, std::span<Operand> operands,
+                              const std::array<Output, 2>& outputs) {
+  const core::FunctionInfo& info = core::info(function);
+  const Operation op{info.name, operands, outputs[0].out, outputs[1].out};
+  const DType dtype = promote_for(op, info, operands);
+  // Both are computed at the operands' shape, and then broadcast to an `out` that is larger.
+  const auto result = [&](int which) {
+    Output output = outputs[which];
+    const DType own = info.result_dtype(dtype, which);
+    if (const Shape shape = op.broadcast(operands); output.out && output.out->shape() != shape) {
+      op.check_output(*output.out, shape_for(*output.out, shape), own);
+      output.out.reset();
+    }
+    return map_result(op, operands, own, output);
+  };
+  const std::array results{result(0), result(1)};
+  map_into(op, kernels::function_kernel(function, dtype, dtype), results, operands, dtype);
+  return {deliver(op, results[0], outputs[0].out), deliver(op, results[1], outputs[1].out)};
 }
 
 /// The least and the greatest value of an integer dtype.
@@ -118,10 +142,11 @@ Array part(const Array& x, int index) {
 
 #define USMARRAY_OPERANDS_1 x
 #define USMARRAY_OPERANDS_2 x1, x2
-#define USMARRAY_DEFINE(name, arity, ...)                           \
-  Array name(USMARRAY_PARAMETERS_##arity, const Output& output) {   \
-    std::array<Operand, arity> operands{USMARRAY_OPERANDS_##arity}; \
-    return apply(Function::name, operands, output);                 \
+#define USMARRAY_OPERANDS_3 x1, x2, x3
+#define USMARRAY_DEFINE(name, in, out, ...)                                                   \
+  USMARRAY_RESULT_##out name(USMARRAY_PARAMETERS_##in, const USMARRAY_OUTPUT_##out& output) { \
+    std::array<Operand, in> operands{USMARRAY_OPERANDS_##in};                                 \
+    return apply(Function::name, operands, output);                                           \
   }
 USMARRAY_ELEMENTWISE(USMARRAY_DEFINE)
 

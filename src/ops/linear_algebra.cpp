@@ -4,7 +4,7 @@
 
 #include "engine/copies.hpp"
 #include "engine/map.hpp"
-#include "kernels/matmul.hpp"
+#include "kernels/matmul/matmul.hpp"
 #include "plan/tuning.hpp"
 #include "usmarray/usmarray.hpp"
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "engine/copies.hpp"
-#include "kernels/lookup.hpp"
+#include "kernels/lookup/lookup.hpp"
 #include "kernels/select.hpp"
 #include "plan/arithmetic.hpp"
 #include "usmarray/core/operators.hpp"
@@ -67,14 +67,14 @@ void check(const Operation& op, const Lookup& lookup) {
 /// view.
 Array merge_axes(const Array& x, const Shape& shape, const AxisList& merged) {
   AxisList order = merged;
-  Layout spread = *layout(x).broadcast(shape);
+  Layout expanded = *layout(x).broadcast(shape);
   Shape result{-1};
-  for (const int axis : core::without(core::all_axes(spread.ndim()), merged)) {
-    if (spread.strides[axis] == 0) spread.shape[axis] = 1;
+  for (const int axis : core::without(core::all_axes(expanded.ndim()), merged)) {
+    if (expanded.strides[axis] == 0) expanded.shape[axis] = 1;
     order.push_back(axis);
-    result.push_back(spread.shape[axis]);
+    result.push_back(expanded.shape[axis]);
   }
-  return reshape(with_layout(x, spread.select(order)), result);
+  return reshape(with_layout(x, expanded.select(order)), result);
 }
 
 /// The axes along which different values can meet at one element.
@@ -93,13 +93,13 @@ AxisList competing_axes(const Lookup& lookup, const Array& values) {
 
 Lookup look_along(const Array& x, int axis, const Array& indices, int place, IndexMode mode) {
   Layout origins = layout(x).select(core::without(core::all_axes(x.ndim()), {axis}));
-  Layout spread = layout(indices);
-  for (int i = place; i < origins.ndim(); ++i) spread.insert_axis(spread.ndim());
+  Layout expanded = layout(indices);
+  for (int i = place; i < origins.ndim(); ++i) expanded.insert_axis(expanded.ndim());
   for (int i = 0; i < indices.ndim(); ++i) origins.insert_axis(place + i, indices.shape()[i]);
   return {x,
           origins.shape,
           origins,
-          with_layout(indices, std::move(spread)),
+          with_layout(indices, std::move(expanded)),
           x.shape()[axis],
           x.strides()[axis],
           axis,

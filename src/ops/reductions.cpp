@@ -4,13 +4,14 @@
 
 #include "engine/copies.hpp"
 #include "engine/formula.hpp"
+#include "ops/reductions.hpp"
 #include "usmarray/searching.hpp"
 #include "usmarray/statistics.hpp"
 #include "usmarray/utility.hpp"
 
 namespace usmarray {
 
-using namespace engine;
+using namespace ops;
 using kernels::Reducer;
 
 namespace {
@@ -23,14 +24,15 @@ struct Request {
   DType compute;
   DType result;
   std::optional<Scalar> if_empty;  ///< the result for a line of no elements, if there is one
-  std::optional<double> correction{};
+  double correction = 0;
 };
 
 /// The part that all reductions share: which axes go, and where the result is put.
 class Reduction : public Operation {
  public:
-  Reduction(std::string_view name, const Array& x, const Axes& axis, const ReduceOptions& options)
-      : Operation{name, x, options.out}, options_{options}, reduced_{axes(axis, x.ndim())} {
+  Reduction(std::string_view name, const Array& x, const Axes& axis, const ReduceOptions& options,
+            Nans nans = Nans::keep)
+      : Operation{name, x, options.out}, options_{options}, nans_{nans}, reduced_{axes(axis, x.ndim())} {
     std::ranges::sort(reduced_);
     kept_ = core::without(core::all_axes(x.ndim()), reduced_);
     length_ = layout(x).select(reduced_).size();
@@ -56,10 +58,11 @@ class Reduction : public Operation {
         final && can_write_directly(x, request.result) ? *options_.out : allocate_result(x, request.result);
     if (length_ == 0) assign(*this, out, *request.if_empty);
     if (x.size() > 0) {
-      evaluate_into(
-          *this,
-          {request.reducer, request.compute, request.result, request.correction, reduced_, options_.keepdims},
-          x, out, length_);
+      const bool skips_nans = nans_ == Nans::skip && kind(x.dtype()) >= Kind::real;
+      evaluate_into(*this,
+                    {request.reducer, request.compute, request.result, reduced_, options_.keepdims,
+                     skips_nans, request.correction},
+                    x, out, length_);
     }
     return out;
   }
@@ -86,28 +89,51 @@ class Reduction : public Operation {
   }
 
   const ReduceOptions& options_;
+  Nans nans_;
   AxisList reduced_;
   AxisList kept_;
   int64_t length_;
   Shape shape_;
 };
 
-/// `dtype` if it is floating, else the device's default.
-DType floating(const Operation& op, DType dtype) {
-  return kind(dtype) >= Kind::real ? dtype : op.default_dtype(Kind::real);
-}
-
-Array accumulate(std::string_view name, Reducer reducer, const Array& x, const Axes& axis,
+Array accumulate(std::string_view name, Reducer reducer, Nans nans, Array x, const Axes& axis,
                  const ReduceOptions& options) {
-  const Reduction op{name, x, axis, options};
+  const Reduction op{name, x, axis, options, nans};
   const DType dtype = op.dtype_or(core::accumulator_dtype(x.dtype()));
-  return op.finish(readable_as(op, x, dtype),
-                   {reducer, core::accumulator_dtype(dtype), dtype, reducer == Reducer::sum ? 0 : 1});
+  const int identity = reducer == Reducer::sum ? 0 : 1;
+  if (nans == Nans::skip) x = fill_nans_before_cast(x, dtype, identity);
+  return op.finish(readable_as(op, x, dtype), {reducer, core::accumulator_dtype(dtype), dtype, identity});
 }
 
-Array spread(std::string_view name, Reducer reducer, const Array& x, const Axes& axis, double correction,
-             const ReduceOptions& options) {
-  const Reduction op{name, x, axis, options};
+Array extreme(std::string_view name, Reducer reducer, Nans nans, const Array& x, const Axes& axis,
+              const ReduceOptions& options) {
+  return Reduction{name, x, axis, options, nans}.finish(x, {reducer, x.dtype(), x.dtype(), {}});
+}
+
+Array position(std::string_view name, Reducer reducer, Nans nans, const Array& x, const Axes& axis,
+               const ReduceOptions& options) {
+  const Reduction op{name, x, axis, options, nans};
+  const Request request{reducer, x.dtype(), int64, {}};
+  if (nans == Nans::keep || kind(x.dtype()) < Kind::real) return op.finish(x, request);
+  const Array positions = op.compute(x, request);
+  if (positions.size() > 0 && min(positions).item<int64_t>() < 0)
+    fail<ValueError>(op, "a line holds only NaNs, so it has no such position; fill or drop it first");
+  return op.finish(positions, int64);
+}
+
+Array average(std::string_view name, Nans nans, const Array& x, const Axes& axis,
+              const ReduceOptions& options) {
+  const Reduction op{name, x, axis, options, nans};
+  const DType dtype = op.dtype_or(floating(op, x.dtype()));
+  if (kind(dtype) < Kind::real) fail<TypeError>(op, "cannot compute in {}; use a floating dtype", dtype);
+  const Scalar none =
+      kind(dtype) == Kind::complex ? Scalar{std::complex{not_a_number, not_a_number}} : not_a_number;
+  return op.finish(readable_as(op, x, dtype), {Reducer::mean, dtype, dtype, none});
+}
+
+Array dispersion(std::string_view name, Reducer reducer, Nans nans, const Array& x, const Axes& axis,
+                 double correction, const ReduceOptions& options) {
+  const Reduction op{name, x, axis, options, nans};
   const DType natural = floating(op, x.dtype());
   const DType dtype = op.dtype_or(real_dtype(natural));
   const DType compute =
@@ -120,36 +146,59 @@ Array spread(std::string_view name, Reducer reducer, const Array& x, const Axes&
 }  // namespace
 
 Array sum(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return accumulate("sum", Reducer::sum, x, axis, options);
+  return accumulate("sum", Reducer::sum, Nans::keep, x, axis, options);
+}
+
+Array nansum(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return accumulate("nansum", Reducer::sum, Nans::skip, x, axis, options);
 }
 
 Array prod(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return accumulate("prod", Reducer::prod, x, axis, options);
+  return accumulate("prod", Reducer::prod, Nans::keep, x, axis, options);
+}
+
+Array nanprod(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return accumulate("nanprod", Reducer::prod, Nans::skip, x, axis, options);
 }
 
 Array min(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return Reduction{"min", x, axis, options}.finish(x, {Reducer::min, x.dtype(), x.dtype(), {}});
+  return extreme("min", Reducer::min, Nans::keep, x, axis, options);
+}
+
+Array nanmin(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return extreme("nanmin", Reducer::min, Nans::skip, x, axis, options);
 }
 
 Array max(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return Reduction{"max", x, axis, options}.finish(x, {Reducer::max, x.dtype(), x.dtype(), {}});
+  return extreme("max", Reducer::max, Nans::keep, x, axis, options);
+}
+
+Array nanmax(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return extreme("nanmax", Reducer::max, Nans::skip, x, axis, options);
 }
 
 Array argmin(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return Reduction{"argmin", x, axis, options}.finish(x, {Reducer::argmin, x.dtype(), int64, {}});
+  return position("argmin", Reducer::argmin, Nans::keep, x, axis, options);
+}
+
+Array nanargmin(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return position("nanargmin", Reducer::argmin, Nans::skip, x, axis, options);
 }
 
 Array argmax(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return Reduction{"argmax", x, axis, options}.finish(x, {Reducer::argmax, x.dtype(), int64, {}});
+  return position("argmax", Reducer::argmax, Nans::keep, x, axis, options);
+}
+
+Array nanargmax(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return position("nanargmax", Reducer::argmax, Nans::skip, x, axis, options);
 }
 
 Array mean(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  const Reduction op{"mean", x, axis, options};
-  const DType dtype = op.dtype_or(floating(op, x.dtype()));
-  if (kind(dtype) < Kind::real) fail<TypeError>(op, "cannot compute in {}; use a floating dtype", dtype);
-  const Scalar none =
-      kind(dtype) == Kind::complex ? Scalar{std::complex{not_a_number, not_a_number}} : not_a_number;
-  return op.finish(readable_as(op, x, dtype), {Reducer::sum, dtype, dtype, none, 0});
+  return average("mean", Nans::keep, x, axis, options);
+}
+
+Array nanmean(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return average("nanmean", Nans::skip, x, axis, options);
 }
 
 Array logsumexp(const Array& x, const Axes& axis, const ReduceOptions& options) {
@@ -162,11 +211,19 @@ Array logsumexp(const Array& x, const Axes& axis, const ReduceOptions& options) 
 }
 
 Array var(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
-  return spread("var", Reducer::variance, x, axis, correction, options);
+  return dispersion("var", Reducer::variance, Nans::keep, x, axis, correction, options);
+}
+
+Array nanvar(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
+  return dispersion("nanvar", Reducer::variance, Nans::skip, x, axis, correction, options);
 }
 
 Array std(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
-  return spread("std", Reducer::deviation, x, axis, correction, options);
+  return dispersion("std", Reducer::deviation, Nans::keep, x, axis, correction, options);
+}
+
+Array nanstd(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
+  return dispersion("nanstd", Reducer::deviation, Nans::skip, x, axis, correction, options);
 }
 
 Array count_nonzero(const Array& x, const Axes& axis, const ReduceOptions& options) {

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "engine/copies.hpp"
-#include "kernels/sort.hpp"
+#include "kernels/sort/sort.hpp"
 #include "ops/lookup.hpp"
 #include "usmarray/core/operators.hpp"
 

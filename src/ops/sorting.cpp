@@ -1,7 +1,7 @@
 #include "ops/sorting.hpp"
 
 #include "engine/copies.hpp"
-#include "kernels/sort.hpp"
+#include "kernels/sort/sort.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {

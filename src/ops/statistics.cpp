@@ -5,41 +5,13 @@
 
 #include "engine/copies.hpp"
 #include "kernels/bins.hpp"
-#include "kernels/scan.hpp"
 #include "usmarray/usmarray.hpp"
 
 namespace usmarray {
 
 using namespace engine;
-using kernels::Reducer;
 
 namespace {
-
-Array cumulate(std::string_view name, Reducer reducer, const Array& given, std::optional<int64_t> axis,
-               std::optional<DType> requested, bool include_initial) {
-  const Operation op{name, given};
-  if (!axis && given.ndim() > 1)
-    fail<ValueError>(op, "shape {} has several axes; say which with axis=", core::tuple(given.shape()));
-  const DType dtype = requested.value_or(core::accumulator_dtype(given.dtype()));
-  const Array x = readable_as(op, given.ndim() == 0 ? insert_axis(given, 0) : given, dtype);
-  const int along = op.axis(axis.value_or(0), x.ndim());
-
-  Shape shape = x.shape();
-  shape[along] += include_initial;
-  const Array out = op.allocate(shape, dtype, core::memory_order(Order::K, x.ndim(), std::array{&layout(x)}));
-  if (include_initial) assign(op, slice(out, along, 0, 1), reducer == Reducer::sum ? 0 : 1);
-  if (x.size() > 0) {
-    const Array running = slice(out, along, include_initial, shape[along]);
-    plan::Loop lines = plan::loop_over(x.shape());
-    plan::follow(lines, plan::reduction::input, layout(x), itemsize(x.dtype()));
-    plan::follow(lines, plan::reduction::output, layout(running), itemsize(out.dtype()));
-    const plan::Axis line = plan::take_axis(lines, x.ndim() - 1 - along);
-    run(op, {&out}, {&x}, [&](runtime::Queue& queue) {
-      kernels::scan(queue, {reducer, view(x), view(running), plan::simplify(std::move(lines)), line});
-    });
-  }
-  return out;
-}
 
 Array count_bins(const Operation& op, const Array& x, int64_t bins) {
   constexpr int64_t counters = 1 << 16;
@@ -66,16 +38,6 @@ Array weigh_bins(const Operation& op, const Array& x, const Array& weights, int6
 }
 
 }  // namespace
-
-Array cumulative_sum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
-                     bool include_initial) {
-  return cumulate("cumulative_sum", Reducer::sum, x, axis, dtype, include_initial);
-}
-
-Array cumulative_prod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
-                      bool include_initial) {
-  return cumulate("cumulative_prod", Reducer::prod, x, axis, dtype, include_initial);
-}
 
 Array median(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Operation op{"median", x, options.out};

@@ -53,9 +53,9 @@ class Subscript {
   std::optional<Array> lone_mask() const {
     if (arrays_.size() != 1 || arrays_[0].indices.dtype() != bool_) return std::nullopt;
     const auto& [mask, axis, named_axis] = arrays_[0];
-    Layout spread = layout(mask);
-    while (axis + spread.ndim() < layout_.ndim()) spread.insert_axis(spread.ndim());
-    return with_layout(mask, std::move(spread));
+    Layout expanded = layout(mask);
+    while (axis + expanded.ndim() < layout_.ndim()) expanded.insert_axis(expanded.ndim());
+    return with_layout(mask, std::move(expanded));
   }
 
   Lookup lookup() const {
@@ -205,12 +205,9 @@ void Array::set(const std::vector<Index>& subscript, const Operand& value) const
   if (const auto mask = parsed.lone_mask(); mask && (value.scalar() || value.array()->ndim() == 0)) {
     // Bool and the half types go as integers, which keeps every bit of the other elements.
     const DType carrier = itemsize(dtype()) < 4 ? core::carrier_dtype(dtype()) : dtype();
-    const auto bits = [&](const Array& x) { return with_layout(x, layout(x), carrier); };
-    const Operand chosen =
-        value.array()
-            ? Operand{bits(cast(op, *value.array(), dtype()))}
-            : core::decode(core::encode(op.name(), *value.scalar(), dtype()), carrier).typed(carrier);
-    where(*mask, chosen, bits(view), {.out = bits(view)});
+    const Operand chosen = value.array() ? cast(op, *value.array(), dtype()) : value;
+    const Array bits = reinterpret(view, carrier);
+    where(*mask, bits_of(op, chosen, dtype(), carrier), bits, {.out = bits});
   } else {
     scatter(op, parsed.lookup(), value);
   }

@@ -72,7 +72,7 @@ Axis pieces(const Axis& axis, std::int64_t length) {
   return result;
 }
 
-std::optional<std::size_t> rival_axis(const Loop& loop) {
+std::optional<std::size_t> transposed_axis(const Loop& loop) {
   for (int operand = 0; operand < max_operands; ++operand) {
     std::size_t fastest = 0;
     for (std::size_t i = 1; i < loop.size(); ++i) {

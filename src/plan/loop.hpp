@@ -45,7 +45,7 @@ std::size_t longest_axis(const Loop& loop);
 /// `axis` cut into pieces of `length` elements: an axis over the pieces.
 Axis pieces(const Axis& axis, std::int64_t length);
 
-/// An axis along which some operand moves faster than along the first.
-std::optional<std::size_t> rival_axis(const Loop& loop);
+/// An axis along which some operand has a smaller stride than along the first, as in a transposition.
+std::optional<std::size_t> transposed_axis(const Loop& loop);
 
 }  // namespace usmarray::plan

@@ -91,16 +91,17 @@ NestGrid plan_gpu_nest(Nest& nest, int batch) {
 std::vector<Fold> plan_folds(int64_t extent, int64_t inner, int64_t elements, int compute_units) {
   if (extent <= short_line) return {{1, extent, 1}};
   const int64_t affordable =
-      std::clamp<int64_t>(elements / compute_units / totals_per_unit, min_turns, max_turns);
-  const auto turns = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(affordable)));
+      std::clamp<int64_t>(elements / compute_units / totals_per_unit, min_iterations, max_iterations);
+  const auto iterations = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(affordable)));
   const int64_t narrowest = ceil_div(min_fold_width, inner);
   std::vector<Fold> folds;
   while (extent > 0) {
     Fold fold{};
-    fold.turns = std::clamp<int64_t>(extent / narrowest, 1, turns);
-    fold.width = fold.turns == 1 ? extent : std::min(extent / fold.turns, ceil_div(fold_width, inner));
-    fold.blocks = extent / (fold.turns * fold.width);
-    extent -= fold.blocks * fold.turns * fold.width;
+    fold.iterations = std::clamp<int64_t>(extent / narrowest, 1, iterations);
+    fold.width =
+        fold.iterations == 1 ? extent : std::min(extent / fold.iterations, ceil_div(fold_width, inner));
+    fold.blocks = extent / (fold.iterations * fold.width);
+    extent -= fold.blocks * fold.iterations * fold.width;
     folds.push_back(fold);
   }
   return folds;

@@ -35,10 +35,11 @@ struct NestGrid {
 NestGrid plan_cpu_nest(Nest& nest, int capacity);
 NestGrid plan_gpu_nest(Nest& nest, int batch);
 
-/// A stretch of a reduced axis, seen as (blocks, turns, width). Folding its turns leaves (blocks, width).
+/// A stretch of a reduced axis, seen as (blocks, iterations, width). Folding its iterations leaves (blocks,
+/// width).
 struct Fold {
   std::int64_t blocks;
-  std::int64_t turns;
+  std::int64_t iterations;
   std::int64_t width;
 };
 

@@ -8,8 +8,9 @@ namespace usmarray::plan {
 
 RowPlan plan_rows(Loop loop) {
   int widest = gpu::group_size;
-  if (const auto rival = rival_axis(loop); rival && loop[*rival].extent >= gpu::tile_lanes) {
-    std::rotate(loop.begin() + 1, loop.begin() + *rival, loop.begin() + *rival + 1);
+  if (const auto transposed = transposed_axis(loop);
+      transposed && loop[*transposed].extent >= gpu::tile_lanes) {
+    std::rotate(loop.begin() + 1, loop.begin() + *transposed, loop.begin() + *transposed + 1);
     widest = gpu::tile_lanes;
   }
   const Axis x = take_axis(loop);
@@ -29,8 +30,8 @@ TilePlan plan_tiles(Loop loop, int capacity, int run_capacity) {
   std::size_t second = 1;
   std::int64_t width = std::min<std::int64_t>(x.extent, run_capacity);
   std::int64_t room = x.extent < run_capacity ? capacity : run_capacity;
-  if (const auto rival = rival_axis(loop)) {
-    second = *rival;
+  if (const auto transposed = transposed_axis(loop)) {
+    second = *transposed;
     const std::int64_t filling = capacity >> ceil_log2(loop[second].extent);
     width = std::min(x.extent, std::max<std::int64_t>(cpu::transposed_tile_width, filling));
     room = capacity;

@@ -6,8 +6,8 @@
 
 namespace usmarray::plan {
 
-/// How work is cut up for a device. Functors are shared between the two; schedules are not.
-enum class Schedule : std::uint8_t { cpu, gpu };
+/// The two share their functors, but each has its own schedules: its ways to cut work into groups.
+enum class Architecture : std::uint8_t { cpu, gpu };
 
 /// Axes that fit in a kernel's arguments. Further ones go through a table in device memory.
 inline constexpr int inline_axes = 4;
@@ -148,13 +148,13 @@ inline constexpr int max_deferred_operations = 256;
 inline constexpr int max_postponing_operations = 64;
 /// Elements that a program combines one after another: enough that few totals are written, and few enough
 /// that rounding errors stay small. Between the two, each compute unit gets at least so many totals.
-inline constexpr int min_turns = 8;
-inline constexpr int max_turns = 32;
+inline constexpr int min_iterations = 8;
+inline constexpr int max_iterations = 32;
 inline constexpr int totals_per_unit = 1 << 15;
 /// A line that is contiguous in memory is folded whole up to this length, and else to no fewer elements.
 inline constexpr int short_line = 4;
 inline constexpr int min_fold_width = 8;
-/// Neighbours in memory that are read in one turn.
+/// Neighbours in memory that are read in one iteration.
 inline constexpr int fold_width = 1024;
 
 }  // namespace usmarray::plan

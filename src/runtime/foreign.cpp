@@ -67,7 +67,7 @@ const Hardware* holder_of(const void* pointer, const sycl::context& context) {
 }  // namespace
 
 bool Hardware::shares_memory_with(const Hardware& other) const {
-  return this == &other || (ledger == other.ledger && native->context() == other.native->context());
+  return this == &other || (counters == other.counters && native->context() == other.native->context());
 }
 
 std::vector<const Hardware*> split(const Hardware& hardware, int count) try {

@@ -80,9 +80,9 @@ const Hardware* describe(const sycl::device& device, int sycl_index,
   hardware->compute_units = static_cast<int>(device.get_info<info::max_compute_units>());
   hardware->has_fp64 = device.has(sycl::aspect::fp64) && !std::getenv("USMARRAY_MASK_FP64");
   hardware->missing_kernels = missing_kernels(device);
-  hardware->schedule = device.is_cpu() ? plan::Schedule::cpu : plan::Schedule::gpu;
+  hardware->architecture = device.is_cpu() ? plan::Architecture::cpu : plan::Architecture::gpu;
   hardware->native = new NativeDevice{device, {}};
-  hardware->ledger = new Ledger;
+  hardware->counters = new PoolCounters;
   return hardware;
 }
 

@@ -16,7 +16,7 @@ namespace usmarray::runtime {
 struct NativeDevice;
 
 /// What all the pools of one piece of hardware hold, in bytes.
-struct Ledger {
+struct PoolCounters {
   std::atomic<std::int64_t> in_use = 0;
   std::atomic<std::int64_t> cached = 0;
   std::atomic<std::int64_t> peak = 0;
@@ -36,10 +36,10 @@ struct Hardware {
   int compute_units = 0;
   bool has_fp64 = false;
   std::string missing_kernels;  ///< why this build cannot run here, and the remedy; empty if it can
-  plan::Schedule schedule = plan::Schedule::gpu;
+  plan::Architecture architecture = plan::Architecture::gpu;
   const NativeDevice* native = nullptr;
-  Ledger* ledger = nullptr;  ///< one for each listed device, which its parts and contexts share
-  std::string origin;        ///< how it derives from a listed device; empty if it is one
+  PoolCounters* counters = nullptr;  ///< one for each listed device, which its parts and contexts share
+  std::string origin;                ///< how it derives from a listed device; empty if it is one
 
   bool is_cpu() const { return kind == "cpu"; }
   bool is_cuda() const { return backend == "cuda"; }

@@ -141,7 +141,7 @@ Queue::~Queue() {
   }
 }
 
-std::shared_ptr<Queue> Queue::enlist(Queue* queue) {
+std::shared_ptr<Queue> Queue::register_queue(Queue* queue) {
   std::shared_ptr<Queue> shared{queue};
   const std::lock_guard lock{registry().mutex};
   std::erase_if(registry().all, [](const auto& weak) { return weak.expired(); });
@@ -153,7 +153,7 @@ std::shared_ptr<Queue> Queue::default_for(const Hardware& hardware) {
   const std::lock_guard lock{registry().mutex};
   std::shared_ptr<Queue>& queue = registry().defaults[&hardware];
   if (!queue) {
-    queue = enlist(new Queue{hardware, true});
+    queue = register_queue(new Queue{hardware, true});
     wait_at_exit();
   }
   return queue;
@@ -161,7 +161,7 @@ std::shared_ptr<Queue> Queue::default_for(const Hardware& hardware) {
 
 std::shared_ptr<Queue> Queue::create(const Hardware& hardware) {
   refuse_if_forked();
-  return enlist(new Queue{hardware, false});
+  return register_queue(new Queue{hardware, false});
 }
 
 std::shared_ptr<Queue> Queue::adopt(const Hardware& hardware, const NativeQueue& native) {
@@ -170,7 +170,7 @@ std::shared_ptr<Queue> Queue::adopt(const Hardware& hardware, const NativeQueue&
   for (const auto& queue : live_queues()) {
     if (queue->native().queue == native.queue) return queue;
   }
-  return enlist(new Queue{hardware, false, &native});
+  return register_queue(new Queue{hardware, false, &native});
 }
 
 NativeQueue& Queue::native() const {
@@ -308,7 +308,8 @@ std::vector<std::shared_ptr<Queue>> live_queues(const Hardware* hardware) {
   }
   lock.unlock();  // dropping a queue may wait
   if (hardware)
-    std::erase_if(queues, [&](const auto& queue) { return queue->hardware().ledger != hardware->ledger; });
+    std::erase_if(queues,
+                  [&](const auto& queue) { return queue->hardware().counters != hardware->counters; });
   return queues;
 }
 

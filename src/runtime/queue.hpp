@@ -92,7 +92,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   class Waiter;
 
   Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing = nullptr);
-  static std::shared_ptr<Queue> enlist(Queue* queue);
+  static std::shared_ptr<Queue> register_queue(Queue* queue);
   std::shared_ptr<Waiter> waiter();
 
   const Hardware& hardware_;

@@ -66,15 +66,15 @@ TEST_CASE("the states of a GPU reduction or scan stay under a twentieth of the i
   }
 }
 
-TEST_CASE("folds cover an axis exactly, in few launches and with few turns") {
+TEST_CASE("folds cover an axis exactly, in few launches and with few iterations") {
   for (const int64_t inner : {1, 3, 5000}) {
     for (int64_t extent = 1; extent < 3'000'000; extent += 1 + extent / 7) {
       const std::vector<Fold> folds = plan_folds(extent, inner, extent * inner, 2);
       int64_t covered = 0;
-      for (const Fold& fold : folds) covered += fold.blocks * fold.turns * fold.width;
+      for (const Fold& fold : folds) covered += fold.blocks * fold.iterations * fold.width;
       REQUIRE(covered == extent);
       REQUIRE(folds.size() <= 4);
-      REQUIRE(std::ranges::max(folds, {}, &Fold::turns).turns <= max_turns);
+      REQUIRE(std::ranges::max(folds, {}, &Fold::iterations).iterations <= max_iterations);
     }
   }
 }

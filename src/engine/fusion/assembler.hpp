@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/fusion/frame.hpp"
-#include "kernels/interpreter.hpp"
+#include "kernels/interpreter/interpreter.hpp"
 
 namespace usmarray::fusion {
 

@@ -15,11 +15,13 @@ std::optional<Monoid> monoid_for(const Aggregate& aggregate, DType input) {
   };
   const DType dtype = arithmetic_dtype(aggregate.compute);
   const bool is_real = kind(dtype) >= Kind::real;
+  if (aggregate.skips_nans) return std::nullopt;
   switch (aggregate.reducer) {
     case Reducer::count_nonzero: return make(Function::add, int32, 0);
     case Reducer::any: return make(Function::maximum, bool_, 0);
     case Reducer::all: return make(Function::minimum, bool_, 1);
     // So few small integers cannot overflow, which spares the program 64-bit steps.
+    case Reducer::mean:
     case Reducer::sum: return make(Function::add, !is_real && itemsize(input) < 4 ? int32 : dtype, -0.0);
     // A product of floats has to remember more than its value.
     case Reducer::prod: return is_real ? std::nullopt : std::optional{make(Function::multiply, dtype, 1)};
@@ -51,19 +53,16 @@ bool can_fuse(const engine::Work& work, std::span<const Operand> operands, const
     return monoid && fits(monoid->dtype) && !aggregate->axes.empty();
   }
   const auto& formula = std::get<Formula>(work);
-  const bool computes_in_half =
-      formula.form == Form::function && is_half(core::info(formula.function).kernel_dtype(formula.dtype));
-  return fits(formula.dtype) && formula.form != Form::mixed_comparison && !computes_in_half;
+  if (formula.form != Form::function) return fits(formula.dtype) && formula.form != Form::mixed_comparison;
+  const core::FunctionInfo& info = core::info(formula.function);
+  return fits(formula.dtype) && info.fusion != core::Fusion::never &&
+         !is_half(info.kernel_dtype(formula.dtype));
 }
 
 bool is_cheap(const Node& node) {
-#define USMARRAY_NAME(name, ...) Function::name,
-  constexpr std::array cheap{USMARRAY_ARITHMETIC(USMARRAY_NAME) USMARRAY_COMPARISON(USMARRAY_NAME)
-                                 USMARRAY_LOGIC(USMARRAY_NAME)};
-#undef USMARRAY_NAME
   const Formula* formula = node.formula();
   return formula && node.can_fuse &&
-         (formula->form != Form::function || std::ranges::count(cheap, formula->function) > 0);
+         (formula->form != Form::function || core::info(formula->function).fusion == core::Fusion::cheap);
 }
 
 DType stored_dtype(const Graph& graph, const Node& node) {

@@ -3,7 +3,7 @@
 
 #include "core/value.hpp"
 #include "engine/fusion/graph.hpp"
-#include "kernels/interpreter.hpp"
+#include "kernels/interpreter/interpreter.hpp"
 
 namespace usmarray::fusion {
 

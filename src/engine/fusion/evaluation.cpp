@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "engine/fusion/coverage.hpp"
+#include "engine/fusion/execution_plan.hpp"
 #include "engine/fusion/notes.hpp"
-#include "engine/fusion/schedule.hpp"
 
 namespace usmarray::fusion {
 namespace {
@@ -34,7 +34,7 @@ void Notes::evaluate(const Owner& owner, const runtime::Claims* wanted,
   const std::vector<Leftover> leftovers =
       wanted && size() <= plan::max_postponing_operations ? postpone(*wanted) : std::vector<Leftover>{};
   for (Memory& memory : memories_) memory.input.reset();
-  const auto [error, is_lost] = Schedule::of(graph_)->run(graph_, frame_, explanation);
+  const auto [error, is_lost] = ExecutionPlan::of(graph_)->run(graph_, frame_, explanation);
   if (error) abandon_lost_arrays(is_lost, error);
 
   // The lists keep their capacity for the next call.
@@ -116,7 +116,7 @@ std::vector<Notes::Leftover> Notes::postpone(const runtime::Claims& wanted) {
     const Node& node = graph_.nodes[id];
     if (!is_left[id]) continue;
     if (!frame) frame = frame_;
-    leftovers.push_back({frame->blueprint(node.output).function, node.work, frame->operands(node),
+    leftovers.push_back({frame->spec(node.output).function, node.work, frame->operands(node),
                          frame->array(node.output), is_computed[id] || records_[node.output].was_computed});
   }
   return leftovers;

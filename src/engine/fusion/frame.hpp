@@ -8,7 +8,7 @@
 namespace usmarray::fusion {
 
 /// An array apart from its memory.
-struct Blueprint {
+struct ArraySpec {
   std::string function;  ///< that computes it
   Device device;
   UsmType usm_type;
@@ -27,13 +27,13 @@ struct Frame {
     int64_t bytes;
   };
 
-  std::vector<std::variant<Scalar, Blueprint>> values;
+  std::vector<std::variant<Scalar, ArraySpec>> values;
   std::vector<Memory> buffers;
 
-  const Blueprint& blueprint(ValueId value) const { return std::get<Blueprint>(values[value]); }
+  const ArraySpec& spec(ValueId value) const { return std::get<ArraySpec>(values[value]); }
 
   Array array(ValueId value) {
-    const Blueprint& like = blueprint(value);
+    const ArraySpec& like = spec(value);
     auto& [storage, bytes] = buffers[like.buffer];
     if (!storage)
       storage = std::make_shared<runtime::Storage>(like.device.impl(), like.usm_type, bytes, true);

@@ -69,6 +69,9 @@ class ThreadDeferral final : public engine::Deferral, public std::enable_shared_
   bool defer(const Operation& op, engine::Work work, std::span<const Operand> operands,
              const Array& out) override {
     const Formula* formula = std::get_if<Formula>(&work);
+    const auto is_claimed = [](const Array& x) { return storage_of(x).claims().has_any(); };
+    if (!may_start_a_kernel(formula, out) && !is_claimed(out) && !any_array(operands, is_claimed))
+      return false;
     if (guards_ == 0 || out.size() == 0 || !is_safe_to_defer(formula, operands, out)) return false;
     for (const Operand& operand : operands) {
       if (const Scalar* scalar = operand.scalar()) {
@@ -94,7 +97,7 @@ class ThreadDeferral final : public engine::Deferral, public std::enable_shared_
   }
 
   void before_allocation() override {
-    if (const auto lock = take_lock(); notes_.is_hoarding()) evaluate();
+    if (const auto lock = take_lock(); notes_.holds_too_much()) evaluate();
   }
 
   void before_launch(const Operation& op, bool writes_shared_memory) override {

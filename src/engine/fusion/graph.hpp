@@ -1,6 +1,6 @@
 // The structure of deferred work: nodes in the order of their calls, and the values between them.
 //
-// A graph has no array, shape or number in it, so it serves as the key of the schedule made from it.
+// A graph has no array, shape or number in it, so it serves as the key of the plan made from it.
 #pragma once
 
 #include "engine/deferral.hpp"
@@ -43,7 +43,7 @@ struct Node {
   ValueId output;
   int domain;  ///< the same for nodes that loop over the same shape on the same queue
   bool can_fuse;
-  bool is_stored = false;  ///< whatever the grouping, because its array can still be read
+  bool is_stored = false;  ///< whatever the clustering, because its array can still be read
 
   /// The nodes that use the memory of the result before it, in order. Those that keep to the same element at
   /// each index may share a kernel with it.

@@ -70,16 +70,17 @@ void launch(runtime::Queue& queue, const kernels::Bytecode& code, const Domain& 
     for (auto axis = domain.order.rbegin(); axis != domain.order.rend(); ++axis) {
       nest.push_back(along(*axis, *axis == domain.folded ? fold.width : domain.shape[*axis]));
       if (*axis == domain.folded)
-        nest.push_back(along(*axis, fold.blocks, fold.turns * fold.width, fold.width));
+        nest.push_back(along(*axis, fold.blocks, fold.iterations * fold.width, fold.width));
     }
     if (nest.empty()) nest.push_back(along(none, 1));
-    kernels::interpret(queue, code, views, std::move(nest), along(domain.folded, fold.turns, fold.width, 0));
+    kernels::interpret(queue, code, views, std::move(nest),
+                       along(domain.folded, fold.iterations, fold.width, 0));
   };
   if (domain.folds.empty()) return interpret({1, 1, 1});
   for (const plan::Fold& fold : domain.folds) {
     interpret(fold);
     const int64_t partials = fold.blocks * fold.width;
-    const plan::NestAxis onward = along(domain.folded, 1, partials * fold.turns, partials);
+    const plan::NestAxis onward = along(domain.folded, 1, partials * fold.iterations, partials);
     for (std::size_t i = 0; i < views.size(); ++i) views[i].data += onward.strides[i];
   }
 }
@@ -90,8 +91,8 @@ Array partial_results(const Graph& graph, const Node& node, Frame& frame, const 
   const Shape shape = domain.partial_shape();
   const DType dtype = stored_dtype(graph, node);
   if (Layout{core::pick(shape, aggregate.axes), {}}.size() > 1 || dtype != aggregate.result ||
-      aggregate.correction)
-    return frame.blueprint(node.output).operation().allocate(shape, dtype, domain.order);
+      aggregate.reducer == kernels::Reducer::mean)
+    return frame.spec(node.output).operation().allocate(shape, dtype, domain.order);
   const Array out = frame.array(node.output);
   return engine::with_layout(out, *layout(out).reshape(shape));
 }
@@ -106,20 +107,20 @@ void finish_reduction(const Node& node, Frame& frame, const Array& partial, cons
   }
   if (aggregate.reducer == kernels::Reducer::any || aggregate.reducer == kernels::Reducer::all)
     aggregate.compute = bool_;
-  engine::evaluate_into(frame.blueprint(node.output).operation(), aggregate, partial, out,
+  engine::evaluate_into(frame.spec(node.output).operation(), aggregate, partial, out,
                         Layout{core::pick(domain.shape, aggregate.axes), {}}.size());
 }
 
 }  // namespace
 
-Kernel::Kernel(const Graph& graph, const Group& group, Assembly assembly)
-    : results_{group.results}, assembly_{std::move(assembly)} {
+Kernel::Kernel(const Graph& graph, const Cluster& cluster, Assembly assembly)
+    : results_{cluster.results}, assembly_{std::move(assembly)} {
   // Converting a half type takes as long as moving the float that it becomes.
   const auto bytes = [&](ValueId value) {
     const std::optional<DType> dtype = graph.values[value].dtype;
     return dtype ? itemsize(core::compute_dtype(*dtype)) : 0;
   };
-  for (const NodeId id : group.nodes) {
+  for (const NodeId id : cluster.nodes) {
     const Node& node = graph.nodes[id];
     for (const ValueId input : node.inputs) eager_bytes_ += bytes(input);
     if (const Aggregate* aggregate = node.aggregate()) {
@@ -147,9 +148,9 @@ bool Kernel::pays(const runtime::Hardware& hardware, int64_t elements, int64_t p
 
 bool Kernel::run(const Graph& graph, Frame& frame) const {
   const Node& first = graph.nodes[results_[0]];
-  const Blueprint& blueprint = frame.blueprint(first.output);
-  const Layout& like = first.aggregate() ? frame.blueprint(first.inputs[0]).layout : blueprint.layout;
-  const runtime::Hardware& hardware = engine::hardware(blueprint.device);
+  const ArraySpec& spec = frame.spec(first.output);
+  const Layout& like = first.aggregate() ? frame.spec(first.inputs[0]).layout : spec.layout;
+  const runtime::Hardware& hardware = engine::hardware(spec.device);
   if (!pays(hardware, like.size(), 1)) return false;
   Domain domain{like.shape, core::memory_order(Order::K, like.ndim(), std::array{&like})};
   if (!reduced_.empty()) domain = fold(domain, reduced_, hardware.compute_units);
@@ -167,8 +168,7 @@ bool Kernel::run(const Graph& graph, Frame& frame) const {
   std::ranges::transform(ports, arrays.begin(), [](const Port& port) { return &port.array; });
   const kernels::Bytecode code = assembly_.bind(frame);
   engine::run(
-      blueprint.operation(), std::span{arrays}.first(results_.size()),
-      std::span{arrays}.subspan(results_.size()),
+      spec.operation(), std::span{arrays}.first(results_.size()), std::span{arrays}.subspan(results_.size()),
       [&](runtime::Queue& queue) { launch(queue, code, domain, ports); }, like.size());
 
   for (std::size_t i = 0; i < results_.size(); ++i) {

@@ -1,18 +1,18 @@
 // Several nodes that run as one pass of the interpreter.
 //
-// The interpreter reduces only by folding up to plan::max_turns elements of one axis into each of its
+// The interpreter reduces only by folding up to plan::max_iterations elements of one axis into each of its
 // results. The eager kernels finish the reduction on those, which are that much fewer than the elements.
 #pragma once
 
 #include "engine/fusion/assembler.hpp"
-#include "engine/fusion/grouping.hpp"
+#include "engine/fusion/clustering.hpp"
 
 namespace usmarray::fusion {
 
 class Kernel {
  public:
   /// Any results that reduce do so along the same axes.
-  Kernel(const Graph& graph, const Group& group, Assembly assembly);
+  Kernel(const Graph& graph, const Cluster& cluster, Assembly assembly);
 
   /// Returns false, and does nothing, if the eager kernels are faster at this size.
   bool run(const Graph& graph, Frame& frame) const;

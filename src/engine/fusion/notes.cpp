@@ -42,7 +42,7 @@ bool Notes::conflict_with(const Array& x, Intent intent) const {
   return buffer != none && (intent == Intent::write || memories_[buffer].writes > 0);
 }
 
-bool Notes::is_hoarding() const {
+bool Notes::holds_too_much() const {
   int64_t excess = 0;
   for (std::size_t buffer = 0; buffer < memories_.size(); ++buffer) {
     const Memory& memory = memories_[buffer];
@@ -88,14 +88,14 @@ bool Notes::overlaps(ValueId value, int buffer, const Record& place) const {
 
 /// For a value in the same buffer as `x`.
 bool Notes::is_exactly(ValueId value, const Array& x) const {
-  const Blueprint& known = frame_.blueprint(value);
+  const ArraySpec& known = frame_.spec(value);
   return known.dtype == x.dtype() && known.layout.offset == x.offset() && known.layout.shape == x.shape() &&
          known.layout.strides == x.strides() && known.device == x.device();
 }
 
 ValueId Notes::add_value(std::string_view function, const Array& x, Value value, const Record& place) {
   frame_.values.emplace_back(
-      Blueprint{std::string{function}, x.device(), x.usm_type(), x.dtype(), layout(x), value.buffer});
+      ArraySpec{std::string{function}, x.device(), x.usm_type(), x.dtype(), layout(x), value.buffer});
   graph_.values.push_back(std::move(value));
   records_.push_back(place);
   return static_cast<ValueId>(records_.size()) - 1;

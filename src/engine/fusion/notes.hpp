@@ -22,7 +22,7 @@ class Notes {
   bool conflict_with(const Array& x, engine::Intent intent) const;
 
   /// Whether the inputs that only the notes keep alive take much more memory than eager code would hold.
-  bool is_hoarding() const;
+  bool holds_too_much() const;
 
   /// The storages whose release may run the code of another library.
   std::vector<std::shared_ptr<runtime::Storage>> imports() const;

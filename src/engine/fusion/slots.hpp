@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "kernels/interpreter.hpp"
+#include "kernels/interpreter/interpreter.hpp"
 
 namespace usmarray::fusion {
 

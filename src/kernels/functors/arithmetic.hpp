@@ -35,6 +35,10 @@ struct divide {
   auto operator()(auto a, auto b) const { return a / b; }
 };
 
+struct fma {
+  auto operator()(auto a, auto b, auto c) const { return sycl::fma(a, b, c); }
+};
+
 struct negative {
   auto operator()(auto x) const { return -wrapping(x); }
 };

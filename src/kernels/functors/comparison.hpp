@@ -27,12 +27,8 @@ struct less_equal {
   bool operator()(Integer auto a, Integer auto b) const { return std::cmp_less_equal(a, b); }
 };
 
-struct greater {
-  bool operator()(auto a, auto b) const { return less{}(b, a); }
-};
-
-struct greater_equal {
-  bool operator()(auto a, auto b) const { return less_equal{}(b, a); }
-};
+// These are aliases, and have no kernels.
+struct greater;
+struct greater_equal;
 
 }  // namespace usmarray::kernels::functors

@@ -12,6 +12,14 @@ struct minimum {
   auto operator()(auto a, auto b) const { return is_nan(a) || a < b ? a : b; }
 };
 
+struct fmax {
+  auto operator()(auto a, auto b) const { return is_nan(b) || b <= a ? a : b; }
+};
+
+struct fmin {
+  auto operator()(auto a, auto b) const { return is_nan(b) || a <= b ? a : b; }
+};
+
 struct bitwise_and {
   auto operator()(auto a, auto b) const { return decltype(a)(a & b); }
 };
@@ -42,10 +50,10 @@ struct bitwise_right_shift {
   }
 };
 
-struct logical_and : bitwise_and {};
-struct logical_or : bitwise_or {};
-struct logical_xor : bitwise_xor {};
-struct logical_not : bitwise_invert {};
+using logical_and = bitwise_and;
+using logical_or = bitwise_or;
+using logical_xor = bitwise_xor;
+using logical_not = bitwise_invert;
 
 struct isfinite {
   bool operator()(auto x) const { return sycl::fabs(x) < infinity<decltype(x)>; }

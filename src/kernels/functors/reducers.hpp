@@ -4,6 +4,7 @@
 // into a Result. `identity` is the state of no values. Number is the type that it computes on.
 #pragma once
 
+#include "core/promotion.hpp"
 #include "core/value.hpp"
 #include "kernels/functors/logic.hpp"
 
@@ -13,9 +14,11 @@ using core::convert;
 using std::int64_t;
 
 /// How the last state becomes a result. It lets several functions share a reducer, and so its kernels.
-struct Ending {
-  core::Value divisor;      ///< of a floating sum or a variance, in the compute type's real dtype
+struct Epilogue {
+  core::Value divisor;      ///< of a floating sum, in the compute type's real dtype
+  core::Value correction;   ///< likewise, what a variance takes from its count
   std::uint64_t least = 0;  ///< an integer sum below this becomes 0
+  std::uint64_t flips = 0;  ///< for `key`
   bool takes_root = false;  ///< of a variance
 };
 
@@ -31,23 +34,23 @@ struct Fold {
   using Value = T;
   using State = T;
   static T lift(T value, int64_t) { return value; }
-  static T finish(T state, Ending) { return state; }
+  static T finish(T state, Epilogue) { return state; }
 };
 
 /// A reducer that adds floats. Its errors grow with the number of states that one running total takes in.
 template <class R>
-concept Drifts = requires { requires R::drifts; };
+concept AddsFloats = requires { requires R::adds_floats; };
 
 template <class T>
 struct Sum : Fold<T> {
-  static constexpr bool drifts = !std::integral<T>;
+  static constexpr bool adds_floats = !std::integral<T>;
   static T identity() { return -convert<T>(0); }  // 0 + -0 would lose the sign
   static T combine(T a, T b) { return a + b; }
-  static T finish(T total, Ending ending) {
+  static T finish(T total, Epilogue epilogue) {
     if constexpr (std::integral<T>) {
-      return total < ending.least ? 0 : total;
+      return total < epilogue.least ? 0 : total;
     } else {
-      return total / ending.divisor.as<typename RealOf<T>::type>();
+      return total / epilogue.divisor.as<typename RealOf<T>::type>();
     }
   }
 };
@@ -67,7 +70,7 @@ struct Product {
   static State combine(State a, State b) {
     return normalised(a.significand * b.significand, a.exponent + b.exponent);
   }
-  static T finish(State state, Ending) {
+  static T finish(State state, Epilogue) {
     if (state.exponent == 0) [[likely]]
       return state.significand;
     const int exponent =
@@ -105,46 +108,75 @@ struct Product<T> : Fold<T> {
   static T combine(T a, T b) { return a * b; }
 };
 
-/// The value that every other beats in a search for the largest, or for the smallest.
-template <class T, bool Largest>
-T worst() {
-  if constexpr (core::ComplexFloat<T>) {
-    return {worst<decltype(T::re), Largest>(), worst<decltype(T::re), Largest>()};
-  } else if constexpr (std::floating_point<T>) {
-    return Largest ? -infinity<T> : infinity<T>;
+/// There are reducers only for the largest of signed numbers. Flipping the right bits of each value gives a
+/// key, whose largest stands for the smallest value, or for the largest unsigned one.
+template <class R>
+concept ComparesKeys = requires { requires R::compares_keys; } && core::Number<typename R::Value>;
+
+/// The key of a value, and the value of a key. For other reducers, `value` itself.
+template <class R, class T>
+[[gnu::always_inline]] inline T key(T value, [[maybe_unused]] std::uint64_t flips) {
+  if constexpr (!ComparesKeys<R>) {
+    return value;
+  } else if constexpr (core::ComplexFloat<T>) {
+    return {key<R>(value.re, flips), key<R>(value.im, flips)};
   } else {
-    return Largest ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
+    using Bits = core::Unsigned<sizeof(T)>;
+    return std::bit_cast<T>(static_cast<Bits>(std::bit_cast<Bits>(value) ^ static_cast<Bits>(flips)));
   }
 }
 
-template <class T, bool Largest>
-struct Extreme : Fold<T> {
-  static T identity() { return worst<T, Largest>(); }
-  static T combine(T a, T b) { return Largest ? functors::maximum{}(a, b) : functors::minimum{}(a, b); }
+/// The dtype of the keys for elements of `dtype`.
+constexpr DType key_dtype(DType dtype) {
+  return kind(dtype) >= Kind::real ? core::compute_dtype(dtype) : core::signed_dtype(itemsize(dtype));
+}
+
+constexpr std::uint64_t flips_for(DType dtype, bool finds_smallest) {
+  const std::uint64_t sign_bit = std::uint64_t{1} << (8 * itemsize(real_dtype(key_dtype(dtype))) - 1);
+  if (kind(dtype) >= Kind::real) return finds_smallest ? sign_bit : 0;
+  return (is_signed_integer(dtype) ? 0 : sign_bit) ^ (finds_smallest ? ~std::uint64_t{0} : 0);
+}
+
+/// NaN beats every number, unless it `SkipsNans`; then every number beats NaN.
+template <class T, bool SkipsNans = false>
+struct Max : Fold<T> {
+  static constexpr bool compares_keys = true;
+  static T identity() {
+    if constexpr (core::ComplexFloat<T>) {
+      return {Max<decltype(T::re), SkipsNans>::identity(), Max<decltype(T::re), SkipsNans>::identity()};
+    } else if constexpr (std::floating_point<T>) {
+      return SkipsNans ? not_a_number<T> : -infinity<T>;
+    } else {
+      return std::numeric_limits<T>::min();
+    }
+  }
+  static T combine(T a, T b) { return SkipsNans ? functors::fmax{}(a, b) : functors::maximum{}(a, b); }
+  static T finish(T state, Epilogue epilogue) { return key<Max>(state, epilogue.flips); }
 };
 
-/// The first position of the extreme value. NaN beats every number.
-template <class T, bool Largest>
-struct ArgExtreme {
+/// The first position of the largest value, or -1 if all were skipped.
+template <class T, bool SkipsNans = false>
+struct ArgMax {
   using Number = T;
   using Value = T;
+  using OfValues = Max<T, SkipsNans>;
+  static constexpr bool compares_keys = true;
   struct State {
     T value;
     int64_t position;
   };
-  static State identity() { return {worst<T, Largest>(), std::numeric_limits<int64_t>::max()}; }
+  static State identity() { return {OfValues::identity(), std::numeric_limits<int64_t>::max()}; }
   static State lift(T value, int64_t position) { return {value, position}; }
   /// Without a branch, behind which a GPU's compiler would put the next load.
-  static bool beats(T a, T b) { return int{!(Largest ? a <= b : b <= a)} & int{!is_nan(b)}; }
-  using OfValues = Extreme<T, Largest>;
-  static bool may_replace(State state, T value) {
-    return !(Largest ? value < state.value : state.value < value);
-  }
+  static bool beats(T a, T b) { return int{!(a <= b)} & int{!is_nan(SkipsNans ? a : b)}; }
+  static bool may_replace(State state, T value) { return !(value < state.value); }
   static State combine(State a, State b) {
     const bool first = beats(a.value, b.value) || (!beats(b.value, a.value) && a.position < b.position);
     return {first ? a.value : b.value, first ? a.position : b.position};
   }
-  static int64_t finish(State state, Ending) { return state.position; }
+  static int64_t finish(State state, Epilogue) {
+    return SkipsNans && is_nan(state.value) ? -1 : state.position;
+  }
 };
 
 template <class R>
@@ -165,7 +197,7 @@ struct Variance {
   using Number = T;
   using Value = T;
   using Real = typename RealOf<T>::type;
-  static constexpr bool drifts = true;
+  static constexpr bool adds_floats = true;
   struct State {
     T pivot;
     T offset;
@@ -183,9 +215,10 @@ struct Variance {
     return {pivot, a.offset + gap * share, count,
             a.squares + b.squares + weighted_square(gap, a.count * share)};
   }
-  static Real finish(State state, Ending ending) {
-    const Real variance = state.squares / ending.divisor.as<Real>();
-    return ending.takes_root ? sycl::sqrt(variance) : variance;
+  static Real finish(State state, Epilogue epilogue) {
+    const Real divisor = state.count - epilogue.correction.as<Real>();
+    const Real variance = divisor > 0 ? state.squares / divisor : not_a_number<Real>;
+    return epilogue.takes_root ? sycl::sqrt(variance) : variance;
   }
 
  private:
@@ -200,7 +233,7 @@ template <class T>
 struct LogSumExp {
   using Number = T;
   using Value = T;
-  static constexpr bool drifts = true;
+  static constexpr bool adds_floats = true;
   struct State {
     T peak;
     T scaled;
@@ -212,7 +245,36 @@ struct LogSumExp {
     const bool first = a.peak > b.peak;
     return {first ? a.peak : b.peak, first ? a.scaled + b.scaled * ratio : b.scaled + a.scaled * ratio};
   }
-  static T finish(State state, Ending) { return state.peak + sycl::log(state.scaled); }
+  static T finish(State state, Epilogue) { return state.peak + sycl::log(state.scaled); }
+};
+
+template <class R>
+struct SkipNans : R {
+  static typename R::State lift(typename R::Value value, int64_t position) {
+    return is_nan(value) ? R::identity() : R::lift(value, position);
+  }
+};
+
+/// As in NumPy, a NaN counts as 0, and not as the identity, which is -0.
+template <class T>
+struct SkipNans<Sum<T>> : Sum<T> {
+  static T lift(T value, int64_t) { return is_nan(value) ? T{} : value; }
+};
+
+/// For lines whose length does not tell how many values count.
+template <class T>
+struct Mean {
+  using Number = T;
+  using Value = T;
+  static constexpr bool adds_floats = true;
+  struct State {
+    T total;
+    typename RealOf<T>::type count;
+  };
+  static State identity() { return {}; }
+  static State lift(T value, int64_t) { return {value, 1}; }
+  static State combine(State a, State b) { return {a.total + b.total, a.count + b.count}; }
+  static T finish(State state, Epilogue) { return state.total / state.count; }
 };
 
 /// The dtype of R's states, if they are numbers.
@@ -227,10 +289,13 @@ struct OfStates : R {
   static Value lift(Value state, int64_t) { return state; }
 };
 
+/// The reducer for the pass that follows one of R.
 template <class R>
 struct Continuation : std::conditional<std::derived_from<R, Fold<typename R::Value>>, R, OfStates<R>> {};
 template <class T>
 struct Continuation<CountNonzero<T>> : std::type_identity<Sum<std::uint64_t>> {};
+template <class R>
+struct Continuation<SkipNans<R>> : Continuation<R> {};
 template <class R>
 struct Continuation<OfStates<R>> : std::type_identity<OfStates<R>> {};
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "kernels/functors/arithmetic.hpp"
 
 namespace usmarray::kernels::functors {
@@ -65,6 +67,20 @@ struct trunc {
 struct round {
   auto operator()(auto x) const { return sycl::rint(x); }
   auto operator()(ComplexFloat auto z) const { return decltype(z){sycl::rint(z.re), sycl::rint(z.im)}; }
+};
+
+struct modf {
+  auto operator()(auto x) const {
+    const auto whole = sycl::trunc(x);
+    return std::pair{sycl::copysign(sycl::isinf(x) ? 0 : x - whole, x), whole};
+  }
+};
+
+struct frexp {
+  auto operator()(auto x) const {
+    const int exponent = x != 0 && sycl::isfinite(x) ? sycl::ilogb(x) + 1 : 0;
+    return std::pair{sycl::ldexp(x, -exponent), exponent};
+  }
 };
 
 struct sign {

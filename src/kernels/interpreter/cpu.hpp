@@ -86,7 +86,7 @@ struct InterpreterStage {
   template <class... Bits>
   USMARRAY_INLINE bool transfer(const Step& step) {
     const auto patch = [&]() USMARRAY_INLINE {
-      const Access access = job.locate(step.operand, corner, cursor.turn);
+      const Access access = job.locate(step.operand, corner, cursor.iteration);
       return Patch{access.data, access.x_stride, access.y_stride};
     };
     return ((step.opcode == moves<Action::load, Bits> && (load<sizeof(Bits)>(step, patch()), true)) || ...) ||
@@ -155,16 +155,16 @@ struct CpuInterpreter : CpuKernel {
   }
 
   // The compiler would leave so long a function out of line, where it is not vectorised.
-  USMARRAY_INLINE void operator()(const Group& group, Local& stage) const {
-    group.once([&] {
+  USMARRAY_INLINE void operator()(const WorkItem& item, Local& stage) const {
+    item.once([&] {
       stage.job = job;
       stage.streaming = streaming;
-      stage.begin(group.id() * tiles_per_group, tiles_per_group);
+      stage.begin(item.group_id() * tiles_per_group, tiles_per_group);
     });
     while (true) {
-      group.once([&] { stage.advance(); });
+      item.once([&] { stage.advance(); });
       if (!stage.output) return;
-      compute(stage, group.lane());
+      compute(stage, item.lane());
     }
   }
 };

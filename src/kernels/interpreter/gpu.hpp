@@ -4,7 +4,7 @@
 
 #include "kernels/interpreter/job.hpp"
 #include "kernels/interpreter/semantics.hpp"
-#include "runtime/launch_with_cells.hpp"
+#include "runtime/launch/dynamic_local.hpp"
 
 namespace usmarray::kernels {
 
@@ -12,13 +12,9 @@ namespace usmarray::kernels {
 /// unrolled they would take minutes to compile.
 constexpr bool is_short(Instruction instruction) {
   using core::Function;
-#define USMARRAY_NAME(name, ...) Function::name,
-  constexpr std::array always{USMARRAY_ARITHMETIC(USMARRAY_NAME) USMARRAY_COMPARISON(USMARRAY_NAME)
-                                  USMARRAY_LOGIC(USMARRAY_NAME)};
-#undef USMARRAY_NAME
   const auto [action, from, to, function] = instruction;
   if (action == Action::cast) return kind(from) != Kind::real || to >= float32;
-  return std::ranges::count(always, function) > 0 ||
+  return core::info(function).fusion == core::Fusion::cheap ||
          (from == float32 && (function == Function::sqrt || function == Function::exp));
 }
 
@@ -27,16 +23,16 @@ template <class Word>
 struct GpuInterpreter : GpuKernel {
   static constexpr int items = gpu::interpreter_group_size;
   static constexpr int batch = gpu::interpreter_batch_bytes / sizeof(Word);
-  static constexpr int per_cell = gpu::pack_bytes / sizeof(Word);
-  static constexpr int cells_per_slot = batch / per_cell * items;
+  static constexpr int per_pack = gpu::pack_bytes / sizeof(Word);
+  static constexpr int packs_per_slot = batch / per_pack * items;
 
   using Words = std::array<Word, batch>;
-  using Cell = Word __attribute__((ext_vector_type(per_cell)));
+  using Pack = Word __attribute__((ext_vector_type(per_pack)));
 
   InterpreterJob job;
 
   static void run(runtime::Queue& queue, const InterpreterJob& job, int slots) {
-    runtime::launch_with_cells(queue, job.grid.tiles, slots * cells_per_slot, GpuInterpreter{{}, job});
+    runtime::launch_with_local_memory(queue, job.grid.tiles, slots * packs_per_slot, GpuInterpreter{{}, job});
   }
 
   template <class T>
@@ -56,22 +52,22 @@ struct GpuInterpreter : GpuKernel {
     return compute<S>(a, b);
   }
 
-  /// A work-item's part of the slots. Neighbours' cells are adjacent, so that no two meet in a bank.
+  /// A work-item's part of the slots. Neighbours' packs are adjacent, so that no two meet in a bank.
   struct Slots {
-    Cell* first;
+    Pack* first;
 
     USMARRAY_INLINE void read(int slot, Words& words) const {
-      unroll<batch / per_cell>([&](auto c) USMARRAY_INLINE {
-        const Cell cell = first[slot * cells_per_slot + c * items];
-        unroll<per_cell>([&](int k) USMARRAY_INLINE { words[c * per_cell + k] = cell[k]; });
+      unroll<batch / per_pack>([&](auto c) USMARRAY_INLINE {
+        const Pack pack = first[slot * packs_per_slot + c * items];
+        unroll<per_pack>([&](int k) USMARRAY_INLINE { words[c * per_pack + k] = pack[k]; });
       });
     }
 
     USMARRAY_INLINE void write(int slot, const Words& words) const {
-      unroll<batch / per_cell>([&](auto c) USMARRAY_INLINE {
-        Cell cell;
-        unroll<per_cell>([&](int k) USMARRAY_INLINE { cell[k] = words[c * per_cell + k]; });
-        first[slot * cells_per_slot + c * items] = cell;
+      unroll<batch / per_pack>([&](auto c) USMARRAY_INLINE {
+        Pack pack;
+        unroll<per_pack>([&](int k) USMARRAY_INLINE { pack[k] = words[c * per_pack + k]; });
+        first[slot * packs_per_slot + c * items] = pack;
       });
     }
   };
@@ -83,11 +79,11 @@ struct GpuInterpreter : GpuKernel {
     int count;
   };
 
-  USMARRAY_INLINE Share share(const Group& group) const {
+  USMARRAY_INLINE Share share(const WorkItem& item) const {
     const plan::NestGrid& grid = job.grid;
-    Place first = job.corner(group.id());
-    first.x += group.rank() & ((1 << grid.lane_bits) - 1);
-    first.y += group.rank() >> grid.lane_bits;
+    Place first = job.corner(item.group_id());
+    first.x += item.local_id() & ((1 << grid.lane_bits) - 1);
+    first.y += item.local_id() >> grid.lane_bits;
     if (first.x >= grid.x_extent || first.y >= grid.y_extent) return {};
     const int bits = grid.down_columns ? plan::ceil_log2(items) - grid.lane_bits : grid.lane_bits;
     const int64_t left = grid.down_columns ? grid.y_extent - first.y : grid.x_extent - first.x;
@@ -96,8 +92,8 @@ struct GpuInterpreter : GpuKernel {
 
   /// Calls `f` with the number and the memory of each element.
   template <class T, class F>
-  USMARRAY_INLINE void visit(const Share& share, int operand, int turn, F f) const {
-    const Access access = job.locate(operand, share.first, turn);
+  USMARRAY_INLINE void visit(const Share& share, int operand, int iteration, F f) const {
+    const Access access = job.locate(operand, share.first, iteration);
     const int64_t stride = share.spacing * (job.grid.down_columns ? access.y_stride : access.x_stride);
     std::byte* address = access.data;
     const auto next = [&]() USMARRAY_INLINE -> T& { return at<T>(std::exchange(address, address + stride)); };
@@ -125,10 +121,10 @@ struct GpuInterpreter : GpuKernel {
     slots.read(first, a);
   }
 
-  USMARRAY_INLINE void operator()(const Group& group, Cell* cells) const {
-    const Share mine = share(group);
+  USMARRAY_INLINE void operator()(const WorkItem& item, Pack* local) const {
+    const Share mine = share(item);
     if (mine.count == 0) return;
-    const Slots slots{cells + group.rank()};
+    const Slots slots{local + item.local_id()};
 
     Words a{};
     for (Cursor cursor; cursor.step < job.length; cursor = job.after(cursor)) {
@@ -138,9 +134,11 @@ struct GpuInterpreter : GpuKernel {
       with_semantics<Word>(step.opcode, [&]<class S>(S) USMARRAY_INLINE {
         using T = typename S::From;
         if constexpr (S::action == Action::load) {
-          visit<T>(mine, step.operand, cursor.turn, [&](int k, T memory) USMARRAY_INLINE { a[k] = memory; });
+          visit<T>(mine, step.operand, cursor.iteration,
+                   [&](int k, T memory) USMARRAY_INLINE { a[k] = memory; });
         } else if constexpr (S::action == Action::store) {
-          visit<T>(mine, step.operand, cursor.turn, [&](int k, T& memory) USMARRAY_INLINE { memory = a[k]; });
+          visit<T>(mine, step.operand, cursor.iteration,
+                   [&](int k, T& memory) USMARRAY_INLINE { memory = a[k]; });
         } else if constexpr (S::action == Action::select) {
           Words condition;
           slots.read(step.sources[2], condition);

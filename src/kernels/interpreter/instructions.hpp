@@ -59,7 +59,7 @@ constexpr void for_each_instruction(F emit) {
 
   for (std::size_t row = 0; row < core::functions.size(); ++row) {
     const auto emit_if_it_has_a_kernel = [&, info = core::functions[row]](DType dtype) {
-      if (info.computes(dtype) && info.kernel_dtype(dtype) == dtype)
+      if (info.fusion != core::Fusion::never && info.computes(dtype) && info.kernel_dtype(dtype) == dtype)
         emit(function_instruction(static_cast<core::Function>(row), dtype));
     };
     emit_if_it_has_a_kernel(bool_);

@@ -16,8 +16,8 @@ struct WriteChunk : AnyKernel {
   Chunk chunk;
   Chunk* destination;
 
-  void operator()(const Group& group) const {
-    if (group.is_leader())
+  void operator()(const WorkItem& item) const {
+    if (item.is_leader())
       unroll<std::size(Chunk{}.words)>([&](auto i)
                                            USMARRAY_INLINE { destination->words[i] = chunk.words[i]; });
   }
@@ -55,7 +55,7 @@ class Tables {
 }  // namespace
 
 void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<View>& operands,
-               plan::Nest nest, const plan::NestAxis& turns) {
+               plan::Nest nest, const plan::NestAxis& iterations) {
   const int word = code.wide ? 8 : 4;
   const plan::NestGrid grid = on_cpu(queue) ? plan::plan_cpu_nest(nest, cpu::interpreter_tile_bytes / word)
                                             : plan::plan_gpu_nest(nest, gpu::interpreter_batch_bytes / word);
@@ -65,7 +65,7 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
   std::vector<Access> accesses;
   std::vector<int64_t> outer_strides;
   for (std::size_t i = 0; i < operands.size(); ++i) {
-    accesses.push_back({operands[i].data, nest[0].strides[i], nest[1].strides[i], turns.strides[i]});
+    accesses.push_back({operands[i].data, nest[0].strides[i], nest[1].strides[i], iterations.strides[i]});
     for (const plan::NestAxis& axis : outer) outer_strides.push_back(axis.strides[i]);
   }
 
@@ -81,7 +81,7 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
                            static_cast<int>(code.steps.size()),
                            code.loop_begin,
                            code.loop_end,
-                           static_cast<int>(turns.extent),
+                           static_cast<int>(iterations.extent),
                            grid};
 
   const Interpreter& interpreter = code.wide ? wide_interpreter : narrow_interpreter;
@@ -92,7 +92,7 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
     return instructions[step.opcode].action == Action::store &&
            std::ranges::count(operands, operands[step.operand].data, &View::data) > 1;
   });
-  interpreter.on_cpu(queue, job, ceil_div(cpu::group_elements, per_tile * turns.extent),
+  interpreter.on_cpu(queue, job, ceil_div(cpu::group_elements, per_tile * iterations.extent),
                      !is_in_place && grid.tiles * per_tile * word >= cpu::streaming_bytes);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/indexer.hpp"
-#include "kernels/interpreter.hpp"
+#include "kernels/interpreter/interpreter.hpp"
 
 namespace usmarray::kernels {
 
@@ -11,7 +11,7 @@ struct alignas(16) Access {
   std::byte* data;
   int64_t x_stride;
   int64_t y_stride;
-  int64_t turn_stride;
+  int64_t iteration_stride;
 };
 
 /// A position in the nest. `outer` counts through all axes but the first two.
@@ -24,7 +24,7 @@ struct Place {
 /// A position in the program.
 struct Cursor {
   int step = 0;
-  int turn = 0;
+  int iteration = 0;
 };
 
 /// The tables are in device memory: an argument that is indexed at run time is copied to every
@@ -38,7 +38,7 @@ struct InterpreterJob {
   int length;
   int loop_begin;
   int loop_end;
-  int turns;
+  int iterations;
   plan::NestGrid grid;
 
   USMARRAY_INLINE Place corner(int64_t tile) const {
@@ -48,9 +48,10 @@ struct InterpreterJob {
   }
 
   /// The operand, with its data at `place`.
-  USMARRAY_INLINE Access locate(int operand, Place place, int turn) const {
+  USMARRAY_INLINE Access locate(int operand, Place place, int iteration) const {
     Access access = accesses[operand];
-    access.data += place.x * access.x_stride + place.y * access.y_stride + turn * access.turn_stride;
+    access.data +=
+        place.x * access.x_stride + place.y * access.y_stride + iteration * access.iteration_stride;
 #pragma nounroll
     for (int axis = 0; axis < outer_axes; ++axis) {
       const auto [rest, index] = divide(place.outer, outer_extents[axis]);
@@ -61,8 +62,9 @@ struct InterpreterJob {
   }
 
   USMARRAY_INLINE Cursor after(Cursor cursor) const {
-    if (cursor.step + 1 == loop_end && cursor.turn + 1 < turns) return {loop_begin, cursor.turn + 1};
-    return {cursor.step + 1, cursor.turn};
+    if (cursor.step + 1 == loop_end && cursor.iteration + 1 < iterations)
+      return {loop_begin, cursor.iteration + 1};
+    return {cursor.step + 1, cursor.iteration};
   }
 };
 

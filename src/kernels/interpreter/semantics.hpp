@@ -16,7 +16,7 @@ struct FunctorOf;
 
 #define USMARRAY_FUNCTOR(name, ...) \
   template <>                       \
-  struct FunctorOf<core::Function::name> : functors::name {};
+  struct FunctorOf<core::Function::name> : std::type_identity<functors::name> {};
 USMARRAY_ELEMENTWISE(USMARRAY_FUNCTOR)
 #undef USMARRAY_FUNCTOR
 
@@ -33,9 +33,9 @@ struct Semantics {
     if constexpr (action == Action::cast) {
       return convert<To>(a);
     } else if constexpr (arity == 1) {
-      return FunctorOf<instruction.function>{}(a);
+      return typename FunctorOf<instruction.function>::type{}(a);
     } else {
-      return FunctorOf<instruction.function>{}(a, b);
+      return typename FunctorOf<instruction.function>::type{}(a, b);
     }
   }
 };

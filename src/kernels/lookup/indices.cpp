@@ -11,8 +11,8 @@ struct GpuForEachIndex : GpuKernel {
   Rows rows;
   Body body;
 
-  USMARRAY_INLINE void operator()(const Group& group) const {
-    const Batch batch = rows.batch(group);
+  USMARRAY_INLINE void operator()(const WorkItem& item) const {
+    const Batch batch = rows.batch(item);
     if (batch.count == 0) return;
     const auto index = load<int64_t, gpu::batch>(
         indices.view, [&](int k) { return batch.offset(lookup_operands::indices, k); });
@@ -35,8 +35,7 @@ struct OnlyResolve {
   void operator()(int64_t, auto) const {}
 };
 
-/// The same on a CPU, without writing the positions anywhere. The byte after the fault tells of a negative
-/// index.
+/// The same on a CPU, without writing the positions anywhere.
 struct CpuCheck : ScalarCpuKernel {
   using Local = IndexStage;
 
@@ -44,8 +43,8 @@ struct CpuCheck : ScalarCpuKernel {
   Tiles tiles;
   OnlyResolve unused;
 
-  void operator()(const Group& group, Local& stage) const {
-    for (int64_t number = tiles.begin(group); number < tiles.end(group); ++number) {
+  void operator()(const WorkItem& item, Local& stage) const {
+    for (int64_t number = tiles.begin(item); number < tiles.end(item); ++number) {
       const Tile tile = tiles[number];
       const IndexStage::Rows rows =
           stage.load({indices.view, indices.extent, Bounds::trust}, tiles.grid, tile);
@@ -71,23 +70,26 @@ struct AddOffset {
 
 }  // namespace
 
-bool are_in_range(runtime::Queue& queue, Indices& indices, plan::Loop loop) {
-  if (indices.bounds != Bounds::check) return true;
+void find_faults(runtime::Queue& queue, const Indices& indices, plan::Loop loop) {
   constexpr int operand = lookup_operands::indices;
   for (plan::Axis& axis : loop) {
     const int64_t stride = axis.strides[operand];
     axis = {stride == 0 ? 1 : axis.extent};
     axis.strides[operand] = stride;
   }
+  for_each_index<OnlyResolve, CpuCheck>(queue, indices, plan::simplify(std::move(loop)), {});
+}
+
+bool are_in_range_on_cpu(runtime::Queue& queue, Indices& indices, plan::Loop loop) {
+  if (indices.bounds != Bounds::check) return true;
   std::array<std::uint8_t, 2> flags{};
   const runtime::Block block = queue.allocate(flags.size());
   queue.fill(block.data(), 0, flags.size());
-  for_each_index<OnlyResolve, CpuCheck>(
-      queue, {indices.view, indices.extent, Bounds::check, block.as<std::uint8_t>()},
-      plan::simplify(std::move(loop)), {});
+  find_faults(queue, {indices.view, indices.extent, Bounds::check, block.as<std::uint8_t>()},
+              std::move(loop));
   runtime::download(queue, flags.data(), block.data(), flags.size());
   const auto [has_fault, has_negative] = flags;
-  if (on_cpu(queue) && !has_negative) indices.bounds = Bounds::trust;
+  if (!has_negative) indices.bounds = Bounds::trust;
   return !has_fault;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/cpu_tiles.hpp"
-#include "kernels/lookup.hpp"
+#include "kernels/lookup/lookup.hpp"
 #include "kernels/traversal.hpp"
 
 namespace usmarray::kernels {
@@ -112,9 +112,9 @@ struct CpuForEachIndex : ScalarCpuKernel {
   Tiles tiles;
   Body body;
 
-  void operator()(const Group& group, Local& stage) const {
+  void operator()(const WorkItem& item, Local& stage) const {
     const plan::TileGrid& grid = tiles.grid;
-    for (int64_t number = tiles.begin(group); number < tiles.end(group); ++number) {
+    for (int64_t number = tiles.begin(item); number < tiles.end(item); ++number) {
       const Tile tile = tiles[number];
       const IndexStage::Rows rows = stage.load(indices, grid, tile);
       for (int y = 0; y < tile.height; ++y) {
@@ -140,9 +140,18 @@ void for_each_index_on_cpu(runtime::Queue& queue, const Indices& indices, plan::
   launch(queue, plan.groups, Kernel{{}, indices, {plan.grid, indexer}, body});
 }
 
+/// Queues setting `indices.fault` to 1 if an index is out of range. A CPU also sets the byte after it if one
+/// is negative.
+void find_faults(runtime::Queue& queue, const Indices& indices, plan::Loop loop);
+
 /// With Bounds::check, waits and tells whether it accepts all the indices; it may then make the bounds
 /// `trust`. The other bounds accept any.
-bool are_in_range(runtime::Queue& queue, Indices& indices, plan::Loop loop);
+bool are_in_range_on_cpu(runtime::Queue& queue, Indices& indices, plan::Loop loop);
+
+/// A gather or a scatter that does nothing if earlier work has set `fault` to 1. Unless that is null, it
+/// waits, and tells whether the elements have moved.
+template <bool Gathers>
+bool move_unless(runtime::Queue& queue, const std::uint8_t* fault, const Lookup& lookup, plan::Loop loop);
 
 /// `scatter_in_order` for indices in range.
 void scatter_in_order_on_cpu(runtime::Queue& queue, const Lookup& lookup, plan::Loop loop);

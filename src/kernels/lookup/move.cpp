@@ -1,5 +1,6 @@
 // The kernels that move elements to and from the places that indices choose.
 #include "kernels/lookup/indices.hpp"
+#include "runtime/memory/transfer.hpp"
 
 namespace usmarray::kernels {
 namespace {
@@ -10,16 +11,20 @@ template <class T, bool Gathers>
 struct GpuLookup : GpuKernel {
   Lookup lookup;
   Rows rows;
+  const std::uint8_t* fault;    ///< if not null, nothing moves when it is 1
+  std::uint8_t* fault_on_host;  ///< gets a copy of it
 
-  void operator()(const Group& group) const {
-    const Batch batch = rows.batch(group);
+  void operator()(const WorkItem& item) const {
+    const bool has_fault = fault && *fault == 1;
+    if (fault && item.group_id() == 0 && item.is_leader()) *fault_on_host = has_fault;
+    const Batch batch = rows.batch(item);
     if (batch.count == 0) return;
     const auto index =
         load<int64_t, gpu::batch>(lookup.indices.view, [&](int k) { return batch.offset(indices, k); });
     std::array<bool, gpu::batch> moves;
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-      moves[k] =
-          k < batch.count && !(lookup.mask && read<std::int8_t>(lookup.mask + batch.offset(mask, k)) < 0);
+      moves[k] = k < batch.count && !has_fault &&
+                 !(lookup.mask && read<std::int8_t>(lookup.mask + batch.offset(mask, k)) < 0);
     });
     std::array<T*, gpu::batch> to;
     std::array<const T*, gpu::batch> from;
@@ -90,12 +95,12 @@ struct CpuLookup : ScalarCpuKernel {
     std::array<int, IndexStage::capacity> listed;
   };
 
-  void operator()(const Group& group, Local& local) const {
+  void operator()(const WorkItem& item, Local& local) const {
     const plan::TileGrid& grid = tiles.grid;
     const int64_t part_length = ceil_div(lookup.indices.extent, parts);
-    const Part part{group.id() % parts * part_length, (group.id() % parts + 1) * part_length};
+    const Part part{item.group_id() % parts * part_length, (item.group_id() % parts + 1) * part_length};
 
-    const int64_t begin = group.id() / parts * grid.tiles_per_group;
+    const int64_t begin = item.group_id() / parts * grid.tiles_per_group;
     for (int64_t number = begin; number < std::min(begin + grid.tiles_per_group, grid.tiles); ++number) {
       const Tile tile = tiles[number];
       const IndexStage::Rows rows = local.stage.load(lookup.indices, grid, tile);
@@ -135,26 +140,44 @@ void launch_on_cpu(runtime::Queue& queue, const Lookup& lookup, const plan::Tile
   });
 }
 
+}  // namespace
+
+// A GPU decides by itself. Waiting for the flag between two launches would take longer than a small scatter.
 template <bool Gathers>
-void look_up(runtime::Queue& queue, const Lookup& lookup, plan::Loop loop) {
-  if (on_cpu(queue)) return launch_on_cpu<Gathers>(queue, lookup, plan_index_tiles(std::move(loop)));
+bool move_unless(runtime::Queue& queue, const std::uint8_t* fault, const Lookup& lookup, plan::Loop loop) {
+  if (on_cpu(queue)) {
+    std::uint8_t flag = 0;
+    if (fault) runtime::download(queue, &flag, fault, 1);
+    if (flag != 1) launch_on_cpu<Gathers>(queue, lookup, plan_index_tiles(std::move(loop)));
+    return flag != 1;
+  }
+  const runtime::Block pinned = fault ? queue.allocate(1, UsmType::host) : runtime::Block{};
   const plan::RowPlan plan = plan::plan_rows(std::move(loop));
   const LoopIndexer indexer{queue, plan.rows};
   dispatch_by_size(lookup.values.dtype, [&]<DType D>(Tag<D>) {
-    launch(queue, plan.groups, GpuLookup<Type<D>, Gathers>{{}, lookup, {plan.grid, indexer}});
+    launch(queue, plan.groups,
+           GpuLookup<Type<D>, Gathers>{{}, lookup, {plan.grid, indexer}, fault, pinned.as<std::uint8_t>()});
   });
+  if (fault) queue.synchronize();
+  return !fault || *pinned.as<std::uint8_t>() == 0;
 }
 
-}  // namespace
+template bool move_unless<true>(runtime::Queue&, const std::uint8_t*, const Lookup&, plan::Loop);
+template bool move_unless<false>(runtime::Queue&, const std::uint8_t*, const Lookup&, plan::Loop);
 
 void gather(runtime::Queue& queue, const Lookup& lookup, plan::Loop loop) {
-  look_up<true>(queue, lookup, std::move(loop));
+  move_unless<true>(queue, nullptr, lookup, std::move(loop));
 }
 
 bool scatter(runtime::Queue& queue, Lookup lookup, plan::Loop loop) {
-  if (!are_in_range(queue, lookup.indices, loop)) return false;
-  look_up<false>(queue, lookup, std::move(loop));
-  return true;
+  if (on_cpu(queue) && !are_in_range_on_cpu(queue, lookup.indices, loop)) return false;
+  if (on_cpu(queue) || lookup.indices.bounds != Bounds::check)
+    return move_unless<false>(queue, nullptr, lookup, std::move(loop));
+  const runtime::Block fault = queue.allocate(1);
+  queue.fill(fault.data(), 0, 1);
+  find_faults(queue, {lookup.indices.view, lookup.indices.extent, Bounds::check, fault.as<std::uint8_t>()},
+              loop);
+  return move_unless<false>(queue, fault.as<std::uint8_t>(), lookup, std::move(loop));
 }
 
 void scatter_in_order_on_cpu(runtime::Queue& queue, const Lookup& lookup, plan::Loop loop) {

@@ -7,15 +7,14 @@
 #include <algorithm>
 
 #include "kernels/lookup/indices.hpp"
-#include "runtime/memory/transfer.hpp"
 
 namespace usmarray::kernels {
 namespace {
 
 using namespace lookup_operands;
 
-// The loop over the indices has these operands beside them. It runs backwards, so that most rivals come too
-// late.
+// The loop over the indices has these operands beside them. It runs backwards, so that most claims on an
+// element come after the winning one, and change nothing.
 constexpr int losers = 0;
 constexpr int countdown = 1;
 constexpr int claims = 3;
@@ -98,8 +97,8 @@ struct HashedClaim {
   }
 };
 
-/// Rivals within a group are first settled in local memory, or those of a popular element would queue up at
-/// its entry.
+/// Claims within a group are first settled in local memory, which spares a popular element's entry most of
+/// its atomics.
 template <class Claim>
 struct GpuClaim : GpuKernel {
   static constexpr int size = gpu::batch * gpu::group_size;
@@ -116,10 +115,10 @@ struct GpuClaim : GpuKernel {
     std::array<int64_t, size> lines;
   };
 
-  USMARRAY_INLINE void operator()(const Group& group, Local& local) const {
+  USMARRAY_INLINE void operator()(const WorkItem& item, Local& local) const {
     if (claim.is_needless()) return;
-    const Batch batch = rows.batch(group);
-    const auto number = [&](int k) USMARRAY_INLINE { return k * gpu::group_size + group.rank(); };
+    const Batch batch = rows.batch(item);
+    const auto number = [&](int k) USMARRAY_INLINE { return k * gpu::group_size + item.local_id(); };
     auto positions = load<int64_t, gpu::batch>(keys.view, [&](int k) { return batch.offset(indices, k); });
     std::array<int, gpu::batch> buckets;
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
@@ -129,16 +128,16 @@ struct GpuClaim : GpuKernel {
       buckets[k] =
           static_cast<int>(hash(positions[k] + (batch.offset(claims, k) << 24), plan::ceil_log2(size)));
     });
-    group.barrier();
+    item.barrier();
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
       if (k < batch.count) LocalAtomic{local.lowest[buckets[k]]}.fetch_min(number(k));
     });
-    group.barrier();
+    item.barrier();
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
       if (k >= batch.count) return;
-      const int rival = local.lowest[buckets[k]];
-      const bool is_beaten = rival != number(k) && local.positions[rival] == positions[k] &&
-                             local.lines[rival] == batch.offset(claims, k);
+      const int winner = local.lowest[buckets[k]];
+      const bool is_beaten = winner != number(k) && local.positions[winner] == positions[k] &&
+                             local.lines[winner] == batch.offset(claims, k);
       claim(keys, is_beaten, positions[k],
             [&](int operand) USMARRAY_INLINE { return batch.offset(operand, k); });
     });
@@ -160,11 +159,11 @@ struct GpuCheckAscent : GpuKernel {
     int descends;
   };
 
-  USMARRAY_INLINE void operator()(const Group& group, Local& local) const {
-    if (group.is_leader()) local = {Atomic<int>{*ascends}.load(), 0};
-    group.barrier();
+  USMARRAY_INLINE void operator()(const WorkItem& item, Local& local) const {
+    if (item.is_leader()) local = {Atomic<int>{*ascends}.load(), 0};
+    item.barrier();
     if (local.ascended == 0) return;
-    if (const Batch batch = rows.batch(group); batch.count > 0) {
+    if (const Batch batch = rows.batch(item); batch.count > 0) {
       const auto is_last = [&](int k) USMARRAY_INLINE { return batch.offset(countdown, k) == 0; };
       const auto own = load<int64_t, gpu::batch>(keys.view, [&](int k) { return batch.offset(indices, k); });
       const auto next = load<int64_t, gpu::batch>(
@@ -178,8 +177,8 @@ struct GpuCheckAscent : GpuKernel {
       });
       if (descends) LocalAtomic{local.descends}.fetch_or(1);
     }
-    group.barrier();
-    if (group.is_leader() && local.descends != 0) Atomic<int>{*ascends}.store(0);
+    item.barrier();
+    if (item.is_leader() && local.descends != 0) Atomic<int>{*ascends}.store(0);
   }
 };
 
@@ -237,24 +236,18 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   Indices keys = lookup.indices;
   keys.view.data += (count - 1) * sequence.strides[indices];
   if (keys.bounds == Bounds::check) keys.fault = block.as<std::uint8_t>() + table_bytes;
-  const auto has_fault = [&] {
-    std::uint8_t flag = 0;
-    if (keys.fault) runtime::download(queue, &flag, keys.fault, 1);
-    return flag == 1;
-  };
 
   if (is_direct) {
     const DirectClaim<Place> claim{winners, on_cpu(queue) || count >= gpu::scatter_crowd * extent};
     on_cpu(queue) ? for_each_index_on_cpu(queue, keys, std::move(backwards), claim)
                   : claim_on_gpu(queue, keys, std::move(backwards), claim);
-    if (has_fault()) return false;
     for (plan::Axis& axis : entries)
       axis.strides = {axis.strides[table], axis.strides[values], axis.strides[mask], axis.strides[mask]};
     const Indices places{{block.data(), dtype_for<Place>}, count, Bounds::trust};
-    gather(queue,
-           {lookup.table, lookup.values, places, sequence.strides[values], block.data() + sizeof(Place) - 1},
-           plan::simplify(std::move(entries)));
-    return true;
+    return move_unless<true>(
+        queue, keys.fault,
+        {lookup.table, lookup.values, places, sequence.strides[values], block.data() + sizeof(Place) - 1},
+        plan::simplify(std::move(entries)));
   }
 
   const runtime::Block marks = queue.allocate(mark_bytes);
@@ -267,11 +260,8 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
          GpuCheckAscent{{}, keys, {plan.grid, indexer}, sequence.strides[indices], last_mark, ascends});
   claim_on_gpu(queue, keys, std::move(backwards),
                HashedClaim<Place>{winners, bits, sequence.strides[indices], last_mark, mark_stride, ascends});
-  if (has_fault()) return false;
-  if (lookup.indices.bounds == Bounds::check)
-    lookup.indices.bounds = Bounds::wrap;  // the same, now they are checked
   lookup.mask = marks.data();
-  return scatter(queue, lookup, plan::simplify(std::move(points)));
+  return move_unless<false>(queue, keys.fault, lookup, plan::simplify(std::move(points)));
 }
 
 }  // namespace
@@ -284,7 +274,7 @@ bool scatter_in_order(runtime::Queue& queue, Lookup lookup, plan::Loop loop) {
     return scatter(queue, lookup, std::move(loop));
   }
   if (on_cpu(queue) && !(moves_rows(loop) && found->extent >= 2 * lookup.indices.extent)) {
-    if (!are_in_range(queue, lookup.indices, loop)) return false;
+    if (!are_in_range_on_cpu(queue, lookup.indices, loop)) return false;
     scatter_in_order_on_cpu(queue, lookup, std::move(loop));
     return true;
   }

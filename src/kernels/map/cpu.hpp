@@ -2,8 +2,7 @@
 #pragma once
 
 #include "kernels/cpu_tiles.hpp"
-#include "kernels/map.hpp"
-#include "kernels/traversal.hpp"
+#include "kernels/map/signature.hpp"
 
 namespace usmarray::kernels {
 
@@ -57,12 +56,23 @@ struct MapStage {
     }
   }
 
+  template <class T>
+  void present_output(int operand) {
+    runs[operand] = !job.streaming && serves_as_run<T>(operand) ? patch(operand).data : buffers[operand];
+  }
+
+  template <class T>
+  void write_back(int operand) {
+    if (count == 0 || runs[operand] != buffers[operand]) return;
+    store_patch<T>(patch(operand), job.operands[operand].view.dtype, runs[operand], tile.width, tile.height,
+                   job.streaming);
+  }
+
   /// Writes the finished tile and presents the next.
-  template <class Out, class... In>
-  [[gnu::noinline]] void advance() {
-    if (count > 0 && runs[0] == buffers[0]) {
-      store_patch<Out>(patch(0), job.operands[0].view.dtype, runs[0], tile.width, tile.height, job.streaming);
-    }
+  template <class... Out, class... In>
+  [[gnu::noinline]] void advance(Types<Out...>, Types<In...>) {
+    int operand = 0;
+    (write_back<Out>(operand++), ...);
     if (next == end) {
       if (job.streaming) sycl::atomic_fence(sycl::memory_order::seq_cst, sycl::memory_scope::device);
       count = 0;
@@ -70,15 +80,18 @@ struct MapStage {
     }
     tile = job.tiles[next++];
     count = tile.width * tile.height;
-    runs[0] = !job.streaming && serves_as_run<Out>(0) ? patch(0).data : buffers[0];
-    int operand = 0;
-    (present<In>(++operand), ...);
+    operand = 0;
+    (present_output<Out>(operand++), ...);
+    (present<In>(operand++), ...);
     constants_filled = std::max(constants_filled, count);
   }
 };
 
-template <class F, class Out, class... In>
-struct TileMap : CpuKernel {
+template <class F, class Outputs, class Inputs>
+struct TileMap;
+
+template <class F, class... Out, class... In>
+struct TileMap<F, Types<Out...>, Types<In...>> : CpuKernel {
   static constexpr int image = std::max({image_for<In>...});
   TileJob job;
 
@@ -88,24 +101,25 @@ struct TileMap : CpuKernel {
     const int64_t count = stage.count;
     for (int64_t first = 0; first < count; first += cpu::lanes) {
       const int64_t i = first + lane;
-      reinterpret_cast<Stored<Out>*>(runs[0])[i] =
-          F{}(In(reinterpret_cast<const Stored<In>*>(runs[I + 1])[i])...);
+      for_each_result<Out...>(F{}(In(reinterpret_cast<const Stored<In>*>(runs[sizeof...(Out) + I])[i])...),
+                              [&]<class T>(auto n, T value)
+                                  USMARRAY_INLINE { reinterpret_cast<Stored<T>*>(runs[n])[i] = value; });
     }
   }
 
   using Local = MapStage;
 
-  void operator()(const Group& group, Local& stage) const {
-    group.once([&] {
+  void operator()(const WorkItem& item, Local& stage) const {
+    item.once([&] {
       stage.job = job;
-      stage.next = job.tiles.begin(group);
-      stage.end = job.tiles.end(group);
+      stage.next = job.tiles.begin(item);
+      stage.end = job.tiles.end(item);
       stage.count = stage.constants_filled = 0;
     });
     while (true) {
-      group.once([&] { stage.advance<Out, In...>(); });
+      item.once([&] { stage.advance(Types<Out...>{}, Types<In...>{}); });
       if (stage.count == 0) return;
-      compute(stage, group.lane(), std::index_sequence_for<In...>{});
+      compute(stage, item.lane(), std::index_sequence_for<In...>{});
     }
   }
 };

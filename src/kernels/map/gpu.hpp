@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "kernels/map.hpp"
-#include "kernels/traversal.hpp"
+#include "kernels/map/signature.hpp"
 
 namespace usmarray::kernels {
 
@@ -16,9 +15,12 @@ struct DenseJob {
 
 /// For operands that are contiguous, aligned and of the kernel's own types, or constant. A work-item
 /// takes one pack, which is one access for each operand.
-template <class F, class Out, class... In>
-struct DenseMap : GpuKernel {
-  static constexpr int width = gpu::pack_bytes / std::max({sizeof(Out), sizeof(In)...});
+template <class F, class Outputs, class Inputs>
+struct DenseMap;
+
+template <class F, class... Out, class... In>
+struct DenseMap<F, Types<Out...>, Types<In...>> : GpuKernel {
+  static constexpr int width = gpu::pack_bytes / std::max({sizeof(Out)..., sizeof(In)...});
 
   template <class T>
   struct alignas(width * sizeof(T)) Pack {
@@ -36,24 +38,34 @@ struct DenseMap : GpuKernel {
     return std::bit_cast<Item>(repeated);
   }
 
+  template <class Item>
+  USMARRAY_INLINE void put(int output, int64_t index, Item value) const {
+    reinterpret_cast<Stored<Item>*>(job.operands[output].view.data)[index] = value;
+  }
+
   template <std::size_t... I>
   USMARRAY_INLINE void run(int64_t pack, std::index_sequence<I...>) const {
-    std::byte* out = job.operands[0].view.data;
+    constexpr int outputs = sizeof...(Out);
     if ((pack + 1) * width <= job.count) {
-      const std::tuple<Pack<In>...> in{fetch<In, Pack<In>>(job.operands[I + 1], pack)...};
-      Pack<Out> result;
-      unroll<width>([&](auto k) USMARRAY_INLINE { result.items[k] = F{}(In(std::get<I>(in).items[k])...); });
-      reinterpret_cast<Pack<Out>*>(out)[pack] = result;
+      const std::tuple<Pack<In>...> in{fetch<In, Pack<In>>(job.operands[outputs + I], pack)...};
+      std::tuple<Pack<Out>...> out;
+      unroll<width>([&](auto k) USMARRAY_INLINE {
+        for_each_result<Out...>(F{}(In(std::get<I>(in).items[k])...),
+                                [&](auto n, auto value)
+                                    USMARRAY_INLINE { std::get<n>(out).items[k] = value; });
+      });
+      unroll<outputs>([&](auto n) USMARRAY_INLINE { put(n, pack, std::get<n>(out)); });
     } else {
 #pragma nounroll
       for (int64_t i = pack * width; i < job.count; ++i) {
-        reinterpret_cast<Stored<Out>*>(out)[i] = F{}(In(fetch<In, Stored<In>>(job.operands[I + 1], i))...);
+        for_each_result<Out...>(F{}(In(fetch<In, Stored<In>>(job.operands[outputs + I], i))...),
+                                [&](int n, auto value) USMARRAY_INLINE { put(n, i, value); });
       }
     }
   }
 
-  void operator()(const Group& group) const {
-    run(group.id() * gpu::group_size + group.rank(), std::index_sequence_for<In...>{});
+  void operator()(const WorkItem& item) const {
+    run(item.group_id() * gpu::group_size + item.local_id(), std::index_sequence_for<In...>{});
   }
 };
 
@@ -63,8 +75,11 @@ struct RowJob {
 };
 
 /// For any strides and any dtypes that cast on load.
-template <class F, class Out, class... In>
-struct RowMap : GpuKernel {
+template <class F, class Outputs, class Inputs>
+struct RowMap;
+
+template <class F, class... Out, class... In>
+struct RowMap<F, Types<Out...>, Types<In...>> : GpuKernel {
   RowJob job;
 
   template <class T, int Operand>
@@ -79,14 +94,17 @@ struct RowMap : GpuKernel {
 
   template <std::size_t... I>
   USMARRAY_INLINE void run(const Batch& batch, std::index_sequence<I...>) const {
-    const std::tuple<std::array<In, gpu::batch>...> in{fetch<In, I + 1>(batch)...};
+    const std::tuple<std::array<In, gpu::batch>...> in{fetch<In, sizeof...(Out) + I>(batch)...};
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-      if (k < batch.count) store<Out>(job.operands[0].view, batch.offset(0, k), F{}(std::get<I>(in)[k]...));
+      if (k >= batch.count) return;
+      for_each_result<Out...>(F{}(std::get<I>(in)[k]...), [&](auto n, auto value) USMARRAY_INLINE {
+        store(job.operands[n].view, batch.offset(n, k), value);
+      });
     });
   }
 
-  void operator()(const Group& group) const {
-    if (const Batch batch = job.rows.batch(group); batch.count > 0)
+  void operator()(const WorkItem& item) const {
+    if (const Batch batch = job.rows.batch(item); batch.count > 0)
       run(batch, std::index_sequence_for<In...>{});
   }
 };

@@ -10,19 +10,24 @@ template <class Job>
 using Launcher = void (*)(runtime::Queue&, int64_t groups, const Job&);
 
 struct MapKernel {
-  int arity;
-  std::array<DType, plan::max_operands> dtypes;  ///< the output's, then the inputs'
+  int operands;
+  std::array<DType, plan::max_operands> dtypes;  ///< the outputs', then the inputs'
   Launcher<DenseJob> dense;
   Launcher<RowJob> rows;
   Launcher<TileJob> tiles;
 };
 
-template <class F, class Out, class... In>
-inline constexpr MapKernel map_kernel{sizeof...(In),
-                                      {dtype_for<Out>, dtype_for<In>...},
-                                      launch_job<DenseMap<F, Out, In...>>,
-                                      launch_job<RowMap<F, Out, In...>>,
-                                      launch_job<TileMap<F, Out, In...>>};
+template <class F, class... Out, class... In>
+constexpr MapKernel make_kernel(Types<Out...>, Types<In...>) {
+  return {sizeof...(Out) + sizeof...(In),
+          {dtype_for<Out>..., dtype_for<In>...},
+          launch_job<DenseMap<F, Types<Out...>, Types<In...>>>,
+          launch_job<RowMap<F, Types<Out...>, Types<In...>>>,
+          launch_job<TileMap<F, Types<Out...>, Types<In...>>>};
+}
+
+template <class F, class Outputs, class Inputs>
+inline constexpr MapKernel map_kernel = make_kernel<F>(Outputs{}, Inputs{});
 
 /// A function's kernels by promoted dtype; null where it has none.
 struct FunctionKernels {
@@ -33,25 +38,23 @@ struct FunctionKernels {
 
 template <core::Function Name, class F>
 constexpr FunctionKernels instantiate() {
-  static_assert(std::is_empty_v<F>);
-  constexpr core::FunctionInfo info = core::info(Name);
   FunctionKernels kernels;
   core::for_each_dtype([&]<DType D>(Tag<D>) {
-    if constexpr (core::info(Name).computes(D)) {
-      constexpr DType compute = core::info(Name).kernel_dtype(D);
+    constexpr core::FunctionInfo info = core::info(Name);
+    if constexpr (info.computes(D)) {
+      constexpr DType compute = info.kernel_dtype(D);
       using T = Type<compute>;
-      using Out = Type<core::info(Name).result_dtype(compute)>;
-      if constexpr (core::info(Name).arity == 1) {
-        kernels.by_dtype[static_cast<int>(D)] = &map_kernel<F, Out, T>;
-      } else {
-        kernels.by_dtype[static_cast<int>(D)] = &map_kernel<F, Out, T, T>;
+      using First = Type<info.result_dtype(compute)>;
+      using Outputs = std::conditional_t<info.results == 1, Types<First>,
+                                         Types<First, Type<info.result_dtype(compute, 1)>>>;
+      using Inputs = std::tuple_element_t<info.arity - 1, std::tuple<Types<T>, Types<T, T>, Types<T, T, T>>>;
+      kernels.by_dtype[static_cast<int>(D)] = &map_kernel<F, Outputs, Inputs>;
+      if constexpr (D == int64 && info.is_comparison()) {
+        kernels.signed_with_unsigned = &map_kernel<F, Outputs, Types<int64_t, std::uint64_t>>;
+        kernels.unsigned_with_signed = &map_kernel<F, Outputs, Types<std::uint64_t, int64_t>>;
       }
     }
   });
-  if constexpr (info.is_comparison()) {
-    kernels.signed_with_unsigned = &map_kernel<F, bool, int64_t, std::uint64_t>;
-    kernels.unsigned_with_signed = &map_kernel<F, bool, std::uint64_t, int64_t>;
-  }
   return kernels;
 }
 

@@ -6,7 +6,7 @@ namespace {
 
 bool is_dense(const MapKernel& kernel, const plan::Loop& loop, const MapOperands& operands, int pack_width) {
   if (loop.size() > 1) return false;
-  for (int i = 0; i <= kernel.arity; ++i) {
+  for (int i = 0; i < kernel.operands; ++i) {
     const auto [data, dtype] = operands[i].view;
     const bool contiguous = loop.empty() || loop[0].strides[i] == itemsize(dtype);
     const bool aligned = reinterpret_cast<std::intptr_t>(data) % (pack_width * itemsize(dtype)) == 0;
@@ -36,7 +36,7 @@ const MapKernel& function_kernel(core::Function function, DType first, DType sec
 
 void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOperands operands) {
   int widest = 1;
-  for (int i = 0; i <= kernel.arity; ++i) {
+  for (int i = 0; i < kernel.operands; ++i) {
     widest = std::max(widest, itemsize(kernel.dtypes[i]));
     auto& [view, constant] = operands[i];
     if (!view.data) constant = core::cast(constant, view.dtype, kernel.dtypes[i]);

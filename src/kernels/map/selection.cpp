@@ -36,7 +36,8 @@ constexpr const MapKernel* find_cast() {
     return nullptr;
   } else {
     constexpr auto signature = cast_signature(From, To);
-    return &map_kernel<Cast<Type<signature.second>>, Type<signature.second>, Type<signature.first>>;
+    return &map_kernel<Cast<Type<signature.second>>, Types<Type<signature.second>>,
+                       Types<Type<signature.first>>>;
   }
 }
 
@@ -63,7 +64,7 @@ const MapKernel& where_kernel(DType dtype) {
   const MapKernel* kernel = nullptr;
   core::with_dtype(dtype, [&]<DType D>(Tag<D>) {
     using T = Type<core::modular_dtype(D)>;
-    kernel = &map_kernel<Where, T, bool, T, T>;
+    kernel = &map_kernel<Where, Types<T>, Types<bool, T, T>>;
   });
   return *kernel;
 }
@@ -72,7 +73,7 @@ const MapKernel& clip_kernel(DType dtype) {
   const MapKernel* kernel = nullptr;
   core::with_dtype(dtype, [&]<DType D>(Tag<D>) {
     using T = Type<core::compute_dtype(D)>;
-    kernel = &map_kernel<Clip, T, T, T, T>;
+    kernel = &map_kernel<Clip, Types<T>, Types<T, T, T>>;
   });
   return *kernel;
 }

@@ -8,6 +8,7 @@ namespace usmarray::kernels {
 
 struct CpuReduceJob {
   View input;
+  std::uint64_t flips;  ///< for reducers::key
   Destination destination;
   plan::CpuReduceGrid grid;
   Indexer tasks;  ///< the kept loop, with its first axis cut into tasks
@@ -122,13 +123,17 @@ struct CpuReduce : CpuKernel {
 
   static constexpr int image = image_for<typename R::Number>;
 
+  /// Batches take long to compile. States are too few to repay that, unless their rounding errors need it.
+  static constexpr bool takes_batches = core::Number<Value> || reducers::AddsFloats<R>;
+
   CpuReduceJob job;
 
-  USMARRAY_INLINE static void accumulate(const Group& group, const RowBlock rows, int64_t width,
-                                         State* totals) {
-    const int64_t lane = group.lane();
+  USMARRAY_INLINE static void accumulate(const WorkItem& item, const RowBlock rows, int64_t width,
+                                         std::uint64_t flips, State* totals) {
+    const int64_t lane = item.lane();
     const auto value = [&](int64_t row, int64_t column) USMARRAY_INLINE {
-      return Value(reinterpret_cast<const Stored<Value>*>(rows.data + row * rows.pitch)[column]);
+      return reducers::key<R>(
+          Value(reinterpret_cast<const Stored<Value>*>(rows.data + row * rows.pitch)[column]), flips);
     };
     const auto position = [&](int64_t row, int64_t column) USMARRAY_INLINE {
       return rows.position + row * rows.position_per_row + column * rows.position_per_column;
@@ -142,17 +147,18 @@ struct CpuReduce : CpuKernel {
                               USMARRAY_INLINE { return row + k / per_stream * spacing + k % per_stream; };
       const auto in_batch = [&](int k) USMARRAY_INLINE { return value(row_of(k), column); };
       const auto place = [&](int k) USMARRAY_INLINE { return position(row_of(k), column); };
-      if constexpr (reducers::Search<R>) {  // few batches have a chance
-        int hopeful = 0;
+      if constexpr (reducers::Search<R>) {
+        // Skip a batch unless one of its elements beats the best so far, which is rare.
+        int may_win = 0;
         unroll<cpu::reduce_batch>(
-            [&](int k) USMARRAY_INLINE { hopeful |= R::may_replace(total, in_batch(k)) ? -1 : 0; });
-        if (!sycl::any_of_group(group.sub_group(), hopeful != 0)) return total;
+            [&](int k) USMARRAY_INLINE { may_win |= R::may_replace(total, in_batch(k)) ? -1 : 0; });
+        if (!sycl::any_of_group(item.sub_group(), may_win != 0)) return total;
       }
       return R::combine(total, reduce_batch<R, cpu::reduce_batch>(in_batch, place));
     };
     // Rows as wide as the lanes keep their running total in registers.
-    const int64_t batches = width == cpu::lanes ? full_rows / cpu::reduce_batch : 0;
-    constexpr int64_t page = 4096;  // a stream of just one ends before the prefetcher has caught up with it
+    const int64_t batches = takes_batches && width == cpu::lanes ? full_rows / cpu::reduce_batch : 0;
+    constexpr int64_t page = 4096;  // the prefetcher gains nothing on a stream of one page
     const bool apart = batches * per_stream * rows.pitch >= 2 * page;
     for (int64_t batch = 0; batch < batches;) {
       State total = reducers::Search<R> ? totals[lane] : R::identity();
@@ -162,7 +168,7 @@ struct CpuReduce : CpuKernel {
       totals[lane] = reducers::Search<R> ? total : R::combine(totals[lane], total);
     }
     row = batches * cpu::reduce_batch;
-    for (; row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
+    for (; takes_batches && row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
       for (int64_t first = 0; first < width; first += cpu::lanes)
         totals[first + lane] = add_batch(totals[first + lane], first + lane, per_stream);
     }
@@ -189,20 +195,21 @@ struct CpuReduce : CpuKernel {
   struct Local {
     ReduceStage stage;
     State totals[columns];
-    State earlier[reducers::Drifts<R> ? columns : 1];  ///< where totals go before they have drifted
+    State earlier[reducers::AddsFloats<R> ? columns
+                                          : 1];  ///< takes in the totals before their rounding errors grow
   };
 
-  void operator()(const Group& group, Local& local) const {
+  void operator()(const WorkItem& item, Local& local) const {
     ReduceStage& stage = local.stage;
     State* totals = local.totals;
-    const int64_t lane = group.lane();
-    group.once([&] { stage.job = job; });
+    const int64_t lane = item.lane();
+    item.once([&] { stage.job = job; });
 
-    const int64_t begin = group.id() * job.grid.tasks_per_group;
+    const int64_t begin = item.group_id() * job.grid.tasks_per_group;
     const int64_t end =
         std::min(begin + job.grid.tasks_per_group, job.grid.tasks_per_slice * job.grid.slices);
     for (int64_t task = begin; task < end; ++task) {
-      group.once([&] { stage.begin(task); });
+      item.once([&] { stage.begin(task); });
       const int64_t width = stage.width;
       const auto for_each_column = [&](auto f) USMARRAY_INLINE {
         for (int64_t first = 0; first < width; first += cpu::lanes) f(first + lane);
@@ -213,9 +220,9 @@ struct CpuReduce : CpuKernel {
       };
       for_each_column([&](int64_t i) USMARRAY_INLINE { totals[i] = R::identity(); });
       for (int additions = 0;; additions += additions_for(stage.rows.count, width)) {
-        group.once([&] { stage.advance<Value>(); });
+        item.once([&] { stage.advance<Value>(); });
         if (stage.rows.count == 0) break;
-        if (reducers::Drifts<R> && additions >= plan::max_additions / 2) {
+        if (reducers::AddsFloats<R> && additions >= plan::max_additions / 2) {
           for_each_column([&](int64_t i) USMARRAY_INLINE {
             local.earlier[i] = with_earlier(i);
             totals[i] = R::identity();
@@ -223,10 +230,10 @@ struct CpuReduce : CpuKernel {
           has_earlier = true;
           additions = 0;
         }
-        accumulate(group, stage.rows, width, totals);
+        accumulate(item, stage.rows, width, job.flips, totals);
       }
       if (has_earlier) for_each_column([&](int64_t i) USMARRAY_INLINE { totals[i] = with_earlier(i); });
-      group.once([&] { stage.finish<R>(totals); });
+      item.once([&] { stage.finish<R>(totals); });
     }
   }
 };

@@ -7,6 +7,7 @@ namespace usmarray::kernels {
 
 struct GpuReduceJob {
   View input;
+  std::uint64_t flips;  ///< for reducers::key
   Destination destination;
   plan::GpuReduceGrid grid;
   Indexer kept;
@@ -15,8 +16,8 @@ struct GpuReduceJob {
 
 template <class R>
 constexpr bool compares_floats = false;
-template <std::floating_point T, bool Largest>
-constexpr bool compares_floats<reducers::Extreme<T, Largest>> = true;
+template <std::floating_point T, bool SkipsNans>
+constexpr bool compares_floats<reducers::Max<T, SkipsNans>> = true;
 template <std::floating_point T>
 constexpr bool compares_floats<reducers::CountNonzero<T>> = true;
 
@@ -25,12 +26,14 @@ struct GpuReduce : GpuKernel {
   using Value = typename R::Value;
   using State = typename R::State;
 
-  /// As many as leave the states their registers. A spill costs every launch microseconds.
+  /// As many groups as leave enough registers for the states. A spill adds microseconds to every launch.
   static constexpr int resident = sizeof(State) <= 4 || std::integral<State> ? 4
                                   : sizeof(State) <= 16                      ? 3
                                                                              : 2;
 
   GpuReduceJob job;
+
+  USMARRAY_INLINE Value key(Value value) const { return reducers::key<R>(value, job.flips); }
 
   /// Values, and what a call without a dtype widens to them. Each gets a loop of its own.
   template <class Source>
@@ -47,7 +50,7 @@ struct GpuReduce : GpuKernel {
     with_source_type<Value>(dtype, [&]<class Source>(std::type_identity<Source>) {
       if (is_plain<Source> && reduced.size() <= 1) batch = plain_batch<Source>;
     });
-    return reducers::Drifts<R> ? batch : gpu::reduce_max_run;
+    return reducers::AddsFloats<R> ? batch : gpu::reduce_max_run;
   }
 
   /// Takes whole batches from an evenly spaced line, and moves `next` past them.
@@ -62,8 +65,8 @@ struct GpuReduce : GpuKernel {
     const auto has_batch = [&]() USMARRAY_INLINE { return next + (batch - 1) * depth < end; };
     if (!has_batch()) return R::identity();
 
-    // These load each batch a turn before its use. Otherwise the compiler starts on the first values of a
-    // batch, and so waits for them, before it has asked for the last. The others lose more by the registers.
+    // For these, the compiler would wait for the first values of a batch before it has asked for the last, so
+    // they load one batch ahead. For the other reducers that costs more in registers than it gains.
     constexpr bool early = reducers::Search<R> || compares_floats<R> || core::HalfFloat<Source>;
     std::array<Source, batch> ahead;
     const std::byte* from = line + next * strides[input];
@@ -82,7 +85,7 @@ struct GpuReduce : GpuKernel {
       const int64_t start = first * strides[position];
       const int64_t step = depth * strides[position];
       total = R::combine(
-          total, reduce_batch<R, batch>([&](int k) USMARRAY_INLINE { return convert<Value>(values[k]); },
+          total, reduce_batch<R, batch>([&](int k) USMARRAY_INLINE { return key(convert<Value>(values[k])); },
                                         [&](int k) USMARRAY_INLINE { return start + k * step; }));
     }
     return total;
@@ -107,14 +110,14 @@ struct GpuReduce : GpuKernel {
       const auto values =
           load<Value, gpu::batch>({line, job.input.dtype}, [&](int k) { return offsets[k][input]; });
       total = R::combine(total, combine_pairwise<R, gpu::batch>([&](int k) USMARRAY_INLINE {
-                           return exists(k) ? R::lift(values[k], offsets[k][position]) : R::identity();
+                           return exists(k) ? R::lift(key(values[k]), offsets[k][position]) : R::identity();
                          }));
     }
     return total;
   }
 
-  /// A line this short would not pay for finding it, nor keep enough loads in flight, so a work-item takes
-  /// several. If their states leave it the registers, it also loads two elements of each at once.
+  /// A work-item takes several short lines, to keep enough loads in flight. If the states are small, it also
+  /// loads two elements of each line at once.
   USMARRAY_INLINE void take_short_lines(int64_t first) const {
     using namespace plan::reduction;
     constexpr int run = std::max(sizeof(State), sizeof(Value)) <= 8 ? 2 : 1;
@@ -136,7 +139,7 @@ struct GpuReduce : GpuKernel {
       unroll<run * gpu::batch>([&](auto k) USMARRAY_INLINE {
         constexpr int j = k / gpu::batch;
         State& total = totals[k % gpu::batch];
-        if (exists(j)) total = R::combine(total, R::lift(values[k], (i + j) * along[position]));
+        if (exists(j)) total = R::combine(total, R::lift(key(values[k]), (i + j) * along[position]));
       });
     }
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
@@ -147,17 +150,17 @@ struct GpuReduce : GpuKernel {
 
   using Local = State[gpu::group_size];
 
-  USMARRAY_INLINE void operator()(const Group& group, Local& states) const {
+  USMARRAY_INLINE void operator()(const WorkItem& item, Local& states) const {
     using namespace plan::reduction;
     const plan::GpuReduceGrid& grid = job.grid;
-    const int rank = group.rank();
-    if (grid.short_lines) return take_short_lines(group.id() * gpu::batch * gpu::group_size + rank);
+    const int rank = item.local_id();
+    if (grid.short_lines) return take_short_lines(item.group_id() * gpu::batch * gpu::group_size + rank);
     const int fast_bits = grid.along ? grid.depth_bits : grid.line_bits;
     const int fast = rank & ((1 << fast_bits) - 1);
     const int slow = rank >> fast_bits;
     const int level = grid.along ? fast : slow;
 
-    const auto [slice, band] = divide(group.id(), grid.groups_per_slice);
+    const auto [slice, band] = divide(item.group_id(), grid.groups_per_slice);
     const int64_t line = (band << grid.line_bits) + (grid.along ? slow : fast);
     const int64_t begin = slice * grid.slice_length;
     const int64_t end = line < grid.lines ? std::min(begin + grid.slice_length, grid.length) : begin;
@@ -166,7 +169,7 @@ struct GpuReduce : GpuKernel {
 
     for (int half = (1 << grid.depth_bits) / 2; half > 0; half /= 2) {
       if (level >= half && level < 2 * half) states[rank] = total;
-      group.barrier();
+      item.barrier();
       if (level < half) total = R::combine(total, states[rank + (grid.along ? half : half << fast_bits)]);
     }
     if (level == 0 && line < grid.lines) job.destination.put<R>(offsets[output], slice, total);

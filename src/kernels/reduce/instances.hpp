@@ -28,19 +28,9 @@ const ReduceKernel& reduce_kernel() {
   return kernel;
 }
 
-/// The kernel of `Reducer<T, Largest>` for any dtype. A bool is ordered as the byte 0 or 1.
-template <template <class, bool> class Reducer>
-const ReduceKernel& ordering_kernel(DType dtype, bool largest) {
-  const ReduceKernel* kernel = nullptr;
-  core::with_dtype(dtype, [&]<DType D>(Tag<D>) {
-    using T = Stored<Type<core::compute_dtype(D)>>;
-    kernel = largest ? &reduce_kernel<Reducer<T, true>>() : &reduce_kernel<Reducer<T, false>>();
-  });
-  return *kernel;
-}
-
-// These are compiled in files of their own, in parallel.
-const ReduceKernel& extreme_kernel(DType dtype, bool largest);
-const ReduceKernel& arg_extreme_kernel(DType dtype, bool largest);
+// Each of these is a file, whose kernels for one dtype a CPU loads together.
+const ReduceKernel& max_kernel(DType keys);
+const ReduceKernel& argmax_kernel(DType keys);
+const ReduceKernel& nan_skipping_kernel(Reducer reducer, DType dtype);
 
 }  // namespace usmarray::kernels

@@ -3,7 +3,7 @@
 
 #include "kernels/functors/reducers.hpp"
 #include "kernels/indexer.hpp"
-#include "kernels/reduce.hpp"
+#include "kernels/reduce/reduce.hpp"
 
 namespace usmarray::kernels {
 
@@ -11,12 +11,12 @@ namespace usmarray::kernels {
 struct Destination {
   View view;
   int64_t slice_stride;  ///< 0 for results
-  reducers::Ending ending;
+  reducers::Epilogue epilogue;
 
   template <class R>
   USMARRAY_INLINE void put(int64_t offset, int64_t slice, typename R::State state) const {
     if (slice_stride == 0) {
-      store_result(view, offset, R::finish(state, ending));
+      store_result(view, offset, R::finish(state, epilogue));
     } else {
       at<typename R::State>(view.data + offset + slice * slice_stride) = state;
     }

@@ -13,9 +13,10 @@ const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
   };
   switch (reducer) {
     case Reducer::min:
-    case Reducer::max: return extreme_kernel(dtype, reducer == Reducer::max);
+    case Reducer::max: return max_kernel(reducers::key_dtype(dtype));
     case Reducer::argmin:
-    case Reducer::argmax: return arg_extreme_kernel(dtype, reducer == Reducer::argmax);
+    case Reducer::argmax: return argmax_kernel(reducers::key_dtype(dtype));
+    case Reducer::mean:
     case Reducer::sum: dispatch_accumulator(dtype, choose.operator()<reducers::Sum>()); break;
     case Reducer::prod: dispatch_accumulator(dtype, choose.operator()<reducers::Product>()); break;
     case Reducer::count_nonzero:
@@ -25,10 +26,7 @@ const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
           core::modular_dtype(dtype), choose.operator()<reducers::CountNonzero>());
       break;
     case Reducer::variance:
-    case Reducer::deviation:
-      dispatch<float32, float64, complex64, complex128>(core::compute_dtype(dtype),
-                                                        choose.operator()<reducers::Variance>());
-      break;
+    case Reducer::deviation: dispatch_floating(dtype, choose.operator()<reducers::Variance>()); break;
     case Reducer::logsumexp:
       dispatch<float32, float64>(core::compute_dtype(dtype), choose.operator()<reducers::LogSumExp>());
       break;
@@ -36,30 +34,36 @@ const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
   return *kernel;
 }
 
-reducers::Ending ending_of(const Reduction& reduction) {
-  const DType real = real_dtype(core::compute_dtype(reduction.compute));
-  return {.divisor = core::cast(core::Value::of(reduction.divisor), float64, real),
+reducers::Epilogue epilogue_of(const Reduction& reduction) {
+  const auto real = [dtype = real_dtype(core::compute_dtype(reduction.compute))](double number) {
+    return core::cast(core::Value::of(number), float64, dtype);
+  };
+  const bool finds_smallest = reduction.reducer == Reducer::min || reduction.reducer == Reducer::argmin;
+  return {.divisor = real(reduction.divisor),
+          .correction = real(reduction.correction),
           .least = static_cast<std::uint64_t>(
               reduction.reducer == Reducer::all ? plan::size(reduction.reduced) : 0),
+          .flips = reducers::flips_for(reduction.compute, finds_smallest),
           .takes_root = reduction.reducer == Reducer::deviation};
 }
 
 /// One pass, and those that its states need.
 class Pass {
  public:
-  Pass(runtime::Queue& queue, const ReduceKernel& kernel, Reduction reduction, reducers::Ending ending)
-      : queue_{queue}, kernel_{kernel}, reduction_{std::move(reduction)}, ending_{ending} {}
+  Pass(runtime::Queue& queue, const ReduceKernel& kernel, Reduction reduction, reducers::Epilogue epilogue)
+      : queue_{queue}, kernel_{kernel}, reduction_{std::move(reduction)}, epilogue_{epilogue} {}
 
-  void run() {
-    on_cpu(queue_) ? run_on_cpu() : run_on_gpu();
-    if (rest_) Pass{queue_, kernel_.continuation(), std::move(*rest_), ending_}.run();
+  /// `flips` make keys of the input. The states that a further pass reads hold keys already.
+  void run(std::uint64_t flips) {
+    on_cpu(queue_) ? run_on_cpu(flips) : run_on_gpu(flips);
+    if (rest_) Pass{queue_, kernel_.continuation(), std::move(*rest_), epilogue_}.run(0);
   }
 
  private:
   /// With several slices, points the kept loop at a table of states and describes the reduction of that
   /// table.
   Destination destination(int64_t slices) {
-    if (slices == 1) return {reduction_.output, 0, ending_};
+    if (slices == 1) return {reduction_.output, 0, epilogue_};
     rest_ = reduction_;
     int64_t stride = kernel_.state_size;
     for (std::size_t i = 0; i < reduction_.kept.size(); ++i) {
@@ -79,7 +83,7 @@ class Pass {
     return kernel_.state_size / (casts() ? itemsize(reduction_.input.dtype) : kernel_.value_size);
   }
 
-  void run_on_gpu() {
+  void run_on_gpu(std::uint64_t flips) {
     const auto grid = plan::plan_gpu_reduction(reduction_.kept, reduction_.reduced,
                                                queue_.hardware().compute_units, state_elements(),
                                                kernel_.gpu_batch(reduction_.input.dtype, reduction_.reduced));
@@ -87,10 +91,10 @@ class Pass {
     const LoopIndexer kept{queue_, reduction_.kept};
     const LoopIndexer reduced{queue_, reduction_.reduced};
     kernel_.on_gpu(queue_, grid.groups_per_slice.divisor * grid.slices,
-                   {reduction_.input, to, grid, kept, reduced});
+                   {reduction_.input, flips, to, grid, kept, reduced});
   }
 
-  void run_on_cpu() {
+  void run_on_cpu(std::uint64_t flips) {
     const int capacity = static_cast<int>(std::bit_floor(unsigned{cpu::tile_bytes} / kernel_.value_size));
     auto grid = plan::plan_cpu_reduction(reduction_.kept, reduction_.reduced, kernel_.value_size, capacity,
                                          casts(), state_elements());
@@ -100,13 +104,13 @@ class Pass {
     const LoopIndexer tasks{queue_, reduction_.kept};
     const LoopIndexer reduced{queue_, reduction_.reduced};
     kernel_.on_cpu(queue_, ceil_div(grid.tasks_per_slice * grid.slices, grid.tasks_per_group),
-                   {reduction_.input, to, grid, tasks, reduced});
+                   {reduction_.input, flips, to, grid, tasks, reduced});
   }
 
   runtime::Queue& queue_;
   const ReduceKernel& kernel_;
   Reduction reduction_;
-  reducers::Ending ending_;
+  reducers::Epilogue epilogue_;
   runtime::Block states_;
   std::optional<Reduction> rest_;
 };
@@ -114,9 +118,10 @@ class Pass {
 }  // namespace
 
 void reduce(runtime::Queue& queue, Reduction reduction) {
-  const ReduceKernel& kernel = find_kernel(reduction.reducer, reduction.compute);
-  const reducers::Ending ending = ending_of(reduction);
-  Pass{queue, kernel, std::move(reduction), ending}.run();
+  const ReduceKernel& kernel =
+      (reduction.skips_nans ? nan_skipping_kernel : find_kernel)(reduction.reducer, reduction.compute);
+  const reducers::Epilogue epilogue = epilogue_of(reduction);
+  Pass{queue, kernel, std::move(reduction), epilogue}.run(epilogue.flips);
 }
 
 }  // namespace usmarray::kernels

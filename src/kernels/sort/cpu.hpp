@@ -41,11 +41,11 @@ struct CpuCount : ScalarCpuKernel {
     std::uint32_t tables[4][radix];
   };
 
-  void operator()(const Group& group, Local& local) const {
+  void operator()(const WorkItem& item, Local& local) const {
     if (pass.number > 0 && !pass.is_needed()) return;
     auto& [digits, tables] = local;
     __builtin_memset(tables, 0, sizeof tables);
-    const auto span = pass.span(group);
+    const auto span = pass.span(item);
     const Bits* from = pass.source().elements;
     const Bits reference = pass.keys(from[span.line_start]);
     Bits differences = 0;
@@ -83,10 +83,10 @@ struct CpuMove : ScalarCpuKernel {
           .prefetch(share);
   }
 
-  void operator()(const Group& group, Local& local) const {
+  void operator()(const WorkItem& item, Local& local) const {
     if (!pass.is_needed()) return;
     auto& [digits, next] = local;
-    const auto span = pass.span(group);
+    const auto span = pass.span(item);
     const auto from = pass.source();
     const auto to = pass.target();
     int64_t start = span.line_start;

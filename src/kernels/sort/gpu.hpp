@@ -23,13 +23,13 @@ struct GpuCount : GpuKernel {
     Counters by_digit[radix];
   };
 
-  USMARRAY_INLINE void operator()(const Group& group, Local& local) const {
+  USMARRAY_INLINE void operator()(const WorkItem& item, Local& local) const {
     using Counter =
         sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
                          sycl::access::address_space::local_space>;
     if (pass.number > 0 && !pass.is_needed()) return;
-    const int rank = group.rank();
-    const auto span = pass.span(group);
+    const int rank = item.local_id();
+    const auto span = pass.span(item);
     const Bits* from = pass.source().elements;
     const int left = static_cast<int>(span.end - span.begin) - rank;
     const Bits reference = from[span.line_start];
@@ -38,7 +38,7 @@ struct GpuCount : GpuKernel {
       elements[k] = k * gpu::group_size < left ? (from + span.begin + rank)[k * gpu::group_size] : reference;
     });
     local.by_digit[rank] = {};
-    group.barrier();
+    item.barrier();
 
     Bits differences = 0;
     unroll<batch>([&](auto k) USMARRAY_INLINE {
@@ -47,15 +47,15 @@ struct GpuCount : GpuKernel {
       Counter{local.by_digit[pass.digit_of(key, pass.number)][rank % Counters{}.size()]} +=
           k * gpu::group_size < left;
     });
-    group.barrier();
+    item.barrier();
 
     std::uint32_t total = 0;
     for (const std::uint32_t count : local.by_digit[rank]) total += count;
     span.counts[rank] = total;
     if (pass.number > 0) return;
     using Word = std::common_type_t<Bits, std::uint32_t>;
-    const Word all = sycl::reduce_over_group(group.work_group(), Word{differences}, sycl::bit_or<>{});
-    if (group.is_leader()) pass.note(static_cast<Bits>(all));
+    const Word all = sycl::reduce_over_group(item.work_group(), Word{differences}, sycl::bit_or<>{});
+    if (item.is_leader()) pass.note(static_cast<Bits>(all));
   }
 };
 
@@ -76,25 +76,25 @@ struct GpuMove : GpuKernel {
   };
 
   /// How many earlier elements of this sub-group have the same digit. `counts` has those of earlier calls.
-  USMARRAY_INLINE static int rank_among_equals(const Group& group, int digit, std::uint16_t* counts) {
+  USMARRAY_INLINE static int rank_among_equals(const WorkItem& item, int digit, std::uint16_t* counts) {
     std::uint32_t others = 0;
     unroll<digit_bits>([&](auto bit) USMARRAY_INLINE {
       const int at_sign = digit << (31 - bit);
-      others |= group.ballot(at_sign < 0) ^ at_sign >> 31;
+      others |= item.ballot(at_sign < 0) ^ at_sign >> 31;
     });
-    const int lane = group.rank() % gpu::lanes;
+    const int lane = item.local_id() % gpu::lanes;
     const int rank = counts[digit] + sycl::popcount(~others & ((1U << lane) - 1));
-    sycl::group_barrier(group.sub_group());
+    sycl::group_barrier(item.sub_group());
     if (~others >> lane == 1) counts[digit] = rank + 1;
-    sycl::group_barrier(group.sub_group());
+    sycl::group_barrier(item.sub_group());
     return rank;
   }
 
   /// The padding of a tile that is not `Full` takes the largest digit, and so the last slots.
   template <bool Full>
-  USMARRAY_INLINE void move_tile(const Group& group, Local& shared,
+  USMARRAY_INLINE void move_tile(const WorkItem& item, Local& shared,
                                  const typename Pass<Bits>::Span& span) const {
-    const int rank = group.rank();
+    const int rank = item.local_id();
     const int count = Full ? tile_length<Bits> : static_cast<int>(span.end - span.begin);
     const int origin = rank / gpu::lanes * batch * gpu::lanes + rank % gpu::lanes;
     const auto exists = [&](int k) USMARRAY_INLINE { return Full || origin + k * gpu::lanes < count; };
@@ -108,23 +108,23 @@ struct GpuMove : GpuKernel {
     });
     shared.shifts[rank] =
         span.line_start + span.earlier(rank) +
-        sycl::exclusive_scan_over_group(group.work_group(), span.totals[rank], sycl::plus<>{});
+        sycl::exclusive_scan_over_group(item.work_group(), span.totals[rank], sycl::plus<>{});
     for (auto& slots : shared.slots) slots[rank] = 0;
-    group.barrier();
+    item.barrier();
 
     std::array<int, batch> tickets;
     unroll<batch>([&](auto k) USMARRAY_INLINE {
       const int digit = exists(k) ? pass.digit(elements[k]) : radix - 1;
-      tickets[k] = rank_among_equals(group, digit, own_slots) * radix + digit;
+      tickets[k] = rank_among_equals(item, digit, own_slots) * radix + digit;
     });
-    group.barrier();
+    item.barrier();
 
     int total = 0;
     for (const auto& slots : shared.slots) total += slots[rank];
-    int slot = sycl::exclusive_scan_over_group(group.work_group(), total, sycl::plus<>{});
+    int slot = sycl::exclusive_scan_over_group(item.work_group(), total, sycl::plus<>{});
     shared.shifts[rank] -= slot;
     for (auto& slots : shared.slots) slot += std::exchange(slots[rank], slot);
-    group.barrier();
+    item.barrier();
 
     unroll<batch>([&](auto k) USMARRAY_INLINE {
       tickets[k] = own_slots[tickets[k] & (radix - 1)] + (tickets[k] >> digit_bits);
@@ -141,7 +141,7 @@ struct GpuMove : GpuKernel {
         shared.positions[tickets[k]] = first - span.line_start + k * gpu::lanes;
       });
     }
-    group.barrier();
+    item.barrier();
 
     const auto to = pass.target();
     unroll<batch>([&](auto k) USMARRAY_INLINE {
@@ -153,11 +153,11 @@ struct GpuMove : GpuKernel {
     });
   }
 
-  USMARRAY_INLINE void operator()(const Group& group, Local& shared) const {
+  USMARRAY_INLINE void operator()(const WorkItem& item, Local& shared) const {
     if (!pass.is_needed()) return;
-    const auto span = pass.span(group);
-    span.end - span.begin == tile_length<Bits> ? move_tile<true>(group, shared, span)
-                                               : move_tile<false>(group, shared, span);
+    const auto span = pass.span(item);
+    span.end - span.begin == tile_length<Bits> ? move_tile<true>(item, shared, span)
+                                               : move_tile<false>(item, shared, span);
   }
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/kernel.hpp"
-#include "kernels/sort.hpp"
+#include "kernels/sort/sort.hpp"
 
 namespace usmarray::kernels {
 

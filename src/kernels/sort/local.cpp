@@ -35,23 +35,23 @@ struct GpuLocalSort : GpuKernel {
 
   using Local = Entries<Bits>;
 
-  void operator()(const Group& group, Local& entries) const {
+  void operator()(const WorkItem& item, Local& entries) const {
     auto& [keys, positions] = entries;
     const int padded = 1 << line_bits;
-    const auto line_of = [&](int slot) { return (group.id() * capacity + slot) >> line_bits; };
+    const auto line_of = [&](int slot) { return (item.group_id() * capacity + slot) >> line_bits; };
     const auto exists = [&](int slot) {
       return line_of(slot) < job.sort.lines && (slot & (padded - 1)) < job.sort.length;
     };
 
-    for (int slot = group.rank(); slot < capacity; slot += gpu::group_size) {
+    for (int slot = item.local_id(); slot < capacity; slot += gpu::group_size) {
       positions[slot] = slot & (padded - 1);
       keys[slot] = exists(slot) ? job.keys(job.element(line_of(slot), positions[slot])) : Keys<Bits>::all;
     }
     // Each merge first compares mirrored slots, so that every run is ascending.
     for (int run = 1; run < padded; run *= 2) {
       for (int distance = run; distance > 0; distance /= 2) {
-        group.barrier();
-        for (int pair = group.rank(); pair < capacity / 2; pair += gpu::group_size) {
+        item.barrier();
+        for (int pair = item.local_id(); pair < capacity / 2; pair += gpu::group_size) {
           const int low = 2 * pair - (pair & (distance - 1));
           const int high = low ^ (distance == run ? 2 * run - 1 : distance);
           if (keys[high] < keys[low] || (keys[high] == keys[low] && positions[high] < positions[low])) {
@@ -61,8 +61,8 @@ struct GpuLocalSort : GpuKernel {
         }
       }
     }
-    group.barrier();
-    for (int slot = group.rank(); slot < capacity; slot += gpu::group_size) {
+    item.barrier();
+    for (int slot = item.local_id(); slot < capacity; slot += gpu::group_size) {
       if (exists(slot)) job.place(line_of(slot), slot & (padded - 1), positions[slot]);
     }
   }
@@ -94,9 +94,9 @@ struct CpuLocalSort : ScalarCpuKernel {
 
   using Local = Entries<Bits>[2];
 
-  void operator()(const Group& group, Local& buffers) const {
+  void operator()(const WorkItem& item, Local& buffers) const {
     const int length = static_cast<int>(job.sort.length);
-    const int64_t first = group.id() * lines_per_group;
+    const int64_t first = item.group_id() * lines_per_group;
     for (int64_t line = first; line < std::min(first + lines_per_group, job.sort.lines); ++line) {
       for (int i = 0; i < length; ++i) {
         buffers[0].keys[i] = job.keys(job.element(line, i));

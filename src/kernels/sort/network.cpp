@@ -149,9 +149,9 @@ struct NetworkSort : ScalarCpuKernel {
 
   using Local = Table<Bits>;
 
-  void operator()(const Group& group, Local& table) const {
+  void operator()(const WorkItem& item, Local& table) const {
     const int length = static_cast<int>(sort.length);
-    const int64_t first = group.id() * lines_per_group;
+    const int64_t first = item.group_id() * lines_per_group;
     for (int64_t line = first; line < std::min(first + lines_per_group, sort.lines); ++line) {
       const Bits* from = reinterpret_cast<const Bits*>(sort.input.data) + line * length;
       Bits* to = reinterpret_cast<Bits*>(sort.sorted) + line * length;

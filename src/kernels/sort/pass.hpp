@@ -74,11 +74,11 @@ struct Pass {
   USMARRAY_INLINE static int digit_of(Bits key, int which) { return key >> which * digit_bits & (radix - 1); }
   USMARRAY_INLINE int digit(Bits element) const { return digit_of(keys(element), number); }
 
-  USMARRAY_INLINE Span span(const Group& group) const {
-    const auto [line, index] = divide(group.id(), spans);
+  USMARRAY_INLINE Span span(const WorkItem& item) const {
+    const auto [line, index] = divide(item.group_id(), spans);
     const int64_t start = line * length;
     return {start, start + index * span_length, start + std::min((index + 1) * span_length, length),
-            counts + group.id() * radix, counts + ((line + 1) * spans.divisor - 1) * radix};
+            counts + item.group_id() * radix, counts + ((line + 1) * spans.divisor - 1) * radix};
   }
 };
 

@@ -1,7 +1,7 @@
 // Long lines: a radix sort, one byte a pass from the lowest. A line is cut into spans, one for each
 // group. A pass counts the digits of every span, scans the counts, and moves each element to its place.
 #include "kernels/for_each.hpp"
-#include "kernels/scan.hpp"
+#include "kernels/scan/scan.hpp"
 #include "kernels/sort/cpu.hpp"
 #include "kernels/sort/gpu.hpp"
 

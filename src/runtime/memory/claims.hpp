@@ -30,6 +30,8 @@ class Claims {
   /// Undoes one `add`.
   void remove(const DeferredWork& work, Intent intent);
 
+  bool has_any() const { return has_any_; }
+
   /// Flushes the work, other than `own`, that has to come before a use of the memory with this intent.
   void settle(Intent intent, const DeferredWork* own = nullptr) {
     if (has_any_) flush_conflicts(intent, own);

@@ -51,9 +51,9 @@ std::int64_t cache_limit(const Hardware& hardware) { return mode() == Mode::off 
 
 /// The most that they keep cached beside a new block. Otherwise an array that grows would leave a block in
 /// every size class that it passed.
-std::int64_t cache_budget(const Ledger& ledger, std::int64_t new_bytes) {
-  const std::int64_t in_use = ledger.in_use + new_bytes;
-  return 2 * std::max<std::int64_t>(ledger.peak, in_use) + spare_bytes - in_use;
+std::int64_t cache_budget(const PoolCounters& counters, std::int64_t new_bytes) {
+  const std::int64_t in_use = counters.in_use + new_bytes;
+  return 2 * std::max<std::int64_t>(counters.peak, in_use) + spare_bytes - in_use;
 }
 
 /// The CPU's driver refuses a block of more than a part of the memory, but its kernels can use any pages.
@@ -92,13 +92,13 @@ void Block::swap(Block& other) noexcept {
 Block Pool::allocate(std::int64_t bytes) {
   refuse_if_forked();
   const Hardware& hardware = queue_.hardware();
-  const Ledger& ledger = *hardware.ledger;
+  const PoolCounters& counters = *hardware.counters;
   // The drivers overcommit, and a program that touches more managed memory than there is can hang the GPU.
   const bool is_pinned = usm_type_ == UsmType::host && !hardware.is_cpu();
-  if (bytes <= (is_pinned ? std::int64_t{1} << 60 : hardware.memory - ledger.in_use)) {
+  if (bytes <= (is_pinned ? std::int64_t{1} << 60 : hardware.memory - counters.in_use)) {
     const std::int64_t size = size_class(bytes);
     if (Block block = take_cached(size, size); block.data()) return block;
-    if (const std::int64_t budget = cache_budget(ledger, size); ledger.cached > budget) {
+    if (const std::int64_t budget = cache_budget(counters, size); counters.cached > budget) {
       if (Block block = take_cached(size, size + size / 2); block.data()) return block;
       queue_.wait_for_backlog();
       trim_pools(hardware, budget);
@@ -115,13 +115,14 @@ Block Pool::allocate(std::int64_t bytes) {
   core::fail<MemoryError>(hardware.str(),
                           "cannot allocate {} bytes of {} memory, with {} of {} bytes in use; delete arrays "
                           "or work in smaller pieces",
-                          bytes, to_string(usm_type_), ledger.in_use.load(), hardware.memory);
+                          bytes, to_string(usm_type_), counters.in_use.load(), hardware.memory);
 }
 
 Block Pool::lend(std::byte* data, std::int64_t bytes) {
-  Ledger& ledger = *queue_.hardware().ledger;
-  const std::int64_t in_use = ledger.in_use += bytes;
-  for (std::int64_t peak = ledger.peak; peak < in_use && !ledger.peak.compare_exchange_weak(peak, in_use);) {
+  PoolCounters& counters = *queue_.hardware().counters;
+  const std::int64_t in_use = counters.in_use += bytes;
+  for (std::int64_t peak = counters.peak;
+       peak < in_use && !counters.peak.compare_exchange_weak(peak, in_use);) {
   }
   return {*this, data, bytes};
 }
@@ -134,7 +135,7 @@ Block Pool::take_cached(std::int64_t least, std::int64_t most) {
     if (bin.blocks.empty()) continue;
     std::byte* data = bin.blocks.back();
     bin.blocks.pop_back();
-    queue_.hardware().ledger->cached -= bytes;
+    queue_.hardware().counters->cached -= bytes;
     return lend(data, bytes);
   }
   return {};
@@ -151,7 +152,7 @@ Block Pool::take_from_driver(std::int64_t bytes, std::int64_t needed) try {
   auto* data = static_cast<std::byte*>(block);
   if (hardware.is_cpu()) note_untouched(data, needed);
   if (hardware.is_cpu() && bytes >= 2 * huge_page) ask_for_huge_pages(data, bytes);
-  ++hardware.ledger->driver_allocations;
+  ++hardware.counters->driver_allocations;
   poison(data, bytes);
   return lend(data, bytes);
 } catch (...) {
@@ -175,21 +176,21 @@ void Pool::poison(std::byte* data, std::int64_t bytes) {
 void Pool::give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcept try {
   if (is_forked()) return;
   const Hardware& hardware = queue_.hardware();
-  hardware.ledger->in_use -= bytes;
+  hardware.counters->in_use -= bytes;
   if (!reusable || bytes > cache_limit(hardware)) {
     return wait_in_destructor([&] {
       queue_.wait();
       free(data, bytes);
     });
   }
-  if (hardware.ledger->cached + bytes > cache_limit(hardware))
+  if (hardware.counters->cached + bytes > cache_limit(hardware))
     wait_in_destructor([&] { trim_pools(hardware); });
   poison(data, bytes);
   const std::lock_guard lock{mutex_};
   Bin& bin = bins_[bytes];
   bin.blocks.push_back(data);
   bin.last_use = ++clock_;
-  hardware.ledger->cached += bytes;
+  hardware.counters->cached += bytes;
   if (hardware.is_cpu()) watch_pressure(hardware);
 } catch (...) {
   queue_.postpone(std::current_exception());
@@ -197,11 +198,11 @@ void Pool::give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcep
 
 void Pool::trim(std::int64_t kept) try {
   if (is_forked()) return;
-  Ledger& ledger = *queue_.hardware().ledger;
-  const std::lock_guard turn{trimming_};
+  PoolCounters& counters = *queue_.hardware().counters;
+  const std::lock_guard trimming{trimming_};
   std::map<std::int64_t, Bin> evicted;
   std::unique_lock lock{mutex_};
-  for (std::int64_t left = ledger.cached; left > kept && !bins_.empty();) {
+  for (std::int64_t left = counters.cached; left > kept && !bins_.empty();) {
     const auto oldest =
         std::ranges::min_element(bins_, {}, [](const auto& entry) { return entry.second.last_use; });
     left -= oldest->first * std::ssize(oldest->second.blocks);
@@ -211,7 +212,7 @@ void Pool::trim(std::int64_t kept) try {
   if (!evicted.empty()) queue_.wait();
   for (const auto& [bytes, bin] : evicted) {
     for (std::byte* data : bin.blocks) {
-      ledger.cached -= bytes;
+      counters.cached -= bytes;
       free(data, bytes);
     }
   }

@@ -72,14 +72,14 @@ void forget_untouched(const std::byte* data) {
 }
 
 bool host_has_room(const Hardware& hardware, std::int64_t bytes) {
-  const std::int64_t held = hardware.ledger->in_use + hardware.ledger->cached;
+  const std::int64_t held = hardware.counters->in_use + hardware.counters->cached;
   if ((held + bytes) / notable == held / notable) return true;
   const std::int64_t needed = bytes + untouched_bytes();  // first, since queued work is touching them
   return needed <= host_memory().available;
 }
 
 void watch_pressure(const Hardware& cpu) {
-  const auto keeps_much = [&cpu] { return cpu.ledger->cached >= notable; };
+  const auto keeps_much = [&cpu] { return cpu.counters->cached >= notable; };
   if (!keeps_much() || is_watching.exchange(true)) return;
   std::thread{[&cpu, keeps_much] {
     do {

@@ -1,4 +1,4 @@
-#include "engine/fusion/grouping.hpp"
+#include "engine/fusion/clustering.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -26,11 +26,11 @@ std::vector<int> find_components(const Graph& graph) {
   return components;
 }
 
-/// Goes through the nodes backwards, and runs each as late as its readers allow: in their own group if
+/// Goes through the nodes backwards, and runs each as late as its readers allow: in their own cluster if
 /// they have just one, where its value need not go to memory at all.
-class Grouper {
+class Clusterer {
  public:
-  explicit Grouper(const Graph& graph)
+  explicit Clusterer(const Graph& graph)
       : graph_{graph}, components_{find_components(graph)}, dependents_(graph.nodes.size()) {}
 
   bool is_needed(NodeId id) const { return graph_.nodes[id].is_stored || !dependents_[id].readers.empty(); }
@@ -46,8 +46,8 @@ class Grouper {
     const bool is_internal = !node.is_stored && readers.size() == 1 && can_join(id, *readers.begin());
     const int chosen = is_internal ? *readers.begin() : choose(id);
     Candidate& candidate = candidates_[chosen];
-    candidate.group.nodes.push_back(id);
-    if (!is_internal) candidate.group.results.push_back(id);
+    candidate.cluster.nodes.push_back(id);
+    if (!is_internal) candidate.cluster.results.push_back(id);
     if (node.aggregate()) candidate.reduced = &node.aggregate()->axes;
 
     for (const ValueId input : node.inputs) {
@@ -59,25 +59,25 @@ class Grouper {
     for (const NodeId earlier : node.after_or_with) dependents_[earlier].later_or_same.insert(chosen);
   }
 
-  std::vector<Group> finish() {
+  std::vector<Cluster> finish() {
     std::ranges::reverse(candidates_);
     std::ranges::stable_sort(candidates_, std::greater{}, &Candidate::depth);
-    std::vector<Group> groups;
+    std::vector<Cluster> clusters;
     for (Candidate& each : candidates_) {
-      std::ranges::reverse(each.group.nodes);
-      std::ranges::reverse(each.group.results);
-      groups.push_back(std::move(each.group));
+      std::ranges::reverse(each.cluster.nodes);
+      std::ranges::reverse(each.cluster.results);
+      clusters.push_back(std::move(each.cluster));
     }
-    return groups;
+    return clusters;
   }
 
  private:
   struct Candidate {
-    int depth;   ///< deeper groups run earlier, and those of one depth are independent
+    int depth;   ///< deeper clusters run earlier, and those of one depth are independent
     int domain;  ///< none if it does not fuse
     int component;
     const AxisList* reduced = nullptr;
-    Group group = {};
+    Cluster cluster = {};
   };
 
   /// The candidates that depend on a node.
@@ -103,7 +103,7 @@ class Grouper {
            (!aggregate || !candidate.reduced || *candidate.reduced == aggregate->axes);
   }
 
-  /// The group for a node whose value goes to memory.
+  /// The cluster for a node whose value goes to memory.
   int choose(NodeId id) {
     const auto& [readers, later, later_or_same] = dependents_[id];
     int depth = least_depth_;
@@ -127,13 +127,13 @@ class Grouper {
 
 }  // namespace
 
-std::vector<Group> form_groups(const Graph& graph, const std::set<NodeId>& cuts) {
-  Grouper grouper{graph};
+std::vector<Cluster> form_clusters(const Graph& graph, const std::set<NodeId>& cuts) {
+  Clusterer clusterer{graph};
   for (auto id = static_cast<NodeId>(graph.nodes.size()) - 1; id >= 0; --id) {
-    if (grouper.is_needed(id)) grouper.place(id);
-    if (cuts.contains(id)) grouper.cut();
+    if (clusterer.is_needed(id)) clusterer.place(id);
+    if (cuts.contains(id)) clusterer.cut();
   }
-  return grouper.finish();
+  return clusterer.finish();
 }
 
 }  // namespace usmarray::fusion

@@ -12,12 +12,12 @@ struct Failure {
   std::vector<bool> is_lost;  ///< by NodeId
 };
 
-class Schedule {
+class ExecutionPlan {
  public:
-  explicit Schedule(const Graph& graph);
+  explicit ExecutionPlan(const Graph& graph);
 
   /// The same from a cache.
-  static std::shared_ptr<const Schedule> of(const Graph& graph);
+  static std::shared_ptr<const ExecutionPlan> of(const Graph& graph);
 
   /// Does all the work that does not depend on a part that fails. Adds a line to `explanation`, unless that
   /// is null, for each kernel.

@@ -17,7 +17,7 @@ struct MapOperand {
   core::Value constant{};
 };
 
-/// The output, then the inputs.
+/// The outputs, then the inputs.
 using MapOperands = std::array<MapOperand, plan::max_operands>;
 
 /// One functor at one signature. It reads every dtype that core::casts_on_load allows.

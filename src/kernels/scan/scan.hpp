@@ -1,17 +1,18 @@
-// Running sums and products.
+// Scans: the running results of a reducer.
 #pragma once
 
-#include "kernels/reduce.hpp"
+#include "kernels/reduce/reduce.hpp"
 
 namespace usmarray::kernels {
 
 /// The loops' operands are plan::reduction's `input` and `output`.
 struct Scan {
-  Reducer reducer;  ///< sum or prod
-  View input;       ///< casts on load to the output's dtype, or to 64 bits if that is not floating
+  Reducer reducer;  ///< sum, prod, min, max or logsumexp
+  View input;       ///< casts on load to the output's dtype, or to 64 bits for integer sums and products
   View output;      ///< it may be the input
   plan::Loop lines;
   plan::Axis axis;
+  bool skips_nans = false;  ///< for floating sums and products
 };
 
 /// An inclusive scan. Long lines are cut into chunks, whose totals are found and scanned first, so no

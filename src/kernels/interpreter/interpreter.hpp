@@ -27,7 +27,7 @@ struct alignas(16) Step {
   std::uint64_t constant;  ///< the `immediate`, repeated to fill the bits
 };
 
-/// The steps from `loop_begin` up to `loop_end` repeat for each turn, which is how a program reduces.
+/// The steps from `loop_begin` up to `loop_end` repeat for each iteration, which is how a program reduces.
 struct Bytecode {
   std::vector<Step> steps;
   int loop_begin;
@@ -36,8 +36,8 @@ struct Bytecode {
   bool wide;  ///< whether any step has 64-bit values, so that it needs a device with fp64
 };
 
-/// Runs `code` on each element of `nest`. Each of the `turns` moves the operands by their stride.
+/// Runs `code` on each element of `nest`. Each of the `iterations` moves the operands by their stride.
 void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<View>& operands,
-               plan::Nest nest, const plan::NestAxis& turns);
+               plan::Nest nest, const plan::NestAxis& iterations);
 
 }  // namespace usmarray::kernels

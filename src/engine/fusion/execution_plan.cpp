@@ -1,4 +1,4 @@
-#include "engine/fusion/schedule.hpp"
+#include "engine/fusion/execution_plan.hpp"
 
 #include <fmt/ranges.h>
 
@@ -11,7 +11,7 @@
 namespace usmarray::fusion {
 namespace {
 
-constexpr std::size_t most_schedules = 512;
+constexpr std::size_t most_plans = 512;
 
 struct GraphHash {
   std::size_t operator()(const Graph& graph) const {
@@ -28,9 +28,9 @@ struct GraphHash {
 };
 
 /// The eager kernels are as good for one operation, and for reductions of arrays that are in memory.
-bool is_worth_fusing(const Graph& graph, const Group& group) {
-  return group.nodes.size() > 1 &&
-         std::ranges::any_of(group.nodes, [&](NodeId id) { return graph.nodes[id].formula(); });
+bool is_worth_fusing(const Graph& graph, const Cluster& cluster) {
+  return cluster.nodes.size() > 1 &&
+         std::ranges::any_of(cluster.nodes, [&](NodeId id) { return graph.nodes[id].formula(); });
 }
 
 /// Whether `node` reads a result that is lost, directly or through memory.
@@ -43,17 +43,17 @@ bool lacks_a_source(const Graph& graph, const Node& node, const Failure& failure
 }
 
 /// The greatest weight of the buffers that exist at one time.
-int peak_weight(const Graph& graph, const std::vector<Group>& groups) {
-  const auto count = static_cast<int>(groups.size());
+int peak_weight(const Graph& graph, const std::vector<Cluster>& clusters) {
+  const auto count = static_cast<int>(clusters.size());
   std::vector<int> first(graph.buffers.size(), count);
   std::vector<int> last(graph.buffers.size(), none);
   for (int at = 0; at < count; ++at) {
-    for (const NodeId id : groups[at].results) {
+    for (const NodeId id : clusters[at].results) {
       const int buffer = graph.values[graph.nodes[id].output].buffer;
       first[buffer] = std::min(first[buffer], at);
       last[buffer] = at;
     }
-    for (const NodeId id : groups[at].nodes) {
+    for (const NodeId id : clusters[at].nodes) {
       for (const ValueId input : graph.nodes[id].inputs) {
         if (const int buffer = graph.values[input].buffer; buffer != none) last[buffer] = at;
       }
@@ -70,24 +70,24 @@ int peak_weight(const Graph& graph, const std::vector<Group>& groups) {
   return std::ranges::max(changes);
 }
 
-/// The groups for these cuts and as many more as it takes to need no more memory than eager code. Running
+/// The clusters for these cuts and as many more as it takes to need no more memory than eager code. Running
 /// nodes late, or side by side, keeps buffers alive for longer, and a cut at every node undoes that.
-std::vector<Group> thrifty_groups(const Graph& graph, const std::set<NodeId>& cuts) {
+std::vector<Cluster> clusters_within_memory(const Graph& graph, const std::set<NodeId>& cuts) {
   const auto count = static_cast<int>(graph.nodes.size());
   const auto cut_every = [&](int spacing) {
     std::set<NodeId> more = cuts;
     for (NodeId id = spacing; id < count; id += spacing) more.insert(id);
-    return form_groups(graph, more);
+    return form_clusters(graph, more);
   };
   const int eager = peak_weight(graph, cut_every(1));
   for (int spacing = count;; spacing = (spacing + 1) / 2) {
-    std::vector<Group> groups = cut_every(spacing);
-    if (peak_weight(graph, groups) <= eager + eager / 4) return groups;
+    std::vector<Cluster> clusters = cut_every(spacing);
+    if (peak_weight(graph, clusters) <= eager + eager / 4) return clusters;
   }
 }
 
 void run_alone(const Node& node, Frame& frame) {
-  const Operation op = frame.blueprint(node.output).operation();
+  const Operation op = frame.spec(node.output).operation();
   const Array out = frame.array(node.output);
   if (const Aggregate* aggregate = node.aggregate()) {
     const Array x = frame.array(node.inputs[0]);
@@ -101,23 +101,23 @@ std::string_view name_of(const Graph& graph, const Node& node, const Frame& fram
   const bool casts =
       node.formula() && node.formula()->form == Formula::Form::cast &&
       graph.values[node.inputs[0]].dtype.value_or(node.formula()->result) != node.formula()->result;
-  return casts ? "astype" : std::string_view{frame.blueprint(node.output).function};
+  return casts ? "astype" : std::string_view{frame.spec(node.output).function};
 }
 
 }  // namespace
 
-Schedule::Schedule(const Graph& graph) {
-  // A group that needs too many slots is cut in half, until all fit.
+ExecutionPlan::ExecutionPlan(const Graph& graph) {
+  // A cluster that needs too many slots is cut in half, until all fit.
   for (std::set<NodeId> cuts;; stages_.clear()) {
     const std::size_t tried = cuts.size();
-    for (const Group& group : thrifty_groups(graph, cuts)) {
+    for (const Cluster& cluster : clusters_within_memory(graph, cuts)) {
       Stage& stage = stages_.emplace_back();
-      for (const NodeId id : group.nodes) stage.tasks.push_back({id});
-      if (!is_worth_fusing(graph, group)) continue;
-      if (std::optional<Assembly> assembly = assemble(graph, group.nodes, group.results)) {
-        stage.kernel.emplace(graph, group, std::move(*assembly));
+      for (const NodeId id : cluster.nodes) stage.tasks.push_back({id});
+      if (!is_worth_fusing(graph, cluster)) continue;
+      if (std::optional<Assembly> assembly = assemble(graph, cluster.nodes, cluster.results)) {
+        stage.kernel.emplace(graph, cluster, std::move(*assembly));
       } else {
-        cuts.insert(group.nodes[group.nodes.size() / 2]);
+        cuts.insert(cluster.nodes[cluster.nodes.size() / 2]);
       }
     }
     if (cuts.size() == tried) break;
@@ -125,22 +125,22 @@ Schedule::Schedule(const Graph& graph) {
   find_last_uses(graph);
 }
 
-std::shared_ptr<const Schedule> Schedule::of(const Graph& graph) {
+std::shared_ptr<const ExecutionPlan> ExecutionPlan::of(const Graph& graph) {
   struct Cache {
     runtime::GlobalMutex mutex;
-    std::unordered_map<Graph, std::shared_ptr<const Schedule>, GraphHash> schedules;
+    std::unordered_map<Graph, std::shared_ptr<const ExecutionPlan>, GraphHash> plans;
   };
   static Cache& cache = *new Cache;  // threads may outlive the static objects
   std::unique_lock lock{cache.mutex};
-  if (const auto found = cache.schedules.find(graph); found != cache.schedules.end()) return found->second;
+  if (const auto found = cache.plans.find(graph); found != cache.plans.end()) return found->second;
   lock.unlock();
-  auto schedule = std::make_shared<const Schedule>(graph);
+  auto execution_plan = std::make_shared<const ExecutionPlan>(graph);
   lock.lock();
-  if (cache.schedules.size() == most_schedules) cache.schedules.clear();
-  return cache.schedules[graph] = std::move(schedule);
+  if (cache.plans.size() == most_plans) cache.plans.clear();
+  return cache.plans[graph] = std::move(execution_plan);
 }
 
-void Schedule::find_last_uses(const Graph& graph) {
+void ExecutionPlan::find_last_uses(const Graph& graph) {
   std::vector<bool> is_used_later(graph.buffers.size());
   for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
     for (auto task = stage->tasks.rbegin(); task != stage->tasks.rend(); ++task) {
@@ -156,9 +156,9 @@ void Schedule::find_last_uses(const Graph& graph) {
   }
 }
 
-Failure Schedule::run(const Graph& graph, Frame& frame, std::vector<std::string>* explanation) const {
+Failure ExecutionPlan::run(const Graph& graph, Frame& frame, std::vector<std::string>* explanation) const {
   Failure failure{nullptr, std::vector<bool>(graph.nodes.size())};
-  const auto is_doomed = [&](const Task& task) {
+  const auto lacks_input = [&](const Task& task) {
     return lacks_a_source(graph, graph.nodes[task.node], failure);
   };
   const auto lose = [&](std::span<const Task> tasks) {
@@ -168,7 +168,7 @@ Failure Schedule::run(const Graph& graph, Frame& frame, std::vector<std::string>
   const auto name = [&](const Task& task) { return name_of(graph, graph.nodes[task.node], frame); };
 
   for (const Stage& stage : stages_) {
-    bool is_fused = stage.kernel && std::ranges::none_of(stage.tasks, is_doomed);
+    bool is_fused = stage.kernel && std::ranges::none_of(stage.tasks, lacks_input);
     try {
       is_fused = is_fused && stage.kernel->run(graph, frame);
     } catch (...) {
@@ -181,7 +181,7 @@ Failure Schedule::run(const Graph& graph, Frame& frame, std::vector<std::string>
     }
     for (const Task& task : stage.tasks) {
       try {
-        if (is_doomed(task)) {
+        if (lacks_input(task)) {
           lose({&task, 1});
         } else if (!is_fused) {
           if (explanation) explanation->push_back(fmt::format("eager: {}", name(task)));

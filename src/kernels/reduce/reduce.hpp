@@ -17,6 +17,7 @@ enum class Reducer : std::uint8_t {
   count_nonzero,
   any,
   all,
+  mean,
   variance,
   deviation,
   logsumexp
@@ -29,7 +30,9 @@ struct Reduction {
   View output;      ///< of the result's dtype, or one that `store_result` narrows it to
   plan::Loop kept;  ///< both simplified and without empty axes; plan::reduction names their operands
   plan::Loop reduced;
-  double divisor = 1;  ///< for a floating sum, a variance or a deviation
+  bool skips_nans = false;  ///< for a floating `compute`, and not for counts or logsumexp
+  double divisor = 1;       ///< of a floating sum, or of a mean that skips nothing
+  double correction = 0;    ///< a variance or a deviation divides by the number of values less this
 };
 
 void reduce(runtime::Queue& queue, Reduction reduction);

@@ -8,13 +8,13 @@
 namespace usmarray::fusion {
 
 /// Nodes that one kernel can compute, or a single one that does not fuse. Both lists are sorted.
-struct Group {
+struct Cluster {
   std::vector<NodeId> nodes;
   std::vector<NodeId> results;  ///< the nodes whose values are needed outside
 };
 
-/// The groups that compute what is stored, in an order to run them in. No group has nodes both before and
+/// The clusters that compute what is stored, in an order to run them in. No cluster has nodes both before and
 /// from one of the `cuts`.
-std::vector<Group> form_groups(const Graph& graph, const std::set<NodeId>& cuts);
+std::vector<Cluster> form_clusters(const Graph& graph, const std::set<NodeId>& cuts);
 
 }  // namespace usmarray::fusion

@@ -1,0 +1,31 @@
+#include "kernels/reduce/instances.hpp"
+
+namespace usmarray::kernels {
+namespace {
+
+template <class T>
+const ReduceKernel& kernel_for(Reducer reducer) {
+  using namespace reducers;
+  switch (reducer) {
+    case Reducer::sum: return reduce_kernel<SkipNans<Sum<T>>>();
+    case Reducer::prod: return reduce_kernel<SkipNans<Product<T>>>();
+    case Reducer::mean: return reduce_kernel<SkipNans<Mean<T>>>();
+    case Reducer::variance:
+    case Reducer::deviation: return reduce_kernel<SkipNans<Variance<T>>>();
+    case Reducer::min:
+    case Reducer::max: return reduce_kernel<Max<T, true>>();
+    case Reducer::argmin:
+    case Reducer::argmax: return reduce_kernel<ArgMax<T, true>>();
+    default: throw std::logic_error{"usmarray: this reducer does not skip NaNs"};
+  }
+}
+
+}  // namespace
+
+const ReduceKernel& nan_skipping_kernel(Reducer reducer, DType dtype) {
+  const ReduceKernel* kernel = nullptr;
+  dispatch_floating(dtype, [&]<DType D>(Tag<D>) { kernel = &kernel_for<Type<D>>(reducer); });
+  return *kernel;
+}
+
+}  // namespace usmarray::kernels

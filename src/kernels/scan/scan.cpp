@@ -1,0 +1,80 @@
+#include "kernels/scan/scan.hpp"
+
+#include "kernels/scan/cpu.hpp"
+#include "kernels/scan/gpu.hpp"
+
+namespace usmarray::kernels {
+namespace {
+
+using namespace scans;
+
+template <class R>
+void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips) {
+  using Value = typename R::Value;
+  using State = typename R::State;
+  const int64_t length = scan.axis.extent;
+  const int64_t lines = plan::size(scan.lines);
+  const bool along = plan::runs_along_lines(scan.lines, {scan.axis});
+  const int stored_size = holds<Value>(scan.input.dtype) ? sizeof(Value) : itemsize(scan.input.dtype);
+  const plan::GpuScanGrid grid = plan::plan_gpu_scan(lines, length, along, queue.hardware().compute_units,
+                                                     int{sizeof(State)} / stored_size);
+  const int64_t chunk_length = std::min<int64_t>(on_cpu(queue) ? cpu::scan_chunk : grid.chunk_length, length);
+  ScanJob<R> job{scan.input, scan.output, flips, scan.axis, chunk_length, ceil_div(length, chunk_length)};
+  const auto run = [&](const ScanJob<R>& pass) {
+    on_cpu(queue) ? launch_on_cpu(queue, pass, scan.lines, along)
+                  : launch_on_gpu(queue, pass, scan.lines, grid.team_bits);
+  };
+  if (job.chunks == 1) return run(job);
+
+  // The table lies as the input does, and needs no entry for the last chunk.
+  const int64_t count = job.chunks - 1;
+  const runtime::Block table = queue.allocate(count * lines * int64_t{sizeof(State)});
+  const View states{table.data(), reducers::state_dtype<R>};
+  Scan running{scan.reducer, states, states, scan.lines, {}};
+  int64_t stride = int64_t{sizeof(State)} * (along ? count : 1);
+  for (std::size_t i = 0; i < scan.lines.size(); ++i) {
+    scan.lines[i].strides[totals] = stride;
+    running.lines[i].strides = {stride, stride};
+    stride *= scan.lines[i].extent;
+  }
+  job.table = table.data();
+  job.table_stride = along ? int64_t{sizeof(State)} : stride;
+  running.axis = {count, {job.table_stride, job.table_stride}};
+
+  ScanJob<R> totalling = job;
+  totalling.chunks = count;
+  totalling.only_totals = true;
+  run(totalling);
+  if (count > 1) scan_with<typename reducers::Continuation<R>::type>(queue, std::move(running), 0);
+  run(job);
+}
+
+template <class T>
+using NanSum = reducers::SkipNans<reducers::Sum<T>>;
+template <class T>
+using NanProduct = reducers::SkipNans<reducers::Product<T>>;
+
+}  // namespace
+
+void scan(runtime::Queue& queue, Scan scan) {
+  const DType dtype = scan.output.dtype;
+  const std::uint64_t flips = reducers::flips_for(dtype, scan.reducer == Reducer::min);
+  const auto with = [&]<template <class> class R>() {
+    return [&]<DType D>(Tag<D>) { scan_with<R<Type<D>>>(queue, std::move(scan), flips); };
+  };
+  switch (scan.reducer) {
+    case Reducer::sum:
+      if (scan.skips_nans) return dispatch_floating(dtype, with.operator()<NanSum>());
+      return dispatch_accumulator(core::accumulator_dtype(dtype), with.operator()<reducers::Sum>());
+    case Reducer::prod:
+      if (scan.skips_nans) return dispatch_floating(dtype, with.operator()<NanProduct>());
+      return dispatch_accumulator(core::accumulator_dtype(dtype), with.operator()<reducers::Product>());
+    case Reducer::min:
+    case Reducer::max: return dispatch_signed(reducers::key_dtype(dtype), with.operator()<reducers::Max>());
+    case Reducer::logsumexp:
+      return dispatch<float32, float64>(core::compute_dtype(dtype), with.operator()<reducers::LogSumExp>());
+    default: throw std::logic_error{"usmarray: no scan for this reducer"};
+  }
+}
+
+}  // namespace usmarray::kernels

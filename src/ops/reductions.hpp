@@ -1,0 +1,25 @@
+// What reductions and scans share.
+#pragma once
+
+#include "engine/copies.hpp"
+#include "usmarray/elementwise.hpp"
+#include "usmarray/searching.hpp"
+
+namespace usmarray::ops {
+
+using namespace engine;
+
+enum class Nans : std::uint8_t { keep, skip };
+
+/// `dtype` if it is floating, else the device's default.
+inline DType floating(const Operation& op, DType dtype) {
+  return kind(dtype) >= Kind::real ? dtype : op.default_dtype(Kind::real);
+}
+
+/// NaNs that are to be skipped would be lost in a cast to an integer `dtype`, so they become `identity`
+/// first.
+inline Array fill_nans_before_cast(const Array& x, DType dtype, int identity) {
+  return kind(x.dtype()) >= Kind::real && kind(dtype) < Kind::real ? where(isnan(x), identity, x) : x;
+}
+
+}  // namespace usmarray::ops

@@ -1,0 +1,93 @@
+// The cumulative functions.
+#include <limits>
+
+#include "kernels/scan/scan.hpp"
+#include "ops/reductions.hpp"
+#include "usmarray/manipulation.hpp"
+#include "usmarray/statistics.hpp"
+
+namespace usmarray {
+
+using namespace ops;
+using kernels::Reducer;
+
+namespace {
+
+/// With an `initial` value, the result starts with it and is one longer.
+Array scan_along(const Operation& op, Reducer reducer, const Array& given, std::optional<int64_t> axis,
+                 DType dtype, std::optional<Scalar> initial = {}, Nans nans = Nans::keep) {
+  if (!axis && given.ndim() > 1)
+    fail<ValueError>(op, "shape {} has several axes; say which with axis=", core::tuple(given.shape()));
+  const Array x = readable_as(op, given.ndim() == 0 ? insert_axis(given, 0) : given, dtype);
+  const int along = op.axis(axis.value_or(0), x.ndim());
+
+  Shape shape = x.shape();
+  shape[along] += initial.has_value();
+  const Array out = op.allocate(shape, dtype, core::memory_order(Order::K, x.ndim(), std::array{&layout(x)}));
+  if (initial) assign(op, slice(out, along, 0, 1), *initial);
+  if (x.size() == 0) return out;
+
+  const Array running = slice(out, along, initial.has_value(), shape[along]);
+  plan::Loop lines = plan::loop_over(x.shape());
+  plan::follow(lines, plan::reduction::input, layout(x), itemsize(x.dtype()));
+  plan::follow(lines, plan::reduction::output, layout(running), itemsize(out.dtype()));
+  const plan::Axis line = plan::take_axis(lines, x.ndim() - 1 - along);
+  const bool skips_nans = nans == Nans::skip && kind(x.dtype()) >= Kind::real;
+  run(op, {&out}, {&x}, [&](runtime::Queue& queue) {
+    kernels::scan(queue,
+                  {reducer, view(x), view(running), plan::simplify(std::move(lines)), line, skips_nans});
+  });
+  return out;
+}
+
+Array scan_arithmetic(std::string_view name, Reducer reducer, Nans nans, Array x, std::optional<int64_t> axis,
+                      std::optional<DType> requested, bool include_initial) {
+  const Operation op{name, x};
+  const DType dtype = requested.value_or(core::accumulator_dtype(x.dtype()));
+  const int identity = reducer == Reducer::sum ? 0 : 1;
+  if (nans == Nans::skip) x = fill_nans_before_cast(x, dtype, identity);
+  return scan_along(op, reducer, x, axis, dtype,
+                    include_initial ? std::optional<Scalar>{identity} : std::nullopt, nans);
+}
+
+}  // namespace
+
+Array cumulative_sum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
+                     bool include_initial) {
+  return scan_arithmetic("cumulative_sum", Reducer::sum, Nans::keep, x, axis, dtype, include_initial);
+}
+
+Array cumulative_prod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
+                      bool include_initial) {
+  return scan_arithmetic("cumulative_prod", Reducer::prod, Nans::keep, x, axis, dtype, include_initial);
+}
+
+Array nancumsum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype) {
+  return scan_arithmetic("nancumsum", Reducer::sum, Nans::skip, axis ? x : reshape(x, {-1}), axis, dtype,
+                         false);
+}
+
+Array nancumprod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype) {
+  return scan_arithmetic("nancumprod", Reducer::prod, Nans::skip, axis ? x : reshape(x, {-1}), axis, dtype,
+                         false);
+}
+
+Array cumulative_min(const Array& x, std::optional<int64_t> axis) {
+  return scan_along(Operation{"cumulative_min", x}, Reducer::min, x, axis, x.dtype());
+}
+
+Array cumulative_max(const Array& x, std::optional<int64_t> axis) {
+  return scan_along(Operation{"cumulative_max", x}, Reducer::max, x, axis, x.dtype());
+}
+
+Array cumulative_logsumexp(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
+                           bool include_initial) {
+  const Operation op{"cumulative_logsumexp", x};
+  const DType real = dtype.value_or(floating(op, x.dtype()));
+  if (kind(real) != Kind::real) fail<TypeError>(op, "cannot compute in {}; use a real floating dtype", real);
+  const Scalar of_nothing = -std::numeric_limits<double>::infinity();
+  return scan_along(op, Reducer::logsumexp, x, axis, real,
+                    include_initial ? std::optional{of_nothing} : std::nullopt);
+}
+
+}  // namespace usmarray
