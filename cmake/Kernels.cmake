@@ -21,8 +21,8 @@ block()
   list(TRANSFORM gpu_flags REPLACE "^([^S].*)" "'\\1'")
   list(TRANSFORM gpu_flags REPLACE "^SHELL:" "")
   list(JOIN gpu_flags " " gpu_flags)
-  configure_file(${CMAKE_CURRENT_LIST_DIR}/compile_kernels.sh.in compile_kernels.sh @ONLY)
-  configure_file(${CMAKE_CURRENT_LIST_DIR}/opencl-aot.in back_end/opencl-aot @ONLY
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/workarounds/compile_kernels.sh.in compile_kernels.sh @ONLY)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/workarounds/opencl-aot.in back_end/opencl-aot @ONLY
                  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endblock()
 

@@ -10,6 +10,7 @@ from helpers import (
     DTYPES,
     LAYOUTS,
     ONE_OF_EACH_SIZE,
+    REALS,
     WRITABLE_LAYOUTS,
     arrange,
     assert_matches,
@@ -176,3 +177,37 @@ def test_operators_give_other_types_their_turn():
             return "reflected"
 
     assert xp.ones(2) + Other() == "reflected"
+
+
+@each("dtype", REALS)
+@each("name", ["modf", "frexp"])
+def test_both_results_are_right_for_special_values_and_many_tiles(name, dtype):
+    info = xp.finfo(dtype)
+    special = [0.0, -0.0, -3.0, np.inf, -np.inf, np.nan, info.max, info.smallest_normal / 4]
+    a = np.concat([np.array(special).astype(dtype), sample(dtype, (70001,))])
+    for layout in "contiguous", "reversed", "offset":
+        check(name, arrange(a, layout))
+
+
+def test_two_results_go_to_their_outs_even_if_one_is_the_operand():
+    a = sample("float32", (3, 5000))
+    for which in 0, 1:
+        x, other = arrange(a), xp.empty((2, *a.shape), dtype=xp.float64)
+        outs = (x, other) if which == 0 else (other, x)
+        results = xp.modf(x, out=outs)
+        assert all(result is out for result, out in zip(results, outs, strict=True))
+        assert_matches(x, np.modf(a)[which])
+        assert_matches(other, np.broadcast_to(np.modf(a)[1 - which].astype(float), other.shape))
+
+
+def test_a_bad_second_out_leaves_the_first_unwritten():
+    first = xp.zeros(3)
+    with pytest.raises(TypeError, match=r"^modf: "):
+        xp.modf(xp.full(3, 1.5), out=(first, xp.zeros(3, dtype=xp.int32)))
+    assert_matches(first, np.zeros(3))
+
+
+def test_three_operands_broadcast_and_fma_rounds_once():
+    x = xp.full((2, 1), 1 + 2**-12, dtype=xp.float32)
+    assert_matches(xp.fma(x, x, -xp.ones(3, dtype=xp.float32)), np.full((2, 3), 2**-11 + 2**-24, "float32"))
+    assert_matches(xp.fma(2, x, 1), 2 * host(x) + 1)
