@@ -1,6 +1,12 @@
+# For the C++ and the Python tests.
+add_library(gate SHARED gate.cpp)
+target_include_directories(gate SYSTEM PRIVATE ${USMARRAY_UR_INCLUDE_DIR})
+target_link_libraries(gate PRIVATE sycl_runtime Threads::Threads ${CMAKE_DL_LIBS})
+
 # The public API, through the shared library and without a SYCL flag.
 add_executable(usmarray_tests array.cpp fuse.cpp runtime.cpp)
-target_link_libraries(usmarray_tests PRIVATE usmarray::usmarray dlpack::dlpack Threads::Threads Catch2::Catch2WithMain)
+target_link_libraries(usmarray_tests PRIVATE
+    gate usmarray::usmarray dlpack::dlpack Threads::Threads Catch2::Catch2WithMain)
 add_test(NAME api COMMAND usmarray_tests)
 
 # The layers that need no device.

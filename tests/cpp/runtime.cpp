@@ -1,15 +1,32 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <thread>
+#include <usmarray/usm.hpp>
 #include <usmarray/usmarray.hpp>
+
+#include "gate.hpp"
 
 namespace ua = usmarray;
 
 namespace {
 
-/// Queues enough work on `x` that a missing wait shows.
-void add_fifty(const ua::Array& x) {
-  for (int i = 0; i < 50; ++i) x += 1;
-}
+/// Holds the default queue until the host waits for it, or the scope ends. So a missing wait always shows.
+class HeldUntilAwaited {
+ public:
+  ~HeldUntilAwaited() {
+    CHECK(!gate_has_timed_out(gate_));
+    gate_open(gate_);
+  }
+
+  bool is_closed() const { return gate_is_closed(gate_); }
+
+ private:
+  std::shared_ptr<void> queue_{ua::new_queue_handle(ua::default_device().queue()), ua::delete_queue_handle};
+  Gate* gate_ = gate_hold_queue(queue_.get());
+  std::jthread opener_{[gate = gate_] {
+    if (gate_await_waiter(gate)) gate_open(gate);
+  }};
+};
 
 double smallest(const ua::Array& x) { return std::get<double>(ua::min(x).item().value()); }
 
@@ -29,44 +46,50 @@ TEST_CASE("memory that cannot be had is a MemoryError, and the device stays usab
 }
 
 TEST_CASE("a second queue waits for the first before it touches their memory") {
-  const ua::Array x = ua::zeros({1 << 22});
+  const ua::Array x = ua::zeros({1000});
   const ua::Array there = x.to_device(ua::Queue{x.device()});
   CHECK(there.data_ptr() == x.data_ptr());
   CHECK_THROWS_AS(x + there, ua::PlacementError);
-  add_fifty(x);
-  add_fifty(there);
-  CHECK(smallest(x) == 100);
+  const HeldUntilAwaited held;
+  x += 1;
+  there *= 10;
+  CHECK(smallest(x) == 10);
 }
 
 TEST_CASE("while the host has a view, operations finish before they return") {
-  const ua::Array x = ua::zeros({1 << 18}, {.usm_type = ua::UsmType::host});
+  const ua::Array x = ua::zeros({1000}, {.usm_type = ua::UsmType::host});
   const ua::Memory view = ua::host_view(x);
-  add_fifty(x);
-  CHECK(static_cast<const double*>(view.data)[x.size() - 1] == 50);
+  const HeldUntilAwaited held;
+  x += 1;
+  CHECK(static_cast<const double*>(view.data)[x.size() - 1] == 1);
 }
 
 TEST_CASE("imported memory is let go once, after the work on it") {
-  const ua::Array source = ua::zeros({1 << 22}, {.usm_type = ua::UsmType::host});
-  int deleted = 0;
+  const ua::Array source = ua::zeros({1000}, {.usm_type = GENERATE(ua::UsmType::device, ua::UsmType::host)});
+  int releases = 0;
+  const HeldUntilAwaited held;
   {
+    const auto release = [&](int* count) {
+      CHECK(!held.is_closed());
+      ++*count;
+    };
     const ua::Array imported = ua::from_usm(
-        {source.data_ptr(), ua::float64, source.shape(), {8}, true, {&deleted, [](int* count) { ++*count; }}},
-        source.device());
-    add_fifty(imported);
-    CHECK(deleted == 0);
+        {source.data_ptr(), ua::float64, source.shape(), {8}, true, {&releases, release}}, source.device());
+    imported += 1;
+    CHECK(releases == 0);
   }
   ua::synchronize();
-  CHECK(deleted == 1);
-  CHECK(smallest(source) == 50);
+  CHECK(releases == 1);
+  CHECK(smallest(source) == 1);
 }
 
 TEST_CASE("our own memory comes back without a further owner") {
-  const ua::Array source = ua::zeros({1 << 22});
+  const ua::Array source = ua::zeros({1000});
   ua::Array x = source;
-  for (int i = 0; i < 100'000; ++i) x = ua::from_dlpack(ua::to_dlpack(x[ua::Slice{.start = 1}]));
-  CHECK(x.offset() == 100'000);
-  add_fifty(x);
-  CHECK(source[-1].item<int>() == 50);
+  for (int i = 0; i < 100; ++i) x = ua::from_dlpack(ua::to_dlpack(x[ua::Slice{.start = 1}]));
+  CHECK(x.offset() == 100);
+  x += 1;
+  CHECK(source[-1].item<int>() == 1);
 }
 
 TEST_CASE("a tensor from before DLPack 1.0 is read-only") {

@@ -1,7 +1,8 @@
 // Preloaded, this makes memory scarce:
 //
 //   allocations_left   if not negative, the driver grants only so many more allocations;
-//   FAKE_ROOT          a folder whose files stand in for those of /proc and /sys that it has.
+//   FAKE_ROOT          a folder whose files stand in for those of /proc and /sys that it has;
+//   fake_reads         counts how often one of those is opened.
 #include <dlfcn.h>
 #include <unistd.h>
 #include <ur_api.h>
@@ -14,6 +15,7 @@
 extern "C" {
 std::atomic<int> allocations_left = -1;
 std::atomic<int> live_allocations = 0;
+std::atomic<int> fake_reads = 0;
 }
 
 namespace {
@@ -66,5 +68,8 @@ FILE* fopen64(const char* path, const char* mode) {
   static const auto real = reinterpret_cast<decltype(&fopen64)>(dlsym(RTLD_NEXT, __func__));
   const char* root = std::getenv("FAKE_ROOT");
   const std::string fake = root ? std::string{root} + path : "";
-  return real(access(fake.c_str(), F_OK) == 0 ? fake.c_str() : path, mode);
+  if (access(fake.c_str(), F_OK) != 0) return real(path, mode);
+  FILE* file = real(fake.c_str(), mode);
+  ++fake_reads;
+  return file;
 }

@@ -2,8 +2,10 @@
 
 import gc
 import os
+import re
 import sys
 
+import gate  # noqa: F401 (it must be loaded before usmarray)
 import helpers
 import numpy as np
 import pytest
@@ -21,6 +23,24 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("usmarray")
+
+# Where ./dev has installed the peers and built the tests' libraries, these reasons to skip mean that something
+# is broken. It does not install CuPy and JAX.
+IS_STRICT = bool(os.environ.get("TEST_STRICT"))
+MISSING_PREREQUISITE = re.compile(r"could not import '(?!cupy|jax)|not in a build tree")
+
+
+@pytest.hookimpl(wrapper=True)
+def fail_for_a_missing_prerequisite():
+    report = yield
+    if IS_STRICT and report.skipped and not hasattr(report, "wasxfail"):
+        _file, _line, reason = report.longrepr
+        if MISSING_PREREQUISITE.search(reason):
+            report.outcome, report.longrepr = "failed", f"TEST_STRICT is set, so this fails. {reason}"
+    return report
+
+
+pytest_make_collect_report = pytest_runtest_makereport = fail_for_a_missing_prerequisite
 
 
 @pytest.fixture(autouse=True)

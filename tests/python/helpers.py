@@ -37,6 +37,7 @@ USM_TYPES = ["device", "shared", "host"]
 WRITABLE_LAYOUTS = ["contiguous", "reversed", "stepped", "transposed", "offset", "padded"]
 LAYOUTS = [*WRITABLE_LAYOUTS, "broadcast"]
 
+TESTS = Path(__file__).parent
 BUILD = Path(os.environ.get("USMARRAY_BUILD", "build/default")).resolve()
 
 chance = random.Random()  # seeded for each test
@@ -77,7 +78,7 @@ def disguised(device):
 
 
 def keep_busy(device):
-    """Queues a few milliseconds of work, so that what follows is still pending when its call returns."""
+    """Queues a few milliseconds of work, to vary the timing of a random test. To hold a queue, see gate.py."""
     x = xp.ones(2**21, dtype=xp.float32, device=device)
     for _ in range(8):
         xp.sin(x, out=x)
@@ -321,19 +322,32 @@ def run_python(script, timeout=60, **environment):
     )
 
 
+def run_with_tests(script, timeout=60, status=0, **environment):
+    """Runs a script in a new interpreter that can import the tests, and has not imported usmarray."""
+    script = f"import sys; sys.path.insert(0, {str(TESTS)!r})\n{textwrap.dedent(script)}"
+    return run([sys.executable, "-c", script], timeout, status, **environment)
+
+
+def run_gated(script, **options):
+    """The same with `gate` and `xp`. No device has started."""
+    return run_with_tests("import gate, usmarray as xp\n" + textwrap.dedent(script), **options)
+
+
 def isolated(timeout=60, **environment):
     """Runs the decorated test in a new interpreter, which must end in silence."""
 
     def decorate(test):
+        file = Path(sys.modules[test.__module__].__file__)
+
         @functools.wraps(test)
         def start(**arguments):
             script = f"""
-                import pickle, sys
-                sys.path.insert(0, {str(Path(__file__).parent)!r})
-                from {test.__module__} import {test.__name__} as test
+                import pickle
+                sys.path.insert(0, {str(file.parent)!r})
+                from {file.stem} import {test.__name__} as test
                 test.__wrapped__(**pickle.loads({pickle.dumps(arguments)!r}))
             """
-            assert run_python(script, timeout, **environment) == ""
+            assert run_with_tests(script, timeout, **environment) == ""
 
         return start
 

@@ -1,8 +1,7 @@
 """Exchange with PyTorch, dpctl and dpnp on the CPU device."""
 
+import contextlib
 import gc
-import importlib
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -10,16 +9,14 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from gate import held_until_awaited
 from helpers import DTYPES, USM_TYPES, each, isolated, needs_cpu, run_python, values_of
 
 import usmarray as xp
 
 pytestmark = [needs_cpu, pytest.mark.filterwarnings("ignore:dpctl.tensor is deprecated")]
 
-
-def peer(name):
-    """./dev installs the peers, so under it a missing one is a failure."""
-    return importlib.import_module(name) if "USMARRAY_BUILD" in os.environ else pytest.importorskip(name)
+peer = pytest.importorskip
 
 
 @pytest.fixture(autouse=True)
@@ -28,14 +25,23 @@ def on_the_cpu():
         yield
 
 
+@pytest.fixture
+def torch():
+    return peer("torch")
+
+
 @pytest.fixture(params=["dpctl.tensor", "dpnp"])
 def intel(request):
     return peer(request.param)
 
 
-def add_fifty(array):
-    for _ in range(50):
-        array += 1
+@contextlib.contextmanager
+def adding_one_late(array):
+    """The addition is pending within the block, until the host waits for it."""
+    one = array * 0 + 1  # dpctl waits when it is given a scalar
+    with held_until_awaited(array.sycl_queue):
+        array += one
+        yield
 
 
 def address_of(array):
@@ -44,8 +50,7 @@ def address_of(array):
 
 
 @each("dtype", DTYPES)
-def test_a_tensor_is_shared_both_ways(dtype):
-    torch = peer("torch")
+def test_a_tensor_is_shared_both_ways(torch, dtype):
     t = torch.zeros(3, 4, dtype=getattr(torch, dtype.name)).T[1:]
     x = xp.asarray(t)
     back = torch.from_dlpack(x)
@@ -57,13 +62,12 @@ def test_a_tensor_is_shared_both_ways(dtype):
 
 
 @each("usm_type", USM_TYPES)
-def test_either_side_of_a_tensor_may_go_first(usm_type):
-    torch = peer("torch")
-    x, t = xp.from_dlpack(torch.ones(1 << 20)), torch.from_dlpack(xp.ones(1 << 20, usm_type=usm_type))
+def test_either_side_of_a_tensor_may_go_first(torch, usm_type):
+    x, t = xp.from_dlpack(torch.ones(1000)), torch.from_dlpack(xp.ones(1000, usm_type=usm_type))
     gc.collect()
-    torch.zeros(1 << 20), xp.zeros(1 << 20, usm_type=usm_type)
-    add_fifty(x)
-    assert float(xp.min(x)) == 51 and t.min().item() == 1
+    torch.zeros(1000), xp.zeros(1000, usm_type=usm_type)
+    with adding_one_late(x):
+        assert float(xp.min(x)) == 2 and t.min().item() == 1
 
 
 def test_sequences_may_mix_every_source(intel):
@@ -80,33 +84,35 @@ def test_sequences_may_mix_every_source(intel):
 @each("usm_type", USM_TYPES)
 @pytest.mark.parametrize("convert", [xp.asarray, xp.from_dlpack])
 def test_intels_array_is_shared_while_it_is_still_being_written(intel, convert, usm_type):
-    theirs = intel.zeros(1 << 22, dtype="f4", usm_type=usm_type, device="cpu")
-    add_fifty(theirs)
-    x = convert(theirs[::-2])
+    theirs = intel.zeros(1000, dtype="f4", usm_type=usm_type, device="cpu")
+    with adding_one_late(theirs):
+        x = convert(theirs[::-2])
+        assert float(xp.min(x)) == 1
     assert (x.usm_type, x.device, x.data_ptr) == (usm_type, xp.Device("cpu"), address_of(theirs[::-2]))
-    assert float(xp.min(x)) == 50
-    add_fifty(x)
-    assert intel.asnumpy(theirs[:2]).tolist() == [50, 100]
+    with adding_one_late(x):
+        assert intel.asnumpy(theirs[:2]).tolist() == [1, 2]
     del theirs
     gc.collect()
-    intel.asnumpy(intel.zeros(1 << 22, dtype="f4", usm_type=usm_type, device="cpu"))
-    assert float(xp.min(x)) == 100
+    intel.asnumpy(intel.zeros(1000, dtype="f4", usm_type=usm_type, device="cpu"))
+    assert float(xp.min(x)) == 2
 
 
 @each("usm_type", USM_TYPES)
 def test_our_array_is_shared_with_intels(intel, usm_type):
-    x = xp.zeros(1 << 22, dtype=xp.float32, usm_type=usm_type)[1::2]
-    add_fifty(x)
-    theirs = intel.asarray(peer("dpctl.tensor").asarray(x))
+    x = xp.zeros(1000, dtype=xp.float32, usm_type=usm_type)[1::2]
+    with adding_one_late(x):
+        theirs = intel.asarray(peer("dpctl.tensor").asarray(x))
+        assert intel.asnumpy(theirs[:2]).tolist() == [1, 1]
     assert (theirs.usm_type, address_of(theirs)) == (usm_type, x.data_ptr)
-    theirs[0] = -1
+    theirs[0] = 4
     theirs.sycl_queue.wait()
-    add_fifty(x)
-    assert values_of(x[:2]) == [49, 100] and xp.asarray(theirs).sycl_queue == x.sycl_queue
+    with adding_one_late(x):
+        assert intel.asnumpy(theirs[:2]).tolist() == [5, 2]
+    assert values_of(x[:2]) == [5, 2] and xp.asarray(theirs).sycl_queue == x.sycl_queue
     del x
     gc.collect()
-    xp.zeros(1 << 22, dtype=xp.float32, usm_type=usm_type)
-    assert intel.asnumpy(theirs[:2]).tolist() == [49, 100]
+    xp.zeros(1000, dtype=xp.float32, usm_type=usm_type)
+    assert intel.asnumpy(theirs[:2]).tolist() == [5, 2]
 
 
 def test_dpctls_devices_and_queues_place_arrays():
@@ -149,8 +155,7 @@ def test_queues_do_not_pass_between_two_sycl_runtimes(tmp_path):
     assert run_python(script) == ""
 
 
-def test_a_tensor_that_pytorch_will_not_export_is_refused():
-    torch = peer("torch")
+def test_a_tensor_that_pytorch_will_not_export_is_refused(torch):
     refused = [torch.ones(2, requires_grad=True), torch.tensor([1j]).conj(), torch.ones(2).to_sparse()]
     for tensor in refused:
         with pytest.raises(BufferError, match="Can't export tensors"):
@@ -164,6 +169,7 @@ def test_a_context_is_no_device():
         xp.zeros(1, device=peer("dpctl").SyclContext("cpu"))
 
 
+@pytest.mark.usefixtures("torch")
 @isolated(USMARRAY_DEVICE="cpu")
 def test_pytorch_takes_a_reversed_view():
     x = xp.reshape(xp.arange(6), (2, 3))
@@ -175,25 +181,25 @@ def test_pytorch_takes_a_reversed_view():
 @each("convert", [xp.asarray, xp.from_dlpack])
 def test_we_read_what_intels_library_writes_after_the_import(intel, convert, order):
     queue = peer("dpctl").SyclQueue("cpu", property="in_order" if order == "in order" else 0)
-    theirs = intel.zeros(1 << 22, dtype="f4", sycl_queue=queue)
+    theirs = intel.zeros(1000, dtype="f4", sycl_queue=queue)
     x = convert(theirs)
     for turn, ours in enumerate([x, x[::-1], x.to_device(xp.Queue("cpu"))], start=1):
-        add_fifty(theirs)
-        assert float(xp.min(ours)) == 50 * turn
+        with adding_one_late(theirs):
+            assert float(xp.min(ours)) == turn
 
 
 def test_we_read_what_pytorch_writes_to_an_xpu_tensor_after_the_import(monkeypatch):
     """An array and a queue of dpctl's stand for PyTorch's, which need an Intel GPU."""
     queue = peer("dpctl").SyclQueue("cpu", property="in_order")
-    theirs = peer("dpctl.tensor").zeros(1 << 22, dtype="f4", sycl_queue=queue)
+    theirs = peer("dpctl.tensor").zeros(1000, dtype="f4", sycl_queue=queue)
     methods = {name: staticmethod(getattr(theirs, name)) for name in ("__dlpack__", "__dlpack_device__")}
     xpu = SimpleNamespace(current_stream=lambda _: SimpleNamespace(sycl_queue=queue.addressof_ref()))
     torch = SimpleNamespace(Tensor=type("Tensor", (), methods | {"device": "xpu:0"}), xpu=xpu)
     monkeypatch.setitem(sys.modules, "torch", torch)
     x = xp.from_dlpack(torch.Tensor())
     for turn in 1, 2, 3:
-        add_fifty(theirs)
-        assert float(xp.min(x)) == 50 * turn
+        with adding_one_late(theirs):
+            assert float(xp.min(x)) == turn
 
 
 @each("kind", ["Device", "Shared", "Host"])

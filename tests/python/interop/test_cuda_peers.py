@@ -25,6 +25,11 @@ def torch():
     return pytest.importorskip("torch")
 
 
+@pytest.fixture
+def cupy():
+    return pytest.importorskip("cupy")
+
+
 @pytest.fixture(params=["torch", "cupy"])
 def peer(request):
     """The two libraries behind one face. `stall` keeps the current stream busy for about 50 ms."""
@@ -242,6 +247,7 @@ def test_an_exchange_during_the_capture_of_a_graph_is_refused(torch):
     assert float(xp.sum(shared)) == N
 
 
+@pytest.mark.usefixtures("torch", "cupy")
 @isolated(timeout=120)
 def test_a_reversed_view_does_not_abort_pytorch():
     torch, x = pytest.importorskip("torch"), xp.arange(4, device="cuda")[::-1]
@@ -277,9 +283,7 @@ def test_an_export_follows_foreign_work_on_the_default_stream(peer):
     assert warmed_up(race) == N
 
 
-def test_the_cuda_interface_orders_streams_both_ways():
-    cupy = pytest.importorskip("cupy")
-
+def test_the_cuda_interface_orders_streams_both_ways(cupy):
     def race():
         with cupy.cuda.Stream(non_blocking=True):
             theirs = cupy.zeros(1 << 26, "float32")

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from gate import held_until_awaited
 from helpers import each, isolated, needs_cpu, values_of
 
 import usmarray as xp
@@ -179,12 +180,12 @@ def test_an_empty_array_keeps_no_owner():
 
 @needs_cpu
 def test_a_view_that_came_back_stays_current():
-    x = xp.zeros(1 << 22, usm_type="shared", device="cpu")
+    x = xp.zeros(1000, usm_type="shared", device="cpu")
     view = np.asarray(x)
     y = xp.asarray(view.view("int64"), copy=False, device="cpu")
-    for _ in range(20):
+    with held_until_awaited(y.sycl_queue):
         y += 1
-    assert view.view("int64")[-1] == 20
+        assert view.view("int64")[-1] == 1
 
 
 @needs_cpu

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from gate import held_until_awaited
 from helpers import USM_TYPES, each, needs_cpu, on_cpu, values_of
 
 import usmarray as xp
@@ -92,14 +93,16 @@ def test_a_capsule_is_good_for_one_use():
 
 
 def test_a_stream_is_a_queue_or_on_nvidia_a_number():
-    x, queue = xp.zeros(1 << 22), xp.Queue()
-    for _ in range(50):
-        x += 1
-    moved = x.to_device(x.device, stream=queue)
-    assert moved.data_ptr == x.data_ptr and float(xp.min(moved)) == 50
+    x, queue = xp.zeros(1000), xp.Queue()
     producer = SimpleNamespace(
         __dlpack__=lambda **_: x.__dlpack__(stream=queue), __dlpack_device__=x.__dlpack_device__
     )
-    assert float(xp.min(xp.from_dlpack(producer, device=queue))) == 50
+    with held_until_awaited(x.sycl_queue):
+        x += 1
+        moved = x.to_device(x.device, stream=queue)
+        assert moved.data_ptr == x.data_ptr and float(xp.min(moved)) == 1
+    with held_until_awaited(x.sycl_queue):
+        x += 1
+        assert float(xp.min(xp.from_dlpack(producer, device=queue))) == 2
     with pytest.raises(ValueError, match="has no streams" if on_cpu() else "not a CUDA stream"):
         x.to_device(queue, stream=0)

@@ -7,11 +7,13 @@ import itertools
 import os
 import pickle
 import re
+import threading
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from gate import held, held_until_awaited
 from helpers import BUILD, assert_matches, each, host, isolated, needs_cpu, preloading, run_python, statements
 
 import usmarray as xp
@@ -158,18 +160,29 @@ def test_a_block_that_fits_only_at_its_exact_size_is_granted(tmp_path):
     assert xp.memory_stats().in_use == x.nbytes
 
 
+def wait_until(condition):
+    """If it never holds, `isolated` ends the test."""
+    while not condition():
+        time.sleep(0.005)
+
+
+def is_asleep(thread):
+    return "State:\tS" in Path(f"/proc/self/task/{thread.native_id}/status").read_text()
+
+
 @needs_cpu
 @on_a_fake_host
 def test_an_idle_pool_gives_its_memory_back_when_the_host_runs_low(tmp_path):
     fake_host(tmp_path, 4096 * MIB)
     xp.ones(256 * MIB, dtype=xp.int8)
     xp.synchronize()
-    time.sleep(0.2)
+    reads = counter("fake_reads")
+    after_two_looks = reads.value + 5  # each opens /proc/meminfo twice
+    wait_until(lambda: reads.value >= after_two_looks or xp.memory_stats().cached == 0)
     assert xp.memory_stats().cached == 256 * MIB
     before = resident_bytes()
     fake_host(tmp_path, 900 * MIB)
-    while resident_bytes() > before - 200 * MIB:  # until the timeout
-        time.sleep(0.01)
+    wait_until(lambda: resident_bytes() <= before - 200 * MIB)
     assert xp.memory_stats().cached == 0
 
 
@@ -177,13 +190,29 @@ def test_an_idle_pool_gives_its_memory_back_when_the_host_runs_low(tmp_path):
 @on_a_fake_host
 def test_an_allocation_waits_for_the_memory_that_is_being_given_back(tmp_path):
     fake_host(tmp_path, 4096 * MIB)
-    a = xp.ones((2048, 2048), dtype=xp.float32, device=xp.Queue())
-    xp.empty(768 * MIB, dtype=xp.int8, device=a.device)
-    for _ in range(6):
-        a @ a
-    fake_host(tmp_path, 900 * MIB)
-    time.sleep(0.15)  # by now the block is out of the pool, and waits for the products
-    assert xp.empty(640 * MIB, dtype=xp.int8).size == 640 * MIB
+    xp.empty(768 * MIB, dtype=xp.int8, device=(queue := xp.Queue()))
+    with held(queue) as gate:
+        fake_host(tmp_path, 900 * MIB)
+        gate.await_waiter()  # the block is out of the pool, and is freed once the queue is idle
+        reads, this_thread = counter("fake_reads"), threading.current_thread()
+        before = reads.value
+        gate.when_awaited(
+            lambda: wait_until(lambda: reads.value > before),  # the first attempt finds no room
+            lambda: wait_until(lambda: is_asleep(this_thread)),
+            gate.open,
+        )
+        assert xp.empty(640 * MIB, dtype=xp.int8).size == 640 * MIB and not gate.is_closed
+
+
+@isolated(USMARRAY_POOL="")
+def test_results_that_nobody_waits_for_do_not_pile_up():
+    x = xp.zeros(MIB, dtype=xp.int8)
+    with held_until_awaited(x.sycl_queue) as gate:
+        for _ in range(1000):
+            x + 1
+        assert gate.is_closed
+    stats = xp.memory_stats()
+    assert 2 * MIB <= max(stats.peak, stats.in_use + stats.cached) <= 4 * MIB
 
 
 CONTROL_GROUPS = {

@@ -1,7 +1,10 @@
 """The pools hold little more than a program needs, and queues that are dropped go."""
 
+import contextlib
+
 import numpy as np
-from helpers import isolated, keep_busy, values_of
+from gate import held
+from helpers import isolated, values_of
 
 import usmarray as xp
 
@@ -34,8 +37,7 @@ def test_an_array_does_not_keep_the_queues_that_it_visited():
     x = xp.zeros(MIB, dtype=xp.int16)
     for step in range(300):
         there = x.to_device(xp.Queue(x.device))
-        if step % 100 == 0:
-            keep_busy(there.device)
-        there += there * 0 + 1
+        with held(there.sycl_queue) if step % 100 == 0 else contextlib.nullcontext():
+            there += there * 0 + 1
     del there
     assert xp.memory_stats().cached == 0 and values_of(x[-2:]) == [300, 300]

@@ -1,13 +1,13 @@
 """How a process that uses the library may start and end."""
 
 import ctypes
-import importlib.util
 import multiprocessing
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from helpers import each, isolated, needs_cpu, run, run_python, values_of
+from gate import needs_gate
+from helpers import each, isolated, needs_cpu, run, run_gated, run_python, values_of
 
 import usmarray as xp
 
@@ -34,14 +34,17 @@ ENDINGS = {
         started.wait()
     """,
     "daemon threads in a producer's deleter": """
-        import numpy as np, threading, time
+        import numpy as np, threading
+        started = threading.Semaphore(0)
         def work():
+            xp.from_dlpack(np.ones(10), copy=True)
+            started.release()
             while True:
                 xp.from_dlpack(np.ones(10), copy=True)
-        xp.from_dlpack(np.ones(10), copy=True)
         for _ in range(16):
             threading.Thread(target=work, daemon=True).start()
-        time.sleep(0.05)
+        for _ in range(16):
+            started.acquire()
     """,
 }
 
@@ -49,6 +52,17 @@ ENDINGS = {
 @each("ending", ENDINGS)
 def test_an_exit_is_silent(ending):
     assert run_python(ENDINGS[ending]) == ""
+
+
+@needs_gate
+@each("queue", ["xp.empty(0).sycl_queue", "xp.Queue()"])
+def test_an_exit_waits_for_pending_work_in_silence(queue):
+    script = f"""
+        closed = gate.held(queue := {queue})
+        y = xp.ones(10**6, device=queue) * 2
+        closed.when_awaited(lambda: print("awaited"), closed.open)
+    """
+    assert run_gated(script) == "awaited\n"
 
 
 @each(
@@ -143,8 +157,8 @@ def test_an_exit_with_a_daemon_thread_in_the_deleter_of_a_refused_tensor_is_sile
 @each("order", ["usmarray, torch, dpctl", "dpctl, torch, usmarray", "torch, usmarray, dpctl"])
 def test_any_order_of_imports_works_and_exits_with_live_exports(order):
     """Each library is used before the next is imported."""
-    if not all(map(importlib.util.find_spec, ["torch", "dpctl"])):
-        pytest.skip("needs PyTorch and dpctl")
+    pytest.importorskip("torch")
+    pytest.importorskip("dpctl")
     first_uses = {
         "usmarray": "import usmarray as xp; x = xp.ones(10**6, device='cpu') * 2",
         "torch": "import torch; t = torch.ones(10**6) * 3",
@@ -157,27 +171,54 @@ def test_any_order_of_imports_works_and_exits_with_live_exports(order):
     assert run(command, timeout=120) == "[2.0, 2.0, 3.0, 4.0]\n"
 
 
-@each("first_use", ["xp.zeros(3)", "xp.Device('gpu,cpu')"])
-def test_a_child_forked_while_a_thread_starts_the_devices_does_not_hang(first_use):
-    script = f"""
-        import os, signal, threading, time, warnings
-        warnings.simplefilter("ignore", DeprecationWarning)
-        starter = threading.Thread(target=lambda: {first_use})
-        starter.start()
-        children = []
-        while starter.is_alive() and len(children) < 40:
-            time.sleep(0.02)
-            if (child := os.fork()) == 0:
-                signal.alarm(10)
-                try:
-                    xp.zeros(3)
-                except xp.DeviceError as error:
-                    os._exit("forked" not in str(error))
-                os._exit(0)
-            children.append(child)
-        print({{os.waitpid(child, 0)[1] for child in children}})
+FORK_AND_TRY = """
+    import os, signal, threading, warnings
+    warnings.simplefilter("ignore", DeprecationWarning)
+    def fork_and_try(work):
+        if os.fork() == 0:
+            signal.alarm(30)
+            try:
+                print("computed", work(), flush=True)
+            except xp.DeviceError as error:
+                print(error, flush=True)
+            os._exit(0)
+        assert os.wait()[1] == 0
+"""
+REFUSAL = "devices do not work in a process forked after they were first used"
+
+
+@needs_gate
+@pytest.mark.parametrize(
+    "first_use, function",
+    [
+        ("xp.Device('gpu,cpu')", "urPlatformGet"),
+        ("xp.Device('gpu,cpu')", "urQueueCreate"),
+        ("xp.zeros(3)", "urPlatformGet"),
+        ("xp.zeros(3)", "urContextCreate"),
+        ("xp.zeros(3)", "urQueueCreate"),
+        ("xp.zeros(3) + 1", "urKernelCreate"),
+    ],
+)
+def test_a_child_forked_while_a_thread_starts_the_devices_does_not_hang(first_use, function):
+    script = f"""{FORK_AND_TRY}
+    with gate.held_call({function!r}) as call:
+        threading.Thread(target=lambda: ({first_use}, call.open())).start()
+        assert call.await_waiter()
+        fork_and_try(lambda: xp.zeros(3))
     """
-    assert run_python(script) == "{0}\n"
+    assert REFUSAL in run_gated(script)
+
+
+@needs_gate
+def test_a_child_forked_with_work_pending_is_refused_and_the_parent_goes_on():
+    script = f"""{FORK_AND_TRY}
+    x = xp.arange(4)
+    with gate.held(x.sycl_queue):
+        x += 1
+        fork_and_try(lambda: int(xp.sum(x + 1)))
+    assert int(xp.sum(x)) == 10
+    """
+    assert REFUSAL in run_gated(script)
 
 
 @needs_cpu

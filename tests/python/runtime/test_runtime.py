@@ -1,15 +1,13 @@
-"""Devices, queues, placement, the memory pool and the order of work."""
+"""Devices, queues, placement and the memory pool."""
 
 import asyncio
 import copy
-import ctypes
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
-from helpers import USM_TYPES, assert_matches, each, host, keep_busy, needs_cpu, new, run_python, values_of
+from helpers import USM_TYPES, assert_matches, each, host, needs_cpu, new, run_python, values_of
 
 import usmarray as xp
 
@@ -184,69 +182,6 @@ def test_a_warm_loop_neither_allocates_from_the_driver_nor_leaks(usm_type):
     assert measure(3) == measure(20)
 
 
-def test_synchronize_finishes_queued_work(queue):
-    x = xp.zeros(1, dtype=xp.int32, usm_type="host", device=queue)
-    for count, args in enumerate([(), (queue,), (x.device,)], start=1):
-        keep_busy(queue)
-        x += 1
-        xp.synchronize(*args)
-        assert ctypes.c_int32.from_address(x.data_ptr).value == count
-
-
-@each("usm_type", USM_TYPES)
-def test_an_upload_into_a_recycled_block_waits_for_its_last_reader(device, usm_type):
-    keep_busy(device)
-    results = [xp.asarray(np.full(1000, i), usm_type=usm_type) + 1 for i in range(10)]
-    assert_matches(xp.stack(results), np.repeat(np.arange(1, 11)[:, None], 1000, axis=1))
-
-
-@each("usm_type", USM_TYPES)
-def test_the_source_of_an_upload_may_be_overwritten_at_once(device, usm_type):
-    for n in 10, 100_000:
-        keep_busy(device)
-        a = np.ones(n)
-        x = xp.asarray(a, usm_type=usm_type)
-        a[:] = 2
-        assert_matches(x, np.ones(n))
-
-
-def test_memory_on_two_queues_is_used_in_order(device, queue):
-    x = xp.zeros(1000, dtype=xp.int32)
-    y = x.to_device(queue)
-    assert (y.data_ptr, y.sycl_queue) == (x.data_ptr, queue)
-    for _ in range(3):
-        keep_busy(device)
-        x += 1
-        y *= 2
-        keep_busy(queue)
-        y += 1
-        x *= 2
-    assert values_of(x) == [126] * 1000
-
-
-def test_a_block_is_not_recycled_while_another_queue_reads_it(queue):
-    x = xp.full(1000, 7).to_device(queue)
-    keep_busy(queue)
-    result = x + 1
-    del x
-    xp.zeros(1000, dtype=xp.int64)
-    assert values_of(result) == [8] * 1000
-
-
-@each("usm_type", ["shared", "host"])
-@each("export", ["asarray", "to_numpy", "memoryview"])
-def test_work_on_memory_with_a_live_view_finishes_before_returning(device, usm_type, export):
-    x = xp.zeros(1000, usm_type=usm_type)
-    view = np.asarray({"asarray": np.asarray, "to_numpy": xp.to_numpy, "memoryview": memoryview}[export](x))
-    keep_busy(device)
-    x[::-1] += 1
-    assert (view == 1).all()
-    keep_busy(device)
-    doubled = x * 2
-    view[:] = 5
-    assert values_of(doubled) == [2] * 1000
-
-
 @needs_cpu
 def test_sub_devices_share_memory_with_each_other_but_not_with_the_whole():
     cpu = xp.Device("cpu")
@@ -265,15 +200,6 @@ def test_an_impossible_split_is_refused(device):
     for count in 0, device.compute_units + 1:
         with pytest.raises(ValueError, match=r"^split: "):
             device.split(count)
-
-
-def test_a_timer_waits_for_the_work_of_its_block(device):
-    x = xp.zeros(1 << 20, usm_type="host")
-    with xp.Timer(device) as timer:
-        for _ in range(50):
-            x += 1
-    assert ctypes.c_double.from_address(x.data_ptr + x.nbytes - 8).value == 50
-    assert timer.seconds >= timer.host_seconds > 0
 
 
 def test_one_part_or_a_copy_of_a_device_is_that_device():

@@ -1,15 +1,16 @@
 """NVIDIA devices without a GPU: discovery, driver calls and copies, against the stand-in driver."""
 
 import pytest
-from helpers import BUILD, each, run_python
+from gate import needs_gate
+from helpers import BUILD, each, run_gated, run_python
 
 pytestmark = pytest.mark.skipif(not (BUILD / "stand-in").is_dir(), reason="no stand-in driver")
 
+STAND_IN = {"LD_LIBRARY_PATH": str(BUILD / "stand-in"), "USMARRAY_DEVICE": ""}
+
 
 def with_stand_in(script, **environment):
-    return run_python(
-        script, **{"LD_LIBRARY_PATH": str(BUILD / "stand-in"), "USMARRAY_DEVICE": ""} | environment
-    )
+    return run_python(script, **STAND_IN | environment)
 
 
 def test_every_gpu_is_listed_first_under_cudas_number():
@@ -54,18 +55,16 @@ def test_a_foreign_stream_is_waited_for_although_sycl_knows_of_no_work_on_it(tmp
     assert with_stand_in(script, STAND_IN_CUDA_LOG=str(tmp_path / "calls")) == ""
 
 
-@each("earlier", ["", "xp.Device('gpu:0')"])
-def test_other_threads_run_while_the_driver_starts_or_makes_a_queue(earlier, tmp_path):
-    """The driver's log is a pipe here, so its calls wait until another thread has opened that."""
+@needs_gate
+@each("function", ["urPlatformGet", "urQueueCreate"])
+def test_other_threads_run_while_the_driver_starts_or_makes_a_queue(function):
     script = f"""
-        import os, signal, threading
-        {earlier}
-        os.mkfifo(pipe := os.environ.setdefault("STAND_IN_CUDA_LOG", {str(tmp_path / "pipe")!r}))
-        signal.alarm(20)
-        threading.Timer(0.3, os.open, [pipe, os.O_RDWR]).start()
-        xp.Queue("gpu:0")
+        with gate.held_call({function!r}) as call:
+            call.when_awaited(call.open)
+            xp.Queue("gpu:0")
+            assert not call.is_closed
     """
-    assert with_stand_in(script) == ""
+    assert run_gated(script, **STAND_IN) == ""
 
 
 def test_a_setting_chooses_the_adapter(tmp_path):
