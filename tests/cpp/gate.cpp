@@ -9,6 +9,7 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
 #include <string>
 #include <sycl/queue.hpp>
 
@@ -27,7 +28,7 @@ struct Gate {
     changed_.notify_all();
   }
 
-  /// Blocks while the gate is closed. `on_arrival` runs first, and the gate cannot open during it.
+  /// Blocks while the gate is closed. `on_arrival` runs first, with the gate locked.
   void pass(const auto& on_arrival) {
     std::unique_lock lock{mutex_};
     on_arrival();
@@ -38,10 +39,11 @@ struct Gate {
     open();
   }
 
-  void note_waiter() {
-    const std::lock_guard lock{mutex_};
-    has_waiter_ = has_waiter_ || is_closed_;
-    changed_.notify_all();
+  void pass_as_waiter() {
+    pass([&] {
+      has_waiter_ = has_waiter_ || is_closed_;
+      changed_.notify_all();
+    });
   }
 
   bool await_waiter() {
@@ -66,9 +68,10 @@ struct Gate {
 
 namespace {
 
-// Never destroyed, because the runtime is in use until the process ends.
-Gate& queue_gate = *new Gate;
-Gate& call_gate = *new Gate;
+// The runtime is in use until the process ends.
+[[clang::no_destroy]] Gate queue_gate;
+[[clang::no_destroy]] Gate call_gate;
+[[clang::no_destroy]] std::shared_mutex waiting;  // shared by the waits that met the queue's gate
 
 template <class... Arguments>
 ur_result_t call_loader(const char* name, Arguments... arguments) {
@@ -78,10 +81,7 @@ ur_result_t call_loader(const char* name, Arguments... arguments) {
 
 ur_result_t call_and_pause(const char* name, auto... arguments) {
   const ur_result_t result = call_loader(name, arguments...);
-  if (call_gate.holds(name)) {
-    call_gate.note_waiter();
-    call_gate.pass([] {});
-  }
+  if (call_gate.holds(name)) call_gate.pass_as_waiter();
   return result;
 }
 
@@ -97,12 +97,13 @@ ur_result_t enqueue(const char* name, ur_queue_handle_t queue, auto... arguments
 Gate* gate_hold_queue(void* handle) {
   sycl::queue& queue = *static_cast<sycl::queue*>(handle);
   const auto arrival = std::make_shared<std::promise<void>>();
+  const std::lock_guard after_earlier_waits{waiting};
   queue_gate.close();
   const sycl::event held = queue.submit([&](sycl::handler& handler) {
     handler.host_task([arrival] { queue_gate.pass([&] { arrival->set_value(); }); });
   });
   if (!queue.is_in_order()) queue.ext_oneapi_submit_barrier({held});
-  arrival->get_future().wait();
+  arrival->get_future().wait();  // or a late task could miss this opening, and wait for the next
   return &queue_gate;
 }
 
@@ -116,11 +117,14 @@ void gate_open(Gate* gate) { gate->open(); }
 bool gate_is_closed(Gate* gate) { return gate->is_closed(); }
 bool gate_has_timed_out(Gate* gate) { return gate->has_timed_out(); }
 
-// Every `queue.wait()` comes here. One that is over at once does not count; only in-order queues can tell.
+// Every `queue.wait()` comes here. It has to block at the gate, and not in the runtime: there it would hold
+// the scheduler's lock, and no other thread could submit.
 void sycl::queue::wait_proxy(const sycl::detail::code_location& location) {
   static const auto real = reinterpret_cast<void (*)(queue*, const sycl::detail::code_location&)>(
       dlsym(RTLD_NEXT, "_ZN4sycl3_V15queue10wait_proxyERKNS0_6detail13code_locationE"));
-  if (queue_gate.is_closed() && (!is_in_order() || !ext_oneapi_empty())) queue_gate.note_waiter();
+  if (!queue_gate.is_closed() || (is_in_order() && ext_oneapi_empty())) return real(this, location);
+  const std::shared_lock lock{waiting};
+  queue_gate.pass_as_waiter();
   real(this, location);
 }
 
@@ -129,13 +133,15 @@ void sycl::queue::wait_proxy(const sycl::detail::code_location& location) {
 ur_result_t urEnqueueKernelLaunch(ur_queue_handle_t queue, ur_kernel_handle_t kernel, uint32_t dimensions,
                                   const size_t* offset, const size_t* global, const size_t* local,
                                   uint32_t property_count, const ur_kernel_launch_property_t* properties,
-                                  uint32_t wait_count, const ur_event_handle_t* waits, ur_event_handle_t* event) {
+                                  uint32_t wait_count, const ur_event_handle_t* waits,
+                                  ur_event_handle_t* event) {
   return enqueue(__func__, queue, kernel, dimensions, offset, global, local, property_count, properties,
                  wait_count, waits, event);
 }
 
-ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t queue, bool blocking, void* to, const void* from, size_t size,
-                               uint32_t wait_count, const ur_event_handle_t* waits, ur_event_handle_t* event) {
+ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t queue, bool blocking, void* to, const void* from,
+                               size_t size, uint32_t wait_count, const ur_event_handle_t* waits,
+                               ur_event_handle_t* event) {
   return enqueue(__func__, queue, blocking, to, from, size, wait_count, waits, event);
 }
 

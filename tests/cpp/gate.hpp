@@ -8,9 +8,9 @@ extern "C" {
 
 struct Gate;
 
-/// Later work on `queue`, a sycl::queue, waits until the gate opens, and so does the work that is ordered after
-/// it. Any other work ends before its submission returns, so a missing dependency always shows.
-/// One queue can be held at a time.
+/// Later work on `queue`, a sycl::queue, waits until the gate opens, and so does the work that is ordered
+/// after it. Any other work ends before its submission returns, so a missing dependency always shows.
+/// A thread that waits for a queue with unfinished work waits at the gate. One queue can be held at a time.
 Gate* gate_hold_queue(void* queue);
 
 /// Threads do not return from this function of the driver until the gate opens. gate.cpp lists the choices.

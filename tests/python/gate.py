@@ -14,7 +14,7 @@ import pytest
 LIBRARY = Path(os.environ.get("USMARRAY_BUILD", "build/default")).resolve() / "lib/libgate.so"
 needs_gate = pytest.mark.skipif(not LIBRARY.exists(), reason="not in a build tree")
 
-assert "usmarray" not in sys.modules, "the gate must be loaded before the SYCL runtime"
+assert "usmarray" not in sys.modules, "too late for the gate; give pytest tests/python as an argument"
 library = ctypes.CDLL(LIBRARY, ctypes.RTLD_GLOBAL) if LIBRARY.exists() else None
 
 
@@ -29,7 +29,7 @@ class Gate:
 
     def __init__(self, handle):
         self.handle = handle
-        self.helper = None
+        self.helper = self.error = None
 
     @property
     def is_closed(self):
@@ -43,12 +43,16 @@ class Gate:
         return call("await_waiter", self.handle)
 
     def when_awaited(self, *actions):
-        """Once a thread waits at the gate, another runs `actions`. So the one that waits must free the GIL."""
+        """Once a thread waits at the gate, another runs `actions`. The first must have freed the GIL."""
 
         def act():
-            if self.await_waiter():
-                for action in actions:
-                    action()
+            try:
+                if self.await_waiter():
+                    for action in actions:
+                        action()
+            except Exception as error:
+                self.error = error
+                self.open()
 
         self.helper = threading.Thread(target=act, daemon=True)
         self.helper.start()
@@ -60,6 +64,8 @@ class Gate:
         self.open()
         if self.helper:
             self.helper.join()
+        if self.error:
+            raise self.error
         assert not call("has_timed_out", self.handle), "a deadlock: nobody opened the gate"
 
 
