@@ -19,7 +19,7 @@ RUN = b"""#!/bin/sh
 # Runs a command with this copy of usmarray importable: ./run python -m pytest
 here=$(cd "$(dirname "$0")" && pwd)
 export PYTHONPATH="$here/site${PYTHONPATH:+:$PYTHONPATH}"
-export LD_LIBRARY_PATH="$here/site/usmarray/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+export LD_LIBRARY_PATH="$here/site/usmarray/lib:$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 export USMARRAY_BUILD="$here"
 exec "$@"
 """
@@ -42,7 +42,7 @@ def main(build: Path, environment: Path) -> None:
     contents |= {f"site/usmarray/lib/{name}": (environment / "lib" / name).resolve() for name in RUNTIME}
     contents |= {path.name: path for kind in ("tests", "bench") for path in build.glob(f"outside/*/*_{kind}")}
     contents |= {f"site/usmarray/lib/{path.name}": path for path in (environment / "lib").glob(CATCH2)}
-    contents["lib/libscarcity.so"] = build / "lib/libscarcity.so"
+    contents |= {name: build / name for name in ("lib/libgate.so", "lib/libscarcity.so")}
     contents["site/tinynp"] = build / "outside/site/tinynp"
     contents["runtime-licences"] = environment / "licensing"
 

@@ -24,8 +24,8 @@ settings.register_profile(
 )
 settings.load_profile("usmarray")
 
-# Where ./dev has installed the peers and built the tests' libraries, these reasons to skip mean that something
-# is broken. It does not install CuPy and JAX.
+# ./dev builds the tests' libraries and installs every peer but CuPy and JAX. So under it, a test that
+# would be skipped for lack of one fails.
 IS_STRICT = bool(os.environ.get("TEST_STRICT"))
 MISSING_PREREQUISITE = re.compile(r"could not import '(?!cupy|jax)|not in a build tree")
 

@@ -78,7 +78,7 @@ def disguised(device):
 
 
 def keep_busy(device):
-    """Queues a few milliseconds of work, to vary the timing of a random test. To hold a queue, see gate.py."""
+    """Queues a few milliseconds of work, to vary the timing of a random test. gate.py holds a queue."""
     x = xp.ones(2**21, dtype=xp.float32, device=device)
     for _ in range(8):
         xp.sin(x, out=x)

@@ -8,21 +8,21 @@ import sys
 import time
 from pathlib import Path
 
-FILES = [
-    "random_programs",
-    "fuzz",
-    "threads",
-    "fuse_expressions",
-    "fuse_programs",
-    "indexing",
-    "scatter",
-    "accuracy",
+TESTS = [
+    "fuzzing/test_random_programs.py",
+    "fuzzing/test_fuzz.py",
+    "runtime/test_threads.py",
+    "fusion/test_fuse_expressions.py",
+    "fusion/test_fuse_programs.py",
+    "functions/test_indexing.py",
+    "functions/test_scatter.py",
+    "functions/test_accuracy.py",
 ]
 
 
 def main(minutes=20.0):
     deadline = time.monotonic() + 60 * minutes
-    files = [Path(__file__).with_name(f"test_{name}.py") for name in FILES]
+    files = [Path(__file__).parent / name for name in TESTS]
     for rounds, pool in enumerate(itertools.cycle(["poison", "", "poison", "off"])):
         if time.monotonic() > deadline:
             print(f"soak: {rounds} rounds found nothing")

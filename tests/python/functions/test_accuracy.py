@@ -1,10 +1,13 @@
 """The bounds that docs/accuracy.md states."""
 
 import numpy as np
+import pytest
 from accuracy import NAMES, ROUNDED_ONCE, takes, worst_error
 from helpers import COMPLEXES, HALVES, REALS, each, generator
 
 import usmarray as xp
+
+pytestmark = pytest.mark.unsanitized
 
 
 @each("name", NAMES)

@@ -6,6 +6,7 @@ Sums are taken of small whole numbers, which never round, so one element lost or
 import itertools
 
 import numpy as np
+import pytest
 import reference
 from helpers import (
     ONE_OF_EACH_SIZE,
@@ -21,6 +22,8 @@ from helpers import (
 )
 
 import usmarray as xp
+
+pytestmark = pytest.mark.unsanitized
 
 SIZES = [2**k + step for k in range(2, 17) for step in (-1, 0, 1)]
 TILE_SIZES = [n for n in SIZES if n <= 257]
@@ -42,6 +45,7 @@ def tiles():
     return [(m, n) for m, n in itertools.product(TILE_SIZES, TILE_SIZES) if m == n or (m % 2 and n % 2)]
 
 
+@pytest.mark.gpu_schedule(half=1)
 @each("dtype", ONE_OF_EACH_SIZE)
 def test_maps(dtype):
     for shape, layout, _ in lines():
@@ -54,6 +58,7 @@ def test_maps(dtype):
         check("copy", x, order="C")
 
 
+@pytest.mark.gpu_schedule(half=1)
 def test_maps_that_cast_broadcast_or_select():
     for shape, layout, _ in lines():
         x, row = new(xp.float32, shape, layout), new(xp.int8, shape[-1:])
@@ -61,6 +66,7 @@ def test_maps_that_cast_broadcast_or_select():
         check("astype", x, xp.float16)
 
 
+@pytest.mark.gpu_schedule(half=1)
 @each("dtype", dtypes("int8 float16 float32 int64 complex128"))
 def test_sums(dtype):
     for shape, layout, _ in lines():
@@ -73,6 +79,7 @@ def test_sums(dtype):
             check("sum", x, axis=axis)
 
 
+@pytest.mark.gpu_schedule(half=1)
 @each("dtype", dtypes("bool uint8 int16 uint16 int32 uint32 bfloat16"))
 def test_sums_widen_each_narrow_dtype(dtype):
     for shape, layout, axis in lines(FEW_SIZES):
@@ -153,6 +160,7 @@ def test_ties_go_to_the_first_index():
         check("argmax", new(xp.int16, shape, layout, whole=True), axis=axis)
 
 
+@pytest.mark.gpu_schedule(half=0)
 @each("dtype", dtypes("int8 float32 complex128"))
 def test_scans(dtype):
     for shape, layout, _ in lines():
@@ -168,6 +176,7 @@ def test_products():
         check("prod", odd, axis=axis)
 
 
+@pytest.mark.gpu_schedule(half=1)
 def test_masks():
     for shape, layout, axis in lines():
         x, mask = new(xp.float32, shape, layout), new(xp.bool, shape)
@@ -180,11 +189,13 @@ def test_masks():
         check("repeat", x, arrange(generator().integers(0, 3, shape[axis])), axis=axis)
 
 
+@pytest.mark.gpu_schedule(half=1)
 def test_masks_that_select_everything_or_nothing():
     for n, value in itertools.product(SIZES, [False, True]):
         assert_matches(xp.arange(n)[xp.full(n, value)], np.arange(n * value), f"{n} times {value}")
 
 
+@pytest.mark.gpu_schedule(half=0)
 @each("dtype", dtypes("uint8 float16 float32 int64 complex64"))
 def test_sorts(dtype):
     for n in SIZES:
@@ -196,6 +207,7 @@ def test_sorts(dtype):
         check("sort", x, axis=x.ndim - 1 - axis)
 
 
+@pytest.mark.gpu_schedule(half=0)
 @each("dtype", dtypes("float32 float64"))
 def test_sorts_keep_zeros_and_nans_in_their_order(dtype):
     bits = f"u{dtype.itemsize}"
@@ -207,6 +219,7 @@ def test_sorts_keep_zeros_and_nans_in_their_order(dtype):
         )
 
 
+@pytest.mark.gpu_schedule(half=0)
 @each("dtype", dtypes("uint32 int64"))
 def test_sorts_of_keys_that_differ_only_in_some_bytes(dtype):
     for varying in range(16):
@@ -243,6 +256,7 @@ def test_gathers_along_an_axis():
         check("take_along_axis", new(xp.float32, shape, layout), indices, axis=axis)
 
 
+@pytest.mark.gpu_schedule(half=1)
 @each("dtype", dtypes("int8 int64 float16 float32 float64 complex64"))
 def test_matmul(dtype):
     edges = sorted({*TILE_SIZES, 6, 191, 192, 193})
@@ -265,6 +279,7 @@ def test_batches_of_small_matrices():
         check("matmul", x, new(xp.float32, (3, 4), whole=True))
 
 
+@pytest.mark.gpu_schedule(half=1)
 @each("dtype", dtypes("int32 float32"))
 def test_matmul_with_a_tiny_result_and_a_long_sum(dtype):
     for m, n in (1, 1), (2, 3):
@@ -272,6 +287,7 @@ def test_matmul_with_a_tiny_result_and_a_long_sum(dtype):
     check("vecdot", new(dtype, (10**6 + 3,), whole=True), new(dtype, (10**6 + 3,), "reversed", whole=True))
 
 
+@pytest.mark.gpu_schedule(half=1)
 def test_maps_with_results_over_16_mib():
     x = new(xp.float32, (2049, 2051))
     check("add", x, x)
@@ -294,6 +310,7 @@ def test_reductions_and_scans_of_millions(shape):
     check("var", x)
 
 
+@pytest.mark.gpu_schedule(half=1)
 def test_masks_and_gathers_of_millions():
     x, mask = xp.arange(LONG), new(xp.bool, (LONG,))
     assert_matches(x[mask], np.flatnonzero(host(mask)))
@@ -301,6 +318,7 @@ def test_masks_and_gathers_of_millions():
     assert_matches(x[arrange(indices)], indices)
 
 
+@pytest.mark.gpu_schedule(half=0)
 def test_sorts_of_millions():
     a = generator().standard_normal(LONG, "float32")
     assert_matches(xp.sort(arrange(a)), np.sort(a))

@@ -176,3 +176,22 @@ def test_operators_give_other_types_their_turn():
             return "reflected"
 
     assert xp.ones(2) + Other() == "reflected"
+
+
+def test_scalars_are_not_squeezed_into_the_dtype():
+    small, unsigned = xp.asarray([100], dtype=xp.int8), xp.asarray([0], dtype=xp.uint64)
+    assert values_of(small < 1000) == values_of(unsigned > -1) == [True]
+    for name, x, scalar in itertools.product(
+        reference.COMPARISONS, [small, unsigned], [356, -156, 2**64, -(2**70)]
+    ):
+        assert_matches(getattr(xp, name)(x, scalar), getattr(np, name)(host(x), scalar), f"{name} {scalar}")
+        assert_matches(getattr(xp, name)(scalar, x), getattr(np, name)(scalar, host(x)), f"{scalar} {name}")
+    with pytest.raises(OverflowError, match=r"^add: "):
+        small + 1000
+
+
+def test_signed_and_unsigned_integers_compare_exactly():
+    unsigned = xp.asarray([2**63, 2**64 - 1, 2**53 + 1], dtype=xp.uint64)
+    signed = xp.asarray([2**63 - 1, -1, 2**53], dtype=xp.int64)
+    assert values_of(unsigned == signed) == [False] * 3
+    assert values_of(signed < unsigned) == [True] * 3

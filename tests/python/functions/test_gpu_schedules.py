@@ -1,35 +1,30 @@
-"""The GPU schedules without a GPU: the CPU passes for an Intel GPU, and runs the SPIR-V kernels."""
+"""The GPU schedules without a GPU: the CPU passes for an Intel GPU, and runs the SPIR-V kernels.
+
+The tests are those with the marker `gpu_schedule`. The runtime compiles a whole file of kernels at its
+first use, for minutes and on one core. So they keep to a few files, in two halves side by side.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from helpers import disguised, needs_disguise, run_python
+from helpers import TESTS, disguised, needs_disguise, run_python, run_with_tests
 
-# The runtime compiles a whole file of kernels at its first use, for minutes and on one core.
-# So the tests keep to a few files, in two halves that run side by side.
-HALVES = [
-    ["sorts", "scans", "scatter"],
-    ["maps", "sums", "masks", "matmul", "every_pair_of_layouts", "float_sums"],
-]
-FILES = [
-    str(Path(__file__).with_name(f"test_{name}.py")) for name in ("boundaries", "fuse_expressions", "scatter")
-]
+pytestmark = pytest.mark.unsanitized
 
 
-def run_tests(names):
-    chosen = " or ".join(f"test_{name}" for name in names)
+def run_marked_tests(half):
+    folders = [str(TESTS / name) for name in ("functions", "fusion")]
     script = f"""
-        import pytest
+        import gate, pytest, usmarray as xp
         assert xp.empty(0).device.kind == "gpu"
-        raise SystemExit(pytest.main([*{FILES!r}, "-k", {chosen!r}]))
+        raise SystemExit(pytest.main([*{folders!r}, "-m", "gpu_schedule(half={half})"]))
     """
-    return run_python(script, timeout=1800, **disguised("gpu"))
+    return run_with_tests(script, timeout=1800, **disguised("gpu"))
 
 
 @needs_disguise
-def test_the_boundary_tests_pass_on_the_gpu_schedules():
+def test_the_marked_tests_pass_on_the_gpu_schedules():
     if run_python("print(xp.Device('gpu:0').has_kernels)", **disguised("gpu")) == "False\n":
         pytest.skip("built without USMARRAY_TARGETS=intel")
-    with ThreadPoolExecutor(len(HALVES)) as pool:
-        assert all(" passed" in output for output in pool.map(run_tests, HALVES))
+    with ThreadPoolExecutor(2) as pool:
+        assert all(" passed" in output for output in pool.map(run_marked_tests, [0, 1]))

@@ -6,6 +6,8 @@ from helpers import copied, isolated, needs_cpu, on_cpu, values_of
 
 import usmarray as xp
 
+pytestmark = pytest.mark.unsanitized
+
 ROW = 65537
 BOUNDS = [2**31] if on_cpu() else [2**31, 2**32]
 
@@ -120,3 +122,12 @@ def test_sorts(huge):
     ordered = xp.sort(huge.x)
     huge.assert_marked(ordered, sorted(huge.marks), range(huge.size - len(huge.marks), huge.size))
     assert int(xp.searchsorted(ordered, xp.asarray(9, dtype=xp.uint8))) == huge.size - 1
+
+
+def test_argmax_finds_a_bool_beyond_2_to_the_31():
+    b = xp.zeros(2**31 + 8, dtype=xp.bool)
+    b[2**31 + 3] = True
+    index = int(xp.argmax(b))
+    del b
+    xp.release_memory()
+    assert index == 2**31 + 3

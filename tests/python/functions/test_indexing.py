@@ -241,3 +241,9 @@ def test_place_cycles_through_its_values():
             a[mask] = np.resize(values, mask.sum())
             xp.place(x, arrange(mask, "transposed"), arrange(values))
             assert_matches(x, a, f"{context}, {count} values")
+
+
+def test_assigning_through_a_mask_leaves_the_other_bits_alone():
+    x = xp.asarray(np.uint16([0x7C01, 0x7E55, 0]).view(np.float16))
+    x[xp.asarray([False, False, True])] = 1
+    assert xp.to_numpy(x).view(np.uint16).tolist() == [0x7C01, 0x7E55, 0x3C00]

@@ -16,6 +16,7 @@ from helpers import (
     each,
     generator,
     host,
+    needs_cpu,
     new,
     sample,
     values_of,
@@ -24,6 +25,8 @@ from numpy import inf, nan
 from reference import HALVES, Near, computed
 
 import usmarray as xp
+
+pytestmark = pytest.mark.unsanitized
 
 ANNEX_G = reference.words(
     "sqrt exp log sinh cosh tanh asinh acosh atanh sin cos tan asin acos atan abs angle"
@@ -233,3 +236,54 @@ def test_a_variance_is_computed_in_the_wider_dtype_of_its_output(dtype):
     for name in "var", "std":
         got = getattr(xp, name)(arrange(a), axis=1, out=xp.empty(3, dtype=dtype))
         np.testing.assert_allclose(host(got), getattr(a, name)(1, "float64"), rtol=1e-13)
+
+
+def test_nans_and_signed_zeros_in_sorts_and_sets():
+    assert values_of(xp.argsort(xp.asarray([2, -nan, 0.0, -0.0, -inf, nan]), stable=True)) == [
+        4,
+        2,
+        3,
+        0,
+        1,
+        5,
+    ]
+    values, counts = xp.unique_counts(xp.asarray([nan, 0.0, 3, -0.0, nan]))
+    np.testing.assert_array_equal(host(values), [0, 3, nan, nan])
+    assert values_of(counts) == [2, 1, 1, 1]
+
+
+def test_integer_division_rounds_down_and_never_traps():
+    x, y = xp.asarray([7, -7, 7, -7]), xp.asarray([2, 2, -2, -2])
+    assert (values_of(x // y), values_of(x % y)) == ([3, -4, -4, 3], [1, 1, -1, -1])
+    x, y = xp.asarray([9, -(2**31)], dtype=xp.int32), xp.asarray([0, -1], dtype=xp.int32)
+    assert (values_of(x // y), values_of(x % y)) == ([0, -(2**31)], [0, 0])
+
+
+@each("repeats", [1, 1000])
+def test_any_non_zero_byte_is_true(repeats):
+    raw = np.tile(np.uint8([0, 2, 128, 1]), repeats)
+    x, clean = xp.zeros(raw.size, dtype=xp.bool, usm_type="shared"), raw != 0
+    np.asarray(x).view("uint8")[:] = raw
+    assert values_of(xp.astype(x, xp.int32)) == [0, 1, 1, 1] * repeats
+    assert (int(xp.sum(x)), int(xp.argmax(x))) == (3 * repeats, 1)
+    for name in reference.words(
+        "logical_not bitwise_invert argsort unique_counts nonzero cumulative_sum mean"
+    ):
+        assert_matches(getattr(xp, name)(x), reference.expected(name, clean), name)
+    for name in reference.words("equal less bitwise_and bitwise_xor logical_and multiply matmul"):
+        assert_matches(getattr(xp, name)(x, x[::-1]), reference.expected(name, clean, clean[::-1]), name)
+    assert bool(xp.all(x[1:4])) and int(x[2]) == 1
+    assert_matches(xp.arange(raw.size)[x], np.flatnonzero(raw))
+
+
+@needs_cpu
+def test_a_running_sum_of_non_negative_numbers_never_falls_on_the_cpu():
+    data = np.random.default_rng(0).random(1_000_000, np.float32)
+    x = xp.asarray(np.where(data < 0.5, 0, data), device="cpu")
+    running = xp.cumulative_sum(xp.stack([x, x], axis=1), axis=0)
+    assert xp.all(xp.diff(running[:16], axis=0) >= 0) and xp.all(xp.diff(running, axis=0) >= 0)
+
+
+def test_a_large_mean_does_not_swamp_the_variance():
+    data = (np.random.default_rng(0).normal(size=100_000) + 1e7).astype(np.float32)
+    assert float(xp.var(xp.asarray(data))) == pytest.approx(data.var(dtype=np.float64), rel=1e-5)

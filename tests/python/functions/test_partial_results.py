@@ -11,6 +11,8 @@ from numpy import inf, nan, s_
 
 import usmarray as xp
 
+pytestmark = pytest.mark.unsanitized
+
 
 @each("dtype", REALS + COMPLEXES)
 @each("pairs", [200, 40_000])
@@ -127,3 +129,19 @@ def test_integers_are_clipped_exactly_to_bounds_of_any_integer_dtype():
         assert_matches(xp.clip(x, y), np.array(raised, first), f"{first} {second}")
         assert_matches(xp.clip(x, None, y), np.array(lowered, first), f"{first} {second}")
         assert_matches(xp.clip(x, None, second.type(bounds[0])), np.array(lowered[0], first))
+
+
+@each("dtype", ["float32", "float64", "complex128"])
+def test_a_zero_factor_outweighs_an_overflow_elsewhere(dtype):
+    x = xp.arange(40_000, dtype=dtype)
+    assert complex(xp.prod(x)) == 0 and not xp.any(xp.cumulative_prod(x))
+    x[-1] = np.inf
+    assert xp.isnan(xp.prod(x)) and xp.isnan(xp.cumulative_prod(x)[-1])
+
+
+def test_a_wider_bound_saturates_and_a_wider_out_does_not_overflow():
+    assert values_of(xp.clip(xp.asarray([1, 2], dtype=xp.uint8), max=np.int64(-1))) == [0, 0]
+    assert values_of(xp.clip(xp.asarray([1], dtype=xp.int8), xp.asarray([200]))) == [127]
+    halves = xp.asarray([60000, 60000], dtype=xp.float16)
+    assert float(xp.sum(halves, out=xp.zeros((), dtype=xp.float32))) == 120_000
+    assert float(xp.prod(xp.asarray([2**62, 4]), out=xp.zeros(()))) == 2.0**64

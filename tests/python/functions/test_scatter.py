@@ -19,6 +19,8 @@ from helpers import (
 
 import usmarray as xp
 
+pytestmark = [pytest.mark.gpu_schedule(half=0), pytest.mark.unsanitized]
+
 # Indices and places: many rivals, about one each, few enough for a hash table, and more than a cache holds.
 CROWDS = [(2**20, 50), (5000, 1), (70_001, 70_001), (3000, 100_000), (2, 100), (200_000, 2**21)]
 

@@ -11,6 +11,8 @@ from helpers import assert_matches, disguised, isolated, needs_disguise, run_pyt
 
 import usmarray as xp
 
+pytestmark = pytest.mark.unsanitized
+
 without_fp64 = isolated(USMARRAY_MASK_FP64="1")
 
 

@@ -134,3 +134,41 @@ def test_a_write_that_would_not_reach_the_array_is_refused(code):
 def test_flags_compare_by_value():
     x, y = xp.ones((2, 3)), xp.ones((4, 5))
     assert x.flags == y.flags != y.T.flags and len({x.flags, y.flags, y.T.flags}) == 2
+
+
+def test_scans_searches_and_products_follow_a_negative_stride():
+    v = xp.asarray([3, 1, 4, 1, 5, 9])[::-2]
+    assert values_of(xp.cumulative_sum(v)) == [9, 10, 11]
+    assert int(xp.argmax(v)) == 0
+    assert int(v @ xp.asarray([1, 10, 100])) == 119
+
+
+def test_nothing_is_written_through_a_zero_stride():
+    b = xp.broadcast_to(xp.asarray([5]), (3,))
+    with pytest.raises(ValueError, match="read-only"):
+        b += 1
+    assert values_of(b) == [5, 5, 5]
+
+
+def test_read_only_survives_views_and_exports():
+    r = xp.broadcast_to(xp.zeros(3, usm_type="host"), (2, 3))
+    views = [r.T, r[0], r[::-1], xp.reshape(r[0], (3, 1)), xp.real(r), xp.asarray(r), xp.from_dlpack(r)]
+    for view in *views, *xp.unstack(r):
+        assert not view.flags.writeable
+        with pytest.raises(ValueError, match="read-only"):
+            view[(0,) * view.ndim] = 5
+    writes = [
+        lambda: xp.add(r, 1, out=r),
+        lambda: r.__setitem__(r == 0, 1),
+        lambda: r.__setitem__(xp.asarray([0]), 1),
+        lambda: xp.put(r, xp.asarray([0]), xp.ones(1)),
+        lambda: xp.put_along_axis(r, xp.asarray([[0], [0]]), xp.ones((2, 1))),
+        lambda: xp.place(r, r == 0, xp.ones(1)),
+    ]
+    for write in writes:
+        with pytest.raises(ValueError, match="read-only"):
+            write()
+    assert not np.asarray(r).flags.writeable and not np.from_dlpack(r).flags.writeable
+    assert memoryview(r).readonly
+    assert r[xp.asarray([0, 1])].flags.writeable and xp.copy(r).flags.writeable
+    assert not host(r).any()

@@ -1,4 +1,4 @@
-"""What a fused function launches, and the memory that it takes."""
+"""What a fused function launches, allocates and holds."""
 
 import dataclasses
 import functools
@@ -211,94 +211,6 @@ def test_temporaries_are_not_allocated():
     x = xp.ones((64, 1 << 18), dtype=xp.float32)
     total = xp.fuse(lambda x: xp.sum(xp.sqrt(x * x + 3 * x) + 1))(x)
     assert total.item() == 3 * x.size and xp.memory_stats().peak < 1.3 * x.nbytes
-
-
-def adds_rolls(x):
-    total = x * 0
-    for i in range(200):
-        total = total + xp.roll(x, i)
-    return total
-
-
-def adds_views(x):
-    total = x * 0
-    for i in range(60):
-        total += (x * i)[::-1]
-    return total
-
-
-def adds_normalised(x):
-    total = x * 0
-    for i in range(60):
-        term = x + i
-        total += term / xp.max(term)
-    return total
-
-
-def shares_terms(x):
-    first = second = x * 0
-    for i in range(40):
-        term = x * i
-        first, second = first + term, xp.maximum(second, term)
-    return first / xp.max(second)
-
-
-def replaces_many(x):
-    arrays = [xp.cumulative_sum(x) for _ in range(20)]
-    for i in range(20):
-        arrays[i] = arrays[i] * 2 + 1
-    return arrays[0]
-
-
-def counts_many(x):
-    return xp.stack([xp.count_nonzero(xp.roll(x, i) > 1) for i in range(40)])
-
-
-def normalises_in_place(x):
-    for _ in range(5):
-        x *= 2
-        x /= xp.max(x)
-    return x
-
-
-def repeats_terms(x):
-    peaks = [xp.max(x * k) for k in range(30)]
-    return sum(x * k / (peak + 1) for k, peak in enumerate(peaks))
-
-
-def looks_at_small_integers(x):
-    y = xp.astype(x, xp.int16)
-    for k in range(20):
-        y = y * 3 + k
-    return y + int(xp.max(y))
-
-
-def reduces_many(x):
-    return xp.stack([xp.max(xp.roll(x, i) * 2) for i in range(40)])
-
-
-@each(
-    "function",
-    [
-        adds_rolls,
-        adds_views,
-        adds_normalised,
-        shares_terms,
-        replaces_many,
-        counts_many,
-        reduces_many,
-        normalises_in_place,
-        repeats_terms,
-        looks_at_small_integers,
-    ],
-)
-@isolated()
-def test_a_loop_takes_little_more_memory_than_eagerly(function):
-    x = whole(1 << 20)
-    want = xp.to_numpy(function(x))
-    eager = xp.memory_stats().peak
-    got = xp.to_numpy(xp.fuse(function)(x))
-    assert xp.memory_stats().peak <= 1.5 * eager and np.array_equal(got, want)
 
 
 @dataclasses.dataclass

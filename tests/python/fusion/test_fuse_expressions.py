@@ -25,6 +25,8 @@ from helpers import (
 
 import usmarray as xp
 
+pytestmark = pytest.mark.unsanitized
+
 FUSING_DTYPES = [dtype for dtype in DTYPES if dtype not in COMPLEXES]
 FUNCTIONS = sorted(reference.UNARY | reference.BINARY)
 REFUSALS = (TypeError, ValueError, OverflowError)
@@ -102,6 +104,7 @@ SHAPES = [
 ]
 
 
+@pytest.mark.gpu_schedule(half=1)
 @each("shape", SHAPES)
 @each("dtype", [xp.uint8, xp.float16, xp.float32, xp.int64])
 def test_every_pair_of_layouts(shape, dtype):
@@ -177,6 +180,7 @@ def test_reductions_over_any_axes(shape):
             assert_matches(fused(a, b, axes), host(summary(a, b, axes)), f"{axes} {layout}")
 
 
+@pytest.mark.gpu_schedule(half=1)
 @each("dtype", [xp.float16, xp.float32, xp.float64])
 def test_float_sums_are_accurate_and_repeat(dtype):
     values = np.abs(sample(dtype, (2048, 4099)))

@@ -14,7 +14,11 @@ from helpers import DTYPES, USM_TYPES, each, isolated, needs_cpu, run_python, va
 
 import usmarray as xp
 
-pytestmark = [needs_cpu, pytest.mark.filterwarnings("ignore:dpctl.tensor is deprecated")]
+pytestmark = [
+    needs_cpu,
+    pytest.mark.unsanitized,
+    pytest.mark.filterwarnings("ignore:dpctl.tensor is deprecated"),
+]
 
 peer = pytest.importorskip
 

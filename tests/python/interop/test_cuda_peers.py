@@ -12,9 +12,8 @@ from helpers import USM_TYPES, each, isolated, needs_cpu, run, run_python, value
 
 import usmarray as xp
 
-pytestmark = pytest.mark.skipif(
-    not any(d.backend == "cuda" and d.has_kernels for d in xp.devices()), reason="no NVIDIA GPU"
-)
+HAS_GPU = any(d.backend == "cuda" and d.has_kernels for d in xp.devices())
+pytestmark = [pytest.mark.skipif(not HAS_GPU, reason="no NVIDIA GPU"), pytest.mark.unsanitized]
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 N = 1 << 16

@@ -176,3 +176,8 @@ def test_dlpack_copies_exactly_when_allowed_and_needed():
     assert isinstance(refusal.value, ValueError)
     with pytest.raises(BufferError):
         xp.from_dlpack(np.ones(3), device=x.device, copy=False)
+
+
+def test_foreign_byte_order_is_converted():
+    for dtype in map(np.dtype, [">i2", ">u8", ">f4", ">c16"]):
+        assert_matches(xp.asarray(np.array([1, 258], dtype)), np.array([1, 258], dtype.newbyteorder("=")))

@@ -7,6 +7,8 @@ from helpers import BUILD, run
 
 import usmarray as xp
 
+pytestmark = pytest.mark.unsanitized
+
 COMMAND = [sys.executable, "-m", "usmarray"]
 
 

@@ -19,7 +19,10 @@ from helpers import BUILD, assert_matches, each, host, isolated, needs_cpu, prel
 import usmarray as xp
 
 SCARCITY = BUILD / "lib/libscarcity.so"
-pytestmark = pytest.mark.skipif(not SCARCITY.exists(), reason="not in a build tree")
+pytestmark = [
+    pytest.mark.skipif(not SCARCITY.exists(), reason="not in a build tree"),
+    pytest.mark.unsanitized,
+]
 MIB = 1 << 20
 
 # `x` and `y` are (6, 5000) floats, `z` is complex, `i` has indices, `t` has 7 axes that cannot be merged.

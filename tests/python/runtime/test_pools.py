@@ -3,10 +3,13 @@
 import contextlib
 
 import numpy as np
+import pytest
 from gate import held
 from helpers import isolated, values_of
 
 import usmarray as xp
+
+pytestmark = pytest.mark.unsanitized
 
 MIB = 1 << 20
 with_pools = isolated(timeout=120, USMARRAY_POOL="")

@@ -11,6 +11,8 @@ from helpers import each, isolated, needs_cpu, run, run_gated, run_python, value
 
 import usmarray as xp
 
+pytestmark = pytest.mark.unsanitized
+
 ENDINGS = {
     "a live NumPy view": """
         import numpy as np

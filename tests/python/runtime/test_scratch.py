@@ -2,9 +2,12 @@
 
 import itertools
 
+import pytest
 from helpers import dtypes, each
 
 import usmarray as xp
+
+pytestmark = pytest.mark.unsanitized
 
 SHAPES = [(1 << 22,), (2048, 2048), (1 << 20, 4), (4, 1 << 20)]
 SUMS = ["sum", "prod", "cumulative_sum", "cumulative_prod"]
