@@ -211,3 +211,22 @@ def test_three_operands_broadcast_and_fma_rounds_once():
     x = xp.full((2, 1), 1 + 2**-12, dtype=xp.float32)
     assert_matches(xp.fma(x, x, -xp.ones(3, dtype=xp.float32)), np.full((2, 3), 2**-11 + 2**-24, "float32"))
     assert_matches(xp.fma(2, x, 1), 2 * host(x) + 1)
+
+
+def test_scalars_are_not_squeezed_into_the_dtype():
+    small, unsigned = xp.asarray([100], dtype=xp.int8), xp.asarray([0], dtype=xp.uint64)
+    assert values_of(small < 1000) == values_of(unsigned > -1) == [True]
+    for name, x, scalar in itertools.product(
+        reference.COMPARISONS, [small, unsigned], [356, -156, 2**64, -(2**70)]
+    ):
+        assert_matches(getattr(xp, name)(x, scalar), getattr(np, name)(host(x), scalar), f"{name} {scalar}")
+        assert_matches(getattr(xp, name)(scalar, x), getattr(np, name)(scalar, host(x)), f"{scalar} {name}")
+    with pytest.raises(OverflowError, match=r"^add: "):
+        small + 1000
+
+
+def test_signed_and_unsigned_integers_compare_exactly():
+    unsigned = xp.asarray([2**63, 2**64 - 1, 2**53 + 1], dtype=xp.uint64)
+    signed = xp.asarray([2**63 - 1, -1, 2**53], dtype=xp.int64)
+    assert values_of(unsigned == signed) == [False] * 3
+    assert values_of(signed < unsigned) == [True] * 3

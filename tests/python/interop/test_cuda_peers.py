@@ -12,9 +12,8 @@ from helpers import USM_TYPES, each, isolated, needs_cpu, run, run_python, value
 
 import usmarray as xp
 
-pytestmark = pytest.mark.skipif(
-    not any(d.backend == "cuda" and d.has_kernels for d in xp.devices()), reason="no NVIDIA GPU"
-)
+HAS_GPU = any(d.backend == "cuda" and d.has_kernels for d in xp.devices())
+pytestmark = [pytest.mark.skipif(not HAS_GPU, reason="no NVIDIA GPU"), pytest.mark.unsanitized]
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 N = 1 << 16
@@ -23,6 +22,11 @@ N = 1 << 16
 @pytest.fixture
 def torch():
     return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def cupy():
+    return pytest.importorskip("cupy")
 
 
 @pytest.fixture(params=["torch", "cupy"])
@@ -242,6 +246,7 @@ def test_an_exchange_during_the_capture_of_a_graph_is_refused(torch):
     assert float(xp.sum(shared)) == N
 
 
+@pytest.mark.usefixtures("torch", "cupy")
 @isolated(timeout=120)
 def test_a_reversed_view_does_not_abort_pytorch():
     torch, x = pytest.importorskip("torch"), xp.arange(4, device="cuda")[::-1]
@@ -277,9 +282,7 @@ def test_an_export_follows_foreign_work_on_the_default_stream(peer):
     assert warmed_up(race) == N
 
 
-def test_the_cuda_interface_orders_streams_both_ways():
-    cupy = pytest.importorskip("cupy")
-
+def test_the_cuda_interface_orders_streams_both_ways(cupy):
     def race():
         with cupy.cuda.Stream(non_blocking=True):
             theirs = cupy.zeros(1 << 26, "float32")
