@@ -63,7 +63,7 @@ void synchronize(const std::optional<Device>& device) {
 }
 
 MemoryStats memory_stats(const std::optional<Device>& device) {
-  const runtime::Ledger& counters = *(device ? hardware(*device) : runtime::default_hardware()).counters;
+  const runtime::PoolCounters& counters = *(device ? hardware(*device) : runtime::default_hardware()).counters;
   return {counters.in_use, counters.cached, counters.peak, counters.driver_allocations};
 }
 

@@ -5,7 +5,6 @@ import os
 import re
 import sys
 
-import gate  # noqa: F401 (it must be loaded before usmarray)
 import helpers
 import numpy as np
 import pytest

@@ -14,7 +14,7 @@ import pytest
 LIBRARY = Path(os.environ.get("USMARRAY_BUILD", "build/default")).resolve() / "lib/libgate.so"
 needs_gate = pytest.mark.skipif(not LIBRARY.exists(), reason="not in a build tree")
 
-assert "usmarray" not in sys.modules, "too late for the gate; give pytest tests/python as an argument"
+assert "usmarray" not in sys.modules, "too late for the gate; run pytest with -p gate"
 library = ctypes.CDLL(LIBRARY, ctypes.RTLD_GLOBAL) if LIBRARY.exists() else None
 
 
