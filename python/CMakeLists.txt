@@ -4,14 +4,19 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+file(GLOB chapters CONFIGURE_DEPENDS src/chapters/*.cpp)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources} ${chapters})
+# The chapters are short and share their templates, so they are compiled as one file.
+set_source_files_properties(${chapters} PROPERTIES UNITY_GROUP chapters)
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(_core PRIVATE usmarray::usmarray dlpack::dlpack fmt::fmt-header-only)
 target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0) # see src/gil.cpp
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize) # a module with a sanitizer cannot simply be imported
-  nanobind_add_stub(stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core
-                    PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub.patterns INCLUDE_PRIVATE)
+  add_custom_command(OUTPUT _core.pyi DEPENDS _core stub.py stub.patterns
+                     COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/stub.py $<TARGET_FILE_DIR:_core> _core.pyi)
+  add_custom_target(stub ALL DEPENDS _core.pyi)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION usmarray)
 endif()
 

@@ -9,5 +9,9 @@ assert_type(x.reshape(2, -1).astype(xp.float32).sum(0, keepdims=True).transpose(
 assert_type(x.nonzero(), tuple[xp.Array, ...])
 assert_type(xp.where(x > 0), tuple[xp.Array, ...])
 assert_type(xp.where(x > 0, xp.pad(x, 0), 0), xp.Array)
+assert_type(xp.top_k(xp.hstack([x, xp.zeros((2, 1), device="cpu")]), 2).indices, xp.Array)
+assert_type(xp.quantile(x, 0.5).to_device("cpu"), xp.Array)
+xp.sum(x, keepdims="yes")  # type: ignore[arg-type]
+xp.hstack([x], 0)  # type: ignore[call-arg]
 x.sum(axis="rows")  # type: ignore[arg-type]
 x.no_such_method()  # type: ignore[attr-defined]

@@ -16,8 +16,15 @@ from usmarray._numpy.ufuncs import UFUNCS
 PREFACE = """# Reference
 
 `./dev reference` writes this page from the docstrings. The stubs have the types."""
-# A module's name is the title of its functions, but for these. The compiled ones have no module.
-TITLES = {"": "Elementwise", "npy": "Files", "padding": "Manipulation"}
+# A Python function's chapter is the name of its module, but for these.
+TITLES = {"nans": "Passing over NaNs", "npy": "Files", "padding": "Manipulation", "quantiles": "Statistics"}
+
+
+def chapter(function: Any) -> str:
+    if inspect.isbuiltin(function):
+        return str(vars(function.__self__)["chapter"])
+    module: str = inspect.unwrap(function).__globals__["__name__"].rpartition(".")[2].lstrip("_")
+    return TITLES.get(module, module.replace("_", " ").capitalize())
 
 
 def parameters(function: Any) -> list[inspect.Parameter] | None:
@@ -55,7 +62,7 @@ def section(title: str, *paragraphs: str) -> str:
 
 
 def class_section(kind: type) -> str:
-    members = {name: member for name, member in sorted(vars(kind).items()) if not name.startswith("_")}
+    members = {name: getattr(kind, name) for name in sorted(vars(kind)) if not name.startswith("_")}
     rows = [row(name, member, is_method=True) for name, member in members.items() if meaning(member)]
     plain = [name for name, member in members.items() if not meaning(member)]
     return section(
@@ -70,8 +77,7 @@ def sections() -> Iterator[str]:
         if isinstance(member, type):
             (errors if issubclass(member, Exception) else classes).append(member)
         elif callable(member):
-            module = member.__module__.removeprefix("usmarray").lstrip("._")
-            chapters[TITLES.get(module, module.replace("_", " ").capitalize())].append(row(name, member))
+            chapters[chapter(member)].append(row(name, member))
         else:
             constants.append(name)
 

@@ -40,10 +40,6 @@ Array asarray(std::initializer_list<T> values, const Options& options = {}) {
   return asarray(std::span{values}, options);
 }
 
-/// In a process that was forked after the devices were first used, an array without memory, whose every use
-/// throws DeviceError. It lets a worker receive its task, and so report the error. Empty in other processes.
-std::optional<Array> stand_in_if_forked(const Shape& shape, const Options& options);
-
 /// Waits for `x`, which must be of shared or host memory, and describes it. As long as the result's
 /// owner lives, operations on that memory finish before they return.
 Memory host_view(const Array& x);

@@ -8,7 +8,6 @@
 #include "usmarray/core/printing.hpp"
 #include "usmarray/creation.hpp"
 #include "usmarray/data_types.hpp"
-#include "usmarray/detail/streams.hpp"
 #include "usmarray/dlpack.hpp"
 #include "usmarray/elementwise.hpp"
 #include "usmarray/fuse.hpp"

@@ -8,8 +8,6 @@
 
 namespace usmarray::python {
 
-using namespace nb::literals;
-
 namespace {
 
 nb::object item(const Array& x) {
@@ -48,29 +46,20 @@ Array get_item(const Array& x, nb::handle key) {
 void set_item(const Array& x, nb::handle key, nb::handle value) {
   const std::vector<Index> subscript = to_subscript(x, key, "__setitem__");
   std::optional<Operand> operand = Argument{value, "__setitem__"}.try_operand();
-  if (!operand) operand = nb::cast<Array>(package_function("_conversion", "assigned_array")(value, x));
+  if (!operand)
+    operand = nb::cast<Array>(call_as("__setitem__", hooks.assigned_array, nb::make_tuple(value, x)));
   without_gil([&] { x.set(subscript, *operand); });
 }
 
-Array to_device(const Array& x, nb::handle device, nb::handle stream) {
-  const auto target = Argument{device, "to_device"}.as<Device>();
+Array to_device(const Array& x, const Device& device, Argument stream) {
   const auto move = [&](const auto&... on) {
-    return without_gil([&] { return x.to_device(target, on...); });
+    return without_gil([&] { return x.to_device(device, on...); });
   };
-  const Argument given{stream, "to_device"};
-  return stream.is_none()              ? move()
-         : PyIndex_Check(stream.ptr()) ? move(given.as<std::int64_t>())
-                                       : move(given.as<Queue>());
+  if (stream.object().is_none()) return move();
+  return PyIndex_Check(stream.object().ptr()) ? move(stream.as<std::int64_t>()) : move(stream.as<Queue>());
 }
 
-/// A method that the Python package implements.
-auto implemented_in(const char* module, const char* name) {
-  return [=](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
-    return package_function(module, name)(self, *args, **kwargs);
-  };
-}
-
-void bind_properties(nb::class_<Array>& array) {
+void bind_properties(ArrayClass& array) {
   array.def_prop_ro("dtype", &Array::dtype)
       .def_prop_ro(
           "shape", [](const Array& x) { return to_python(x.shape()); },
@@ -98,9 +87,8 @@ void bind_properties(nb::class_<Array>& array) {
       .def_prop_ro("imag", &imag);
 }
 
-void bind_conversions(nb::class_<Array>& array) {
-  array.def("item", item, nb::sig("def item(self) -> Any"), "The only element, as a Python number.")
-      .def("__int__", converter("__int__", &PyLong_Type, Kind::real), nb::sig("def __int__(self, /) -> int"))
+void bind_conversions(ArrayClass& array) {
+  array.def("__int__", converter("__int__", &PyLong_Type, Kind::real), nb::sig("def __int__(self, /) -> int"))
       .def("__float__", converter("__float__", &PyFloat_Type, Kind::real),
            nb::sig("def __float__(self, /) -> float"))
       .def("__complex__", converter("__complex__", &PyComplex_Type, Kind::complex),
@@ -123,7 +111,7 @@ void bind_conversions(nb::class_<Array>& array) {
 
 }  // namespace
 
-nb::class_<Array> bind_array(nb::module_& module) {
+ArrayClass bind_array(nb::module_& module) {
   nb::class_<Flags>{module, "Flags", "How an array lies in memory, and whether it may be written."}
       .def_ro("writeable", &Flags::writeable)
       .def_ro("c_contiguous", &Flags::c_contiguous)
@@ -139,13 +127,12 @@ nb::class_<Array> bind_array(nb::module_& module) {
             .format(flags.writeable, flags.c_contiguous, flags.f_contiguous);
       });
 
-  nb::class_<Array> array{
-      module,
-      "Array",
-      nb::type_slots(array_slots),
-      nb::is_weak_referenceable(),
-      nb::sig("class Array(Methods)"),  // for the stub; the package copies those methods in
-      "A strided array in unified shared memory. Make one with asarray or a creation function."};
+  ArrayClass array{module,
+                   "Array",
+                   nb::type_slots(array_slots),
+                   nb::is_weak_referenceable(),
+                   nb::sig("class Array(Methods)"),  // for the stub; the package copies those methods in
+                   "A strided array in unified shared memory. Make one with asarray or a creation function."};
   bind_properties(array);
   bind_conversions(array);
   array
@@ -167,23 +154,15 @@ nb::class_<Array> bind_array(nb::module_& module) {
             return without_gil([&] { return std::get<bool>(any(x == operand).item().value()); });
           },
           nb::arg().none())
-      .def("to_device", to_device, nb::arg().none(), nb::kw_only(), "stream"_a = nb::none(),
-           nb::sig(
-               "def to_device(self, device: DeviceLike, /, *, stream: Queue | int | None = None) -> Array"),
-           "The same memory if device is on the same hardware and context, else a copy.\n\n"
-           "The move is queued on stream: a Queue, or a CUDA stream as DLPack numbers them.")
       .def("__copy__", [](const Array& x) { return without_gil([&] { return copy(x); }); })
-      .def("__deepcopy__", [](const Array& x, nb::handle) { return without_gil([&] { return copy(x); }); })
-      .def("__array_namespace__", implemented_in("_inspection", "namespace"),
-           nb::sig("def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType"))
-      .def("__array__", implemented_in("_conversion", "as_ndarray"),
-           nb::sig("def __array__(self, /, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]"))
-      .def("__reduce__", implemented_in("_pickling", "reduce"),
-           nb::sig("def __reduce__(self, /) -> tuple[Any, ...]"))
-      .def("__repr__", implemented_in("_printing", "array_repr"), nb::sig("def __repr__(self, /) -> str"))
-      .def("__str__", implemented_in("_printing", "array_str"), nb::sig("def __str__(self, /) -> str"))
-      .def("__format__", implemented_in("_printing", "array_format"),
-           nb::sig("def __format__(self, spec: str, /) -> str"));
+      .def("__deepcopy__", [](const Array& x, nb::handle) { return without_gil([&] { return copy(x); }); });
+  const Chapter methods{array};
+  methods.def(
+      "item(self, /)", [](Argument x) { return item(x.as<Array>()); },
+      "The only element, as a Python number.");
+  methods.def("to_device(self, device, /, *, stream: Queue | int | None = None)", to_device,
+              "The same memory if device is on the same hardware and context, else a copy.\n\n"
+              "The move is queued on stream: a Queue, or a CUDA stream as DLPack numbers them.");
   array.attr("__hash__") = nb::none();
   return array;
 }

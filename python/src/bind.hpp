@@ -1,42 +1,44 @@
-// The parts of the module, and the way a C++ function becomes one of its private functions.
+// The parts of the module.
 #pragma once
 
-#include "convert.hpp"
+#include "chapter.hpp"
 
 namespace usmarray::python {
 
+using ArrayClass = nb::class_<Array>;
+
 void bind_errors(nb::module_& module);
 void bind_devices(nb::module_& module);
-nb::class_<Array> bind_array(nb::module_& module);
-void bind_elementwise(nb::module_& module, nb::class_<Array>& array);
-void bind_exchange(nb::module_& module, nb::class_<Array>& array);
-void bind_interfaces(nb::module_& module, nb::class_<Array>& array);
-void bind_functions(nb::module_& module);
+ArrayClass bind_array(nb::module_& module);
+void bind_operators(ArrayClass& array);
+void bind_exchange(nb::module_& module, ArrayClass& array);
+void bind_interfaces(nb::module_& module, ArrayClass& array);
 void bind_fuse(nb::module_& module);
 void bind_api(nb::module_& module);
+
+// In chapters/.
+void bind_creation(const Chapter& m);
+void bind_data_types(const Chapter& m);
+void bind_elementwise(const Chapter& m);
+void bind_indexing(const Chapter& m);
+void bind_linear_algebra(const Chapter& m);
+void bind_manipulation(const Chapter& m);
+void bind_searching(const Chapter& m);
+void bind_sets(const Chapter& m);
+void bind_sorting(const Chapter& m);
+void bind_statistics(const Chapter& m);
+void bind_utility(const Chapter& m);
+
+/// The signature of a part of `asarray`: its own parameters, and then `copy` and the fields of Options.
+inline std::string with_options(const std::string& name, const std::string& parameters) {
+  return name + "(" + parameters +
+         ", copy, dtype=None, device=None, usm_type=None, sycl_queue=None, order='K')";
+}
 
 /// Sets the Python exception that stands for `error`.
 void set_error(const Error& error) noexcept;
 
 /// The buffer protocol of Array.
 extern const PyType_Slot array_slots[];
-
-/// Binds `function` as `_name`, with all arguments positional. The package's function `name` has the
-/// signature, the defaults and the docstring.
-template <class Result, class... Parameters>
-void bind(nb::module_& module, const char* name, Result (*function)(Parameters...), const char* suffix = "") {
-  const auto call = [=](std::conditional_t<true, nb::handle, Parameters>... objects) {
-    const std::tuple<std::decay_t<Parameters>...> arguments{
-        Argument{objects, name}.as<std::decay_t<Parameters>>()...};
-    const auto run = [&] { return std::apply(function, arguments); };
-    if constexpr (std::same_as<Result, Array>) {
-      return nb::typed<nb::object, Array>{identify(without_gil(run), {objects...})};
-    } else {
-      return without_gil(run);
-    }
-  };
-  module.def((std::string{"_"} + name + suffix).c_str(), call,
-             (void(sizeof(Parameters)), nb::arg().none())...);
-}
 
 }  // namespace usmarray::python

@@ -14,7 +14,11 @@ namespace {
 NumPy import_numpy() {
   const nb::module_ module = nb::module_::import_("numpy");
   const auto keep = [](nb::object object) { return object.release(); };
-  NumPy result{keep(module.attr("dtype")), keep(module.attr("generic")), keep(module.attr("ndarray")), {}};
+  NumPy result{keep(module.attr("dtype")),
+               keep(module.attr("generic")),
+               keep(module.attr("integer")),
+               keep(module.attr("ndarray")),
+               {}};
   const bool has_bfloat16 = !nb::module_::import_("importlib.util").attr("find_spec")("ml_dtypes").is_none();
   if (has_bfloat16) nb::module_::import_("ml_dtypes");  // which registers the name
   for (int i = 0; i < dtype_count; ++i) {
@@ -22,6 +26,11 @@ NumPy import_numpy() {
     if (dtype != bfloat16 || has_bfloat16) result.dtypes[i] = keep(result.dtype(to_string(dtype)));
   }
   return result;
+}
+
+template <class Exception, class... Args>
+[[noreturn]] void fail(std::string_view function, fmt::format_string<Args...> text, Args&&... args) {
+  Operation{function}.fail<Exception>(fmt::format(text, std::forward<Args>(args)...));
 }
 
 std::string brief_repr(nb::handle object) {
@@ -37,8 +46,8 @@ Scalar integer_scalar(nb::handle integer) {
   return Scalar{Scalar::Huge{nb::try_cast(integer, rounded) ? rounded : beyond * HUGE_VAL}};
 }
 
-/// Clipped to 64 bits, which is beyond every axis.
-std::int64_t clipped_index(nb::handle object) {
+/// Clamped to 64 bits, which is beyond every axis.
+std::int64_t clamped_index(nb::handle object) {
   const Py_ssize_t index = PyNumber_AsSsize_t(object.ptr(), nullptr);
   if (index == -1 && PyErr_Occurred()) throw nb::python_error{};
   return index;
@@ -54,7 +63,7 @@ Index to_index(const Array& x, nb::handle entry, std::string_view function) {
       const nb::object value = entry.attr(name);
       if (value.is_none()) return std::nullopt;
       if (!PyIndex_Check(value.ptr())) Argument{value, function}.expected("an integer or None in a slice");
-      return clipped_index(value);
+      return clamped_index(value);
     };
     return Slice{bound("start"), bound("stop"), bound("step").value_or(1)};
   }
@@ -62,16 +71,16 @@ Index to_index(const Array& x, nb::handle entry, std::string_view function) {
                        nb::isinstance<nb::bool_>(entry) || nb::isinstance(entry, numpy().ndarray) ||
                        nb::isinstance(entry, numpy().dtypes[0].attr("type")) ||
                        entry.type().is(&PyRange_Type);
-  if (is_data) return nb::cast<Array>(package_function("_conversion", "index_array")(entry, x, function));
+  if (is_data) return nb::cast<Array>(call_as(function, hooks.index_array, nb::make_tuple(entry, x)));
   if (PyIndex_Check(entry.ptr())) {
-    if (const std::int64_t index = clipped_index(entry);
+    if (const std::int64_t index = clamped_index(entry);
         entry.equal(nb::int_{index}) || !PyLong_Check(entry.ptr()))
       return index;
-    throw IndexError{fmt::format("{}: index {} is out of bounds for any axis", function, brief_repr(entry))};
+    fail<IndexError>(function, "index {} is out of bounds for any axis", brief_repr(entry));
   }
-  throw IndexError{
-      fmt::format("{}: {} is not an index; use integers, slices, ..., None, or integer or boolean arrays",
-                  function, brief_repr(entry))};
+  fail<IndexError>(function,
+                   "{} is not an index; use integers, slices, ..., None, or integer or boolean arrays",
+                   brief_repr(entry));
 }
 
 }  // namespace
@@ -81,8 +90,20 @@ const NumPy& numpy() {
   return objects;
 }
 
-nb::object package_function(const char* module, const char* name) {
-  return nb::module_::import_(fmt::format("usmarray.{}", module).c_str()).attr(name);
+nb::object call_as(std::string_view name, nb::handle function, const nb::tuple& args,
+                   const nb::dict& kwargs) {
+  const detail::ErrorName outermost{name};
+  if (PyObject* result = PyObject_Call(function.ptr(), args.ptr(), kwargs.ptr())) return nb::steal(result);
+  nb::python_error error;
+  const std::array about_arguments{PyExc_IndexError, PyExc_OverflowError, PyExc_TypeError, PyExc_ValueError};
+  if (std::ranges::any_of(about_arguments, [&](PyObject* type) { return error.matches(type); })) {
+    const nb::str text{error.value()};
+    const auto prefixes =
+        nb::make_tuple(fmt::format("{}: ", outermost.str()), fmt::format("{}() ", outermost.str()));
+    if (!nb::cast<bool>(text.attr("startswith")(prefixes)))
+      error.value().attr("args") = nb::make_tuple(prefixes[0] + text);
+  }
+  throw std::move(error);
 }
 
 std::shared_ptr<void> hold(nb::handle object) {
@@ -90,16 +111,9 @@ std::shared_ptr<void> hold(nb::handle object) {
 }
 
 void Argument::expected(std::string_view what) const {
-  throw TypeError{
-      fmt::format("{}: expected {}, but got {} of type {}{}", function_, what, brief_repr(object_),
+  fail<TypeError>(function_, "expected {}, but got {} of type {}{}", what, brief_repr(object_),
                   nb::type_name(object_.type()).c_str(),
-                  is_host_data() && what.starts_with("an array") ? "; convert it with asarray" : "")};
-}
-
-template <class... Fields>
-void Argument::unpack(Fields&... fields) const {
-  std::size_t i = 0;
-  ((fields = Argument{object_[i++], function_}.as<Fields>()), ...);
+                  is_host_data() && what.starts_with("an array") ? "; convert it with asarray" : "");
 }
 
 bool Argument::is_host_data() const {
@@ -112,12 +126,11 @@ bool Argument::is_sequence() const {
          object_.type().is(&PyRange_Type);
 }
 
-/// A range may be longer than memory.
+/// Stops the conversion of a range, which may have more items than fit in memory.
 void Argument::check_count(std::size_t integers) const {
-  if (integers > 1 << 16) {
-    throw ValueError{fmt::format("{}: {} is too long; an array has at most {} axes", function_,
-                                 brief_repr(object_), max_ndim)};
-  }
+  if (integers > 1 << 16)
+    fail<ValueError>(function_, "{} is too long; an array has at most {} axes", brief_repr(object_),
+                     max_ndim);
 }
 
 std::optional<Scalar> Argument::try_scalar() const {
@@ -165,10 +178,10 @@ DType Argument::to(To<DType>) const {
     if (!dtype || object_.is_none()) expected("a dtype");
     found = std::ranges::find_if(known, [&](nb::handle each) { return each && each.equal(dtype); });
     if (found == known.end()) {
-      throw TypeError{
-          fmt::format("{}: dtype {} is not supported; use bool, or an integer, floating or complex dtype "
+      fail<TypeError>(function_,
+                      "dtype {} is not supported; use bool, or an integer, floating or complex dtype "
                       "of up to 64 bits a part",
-                      function_, nb::str(dtype).c_str())};
+                      nb::str(dtype).c_str());
     }
   }
   return static_cast<DType>(found - known.begin());
@@ -181,7 +194,7 @@ Device Argument::to(To<Device>) const {
     if (!nb::try_cast(object_, text)) text = brief_repr(object_);  // it has no UTF-8
     return without_gil([&] { return Device{text}; });              // the first use starts the driver
   }
-  const nb::object foreign = package_function("_foreign", "foreign_device")(object_);
+  const nb::object foreign = hooks.foreign_device(object_);
   if (foreign.is_none()) expected("a Device, a Queue, one of dpctl's, or a string such as \"gpu:0\"");
   return nb::cast<Device>(foreign);
 }
@@ -214,16 +227,31 @@ std::int64_t Argument::to(To<std::int64_t>) const {
   if (!integer) expected("an integer");
   std::int64_t value = 0;
   if (!nb::try_cast(integer, value))
-    throw ValueError{
-        fmt::format("{}: {} is too large; it must fit in 64 bits", function_, brief_repr(integer))};
+    fail<ValueError>(function_, "{} is too large; it must fit in 64 bits", brief_repr(integer));
   return value;
 }
 
-/// From a NumPy array, or from a tuple of the fields with None for the strides of C order.
+Clamped Argument::to(To<Clamped>) const {
+  const bool is_integer = PyLong_CheckExact(object_.ptr()) || nb::isinstance(object_, numpy().integer);
+  return {is_integer ? clamped_index(object_) : as<std::int64_t>()};
+}
+
+detail::RangeBound Argument::to(To<detail::RangeBound>) const {
+  const auto number = as<Scalar>();
+  if (number.kind() > Kind::integer || std::abs(number.to_complex().real()) >= 0x1p120) return {number, {}};
+  const nb::int_ integer{PyLong_Check(object_.ptr()) ? nb::borrow(object_) : to_python(number)};
+  const __int128 high = nb::cast<std::int64_t>(integer >> nb::int_{64});
+  return {number, high << 64 | PyLong_AsUnsignedLongLongMask(integer.ptr())};
+}
+
+/// From a NumPy array, or from the package's Memory.
 Memory Argument::to(To<Memory>) const {
-  if (!nb::isinstance<nb::tuple>(object_)) {
+  const auto field = [&]<class T>(const char* name, To<T>) {
+    return Argument{object_.attr(name), function_}.as<T>();
+  };
+  const DType dtype = field("dtype", To<DType>{});
+  if (nb::isinstance(object_, numpy().ndarray)) {
     // Asking for no format lets NumPy export bfloat16 too. It does not move memory that has other references.
-    const auto dtype = Argument{object_.attr("dtype"), function_}.as<DType>();
     Py_buffer view;
     if (PyObject_GetBuffer(object_.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error{};
     const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> release{&view, PyBuffer_Release};
@@ -234,14 +262,14 @@ Memory Argument::to(To<Memory>) const {
             !view.readonly,
             hold(object_)};
   }
-  std::int64_t address = 0;
-  std::optional<Strides> strides;
-  Memory memory{};
-  unpack(address, memory.dtype, memory.shape, strides, memory.writeable);
-  memory.data = reinterpret_cast<void*>(address);
-  memory.byte_strides = strides ? *strides : c_strides(memory.shape, itemsize(memory.dtype));
-  memory.owner = hold(object_[5]);
-  return memory;
+  const Shape shape = field("shape", To<Shape>{});
+  const auto strides = field("byte_strides", To<std::optional<Strides>>{});
+  return {reinterpret_cast<void*>(field("address", To<std::int64_t>{})),
+          dtype,
+          shape,
+          strides ? *strides : c_strides(shape, itemsize(dtype)),
+          field("writeable", To<bool>{}),
+          hold(object_.attr("owner"))};
 }
 
 DLPackDevice Argument::to(To<DLPackDevice>) const {
@@ -262,10 +290,9 @@ const void* Argument::to(To<const void*>) const {
 int Argument::choose(std::string_view parameter, std::initializer_list<std::string_view> names) const {
   std::string_view given;
   const auto* found = nb::try_cast(object_, given) ? std::ranges::find(names, given) : names.end();
-  if (found == names.end()) {
-    throw ValueError{fmt::format("{}: {} is {}; use one of '{}'", function_, parameter, brief_repr(object_),
-                                 fmt::join(names.begin(), names.end(), "', '"))};
-  }
+  if (found == names.end())
+    fail<ValueError>(function_, "{} is {}; use one of '{}'", parameter, brief_repr(object_),
+                     fmt::join(names.begin(), names.end(), "', '"));
   return static_cast<int>(found - names.begin());
 }
 
@@ -273,50 +300,17 @@ UsmType Argument::to(To<UsmType>) const {
   return static_cast<UsmType>(choose("usm_type", {"device", "shared", "host"}));
 }
 Order Argument::to(To<Order>) const { return static_cast<Order>(choose("order", {"C", "F", "A", "K"})); }
-Kind Argument::to(To<Kind>) const { return static_cast<Kind>(choose("kind", {"b", "i", "f", "c"})); }
 IndexMode Argument::to(To<IndexMode>) const {
   return static_cast<IndexMode>(choose("mode", {"raise", "clip", "wrap"}));
 }
 Indexing Argument::to(To<Indexing>) const { return static_cast<Indexing>(choose("indexing", {"xy", "ij"})); }
 Side Argument::to(To<Side>) const { return static_cast<Side>(choose("side", {"left", "right"})); }
 
-Options Argument::to(To<Options>) const {
-  Options options;
-  unpack(options.dtype, options.device, options.usm_type, options.sycl_queue, options.order);
-  return options;
-}
-
-Output Argument::to(To<Output>) const {
-  Output output;
-  unpack(output.out, output.order);
-  return output;
-}
-
-ReduceOptions Argument::to(To<ReduceOptions>) const {
-  ReduceOptions options;
-  unpack(options.dtype, options.keepdims, options.out);
-  return options;
-}
-
 std::vector<Index> to_subscript(const Array& x, nb::handle key, std::string_view function) {
   if (!nb::isinstance<nb::tuple>(key)) return {to_index(x, key, function)};
   std::vector<Index> subscript;
   for (const nb::handle entry : key) subscript.push_back(to_index(x, entry, function));
   return subscript;
-}
-
-nb::object identify(Array result, std::initializer_list<nb::handle> arguments) {
-  const auto is_result = [&](nb::handle object) {
-    return nb::isinstance<Array>(object) && &nb::cast<const Array&>(object).state() == &result.state();
-  };
-  for (const nb::handle argument : arguments) {
-    if (is_result(argument)) return nb::borrow(argument);
-    if (!nb::isinstance<nb::tuple>(argument)) continue;
-    for (const nb::handle field : nb::borrow<nb::tuple>(argument)) {
-      if (is_result(field)) return nb::borrow(field);
-    }
-  }
-  return nb::cast(std::move(result));
 }
 
 nb::object to_python(const Scalar& scalar) {

@@ -7,9 +7,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <string_view>
+#include <usmarray/detail/binding.hpp>
 #include <usmarray/usmarray.hpp>
 
 #include "gil.hpp"
@@ -22,16 +24,38 @@ namespace nb = nanobind;
 struct NumPy {
   nb::handle dtype;
   nb::handle generic;
+  nb::handle integer;
   nb::handle ndarray;
   std::array<nb::handle, dtype_count> dtypes;  ///< bfloat16 is null without ml_dtypes
 };
 const NumPy& numpy();
 
-/// A function of the Python package.
-nb::object package_function(const char* module, const char* name);
+/// The functions that the package lends to the module, which never imports it. They are never released.
+struct Hooks {
+  nb::handle index_array;
+  nb::handle assigned_array;
+  nb::handle foreign_device;
+  nb::handle current_streams;
+};
+inline Hooks hooks;
+
+/// Calls a Python function, whose errors about arguments then begin with `name` or an outer function's.
+nb::object call_as(std::string_view name, nb::handle function, const nb::tuple& args,
+                   const nb::dict& kwargs = {});
 
 /// A reference that any thread may drop.
 std::shared_ptr<void> hold(nb::handle object);
+
+/// An integer that is clamped to 64 bits, for a parameter to which all larger ones mean the same.
+struct Clamped {
+  std::int64_t value;
+};
+
+/// A parameter that exists for compatibility, and changes nothing.
+struct Ignored {};
+
+template <class T>
+using To = std::type_identity<T>;
 
 /// One argument of a call, which converts to any parameter type or raises.
 class Argument {
@@ -40,22 +64,28 @@ class Argument {
 
   template <class T>
   T as() const {
-    return to(std::type_identity<T>{});
+    return to(To<T>{});
   }
+
+  nb::handle object() const { return object_; }
 
   /// Empty if the object is neither an array nor a number.
   std::optional<Operand> try_operand() const;
 
+  bool is_sequence() const;
+
   /// Whether the object holds numbers that `asarray` could convert.
   bool is_host_data() const;
+
+  /// The position of the object among `names`.
+  int choose(std::string_view parameter, std::initializer_list<std::string_view> names) const;
 
   /// Raises a TypeError.
   [[noreturn]] void expected(std::string_view what) const;
 
  private:
-  template <class T>
-  using To = std::type_identity<T>;
-
+  Argument to(To<Argument>) const { return *this; }
+  Ignored to(To<Ignored>) const { return {}; }
   Array to(To<Array>) const;
   Operand to(To<Operand>) const;
   Scalar to(To<Scalar>) const;
@@ -66,6 +96,8 @@ class Argument {
   bool to(To<bool>) const;
   double to(To<double>) const;
   std::int64_t to(To<std::int64_t>) const;
+  Clamped to(To<Clamped>) const;
+  detail::RangeBound to(To<detail::RangeBound>) const;
   Memory to(To<Memory>) const;
   DLPackDevice to(To<DLPackDevice>) const;
   /// An address, or that of the `sycl::queue` in a capsule; null for anything else.
@@ -74,15 +106,9 @@ class Argument {
   // From their names.
   UsmType to(To<UsmType>) const;
   Order to(To<Order>) const;
-  Kind to(To<Kind>) const;
   IndexMode to(To<IndexMode>) const;
   Indexing to(To<Indexing>) const;
   Side to(To<Side>) const;
-
-  // From tuples of their fields.
-  Options to(To<Options>) const;
-  Output to(To<Output>) const;
-  ReduceOptions to(To<ReduceOptions>) const;
 
   template <class T>
   std::optional<T> to(To<std::optional<T>>) const {
@@ -104,23 +130,64 @@ class Argument {
     return items;
   }
 
-  bool is_sequence() const;
   void check_count(std::size_t integers) const;
   std::optional<Scalar> try_scalar() const;
-  int choose(std::string_view parameter, std::initializer_list<std::string_view> names) const;
-  template <class... Fields>
-  void unpack(Fields&... fields) const;
 
   nb::handle object_;
   std::string_view function_;
 };
 
+// The annotations of what Argument converts, in the names of _types.py.
+std::string annotation(auto) { return "Any"; }
+inline std::string annotation(To<Array>) { return "Array"; }
+inline std::string annotation(To<Operand>) { return "Operand"; }
+inline std::string annotation(To<Scalar>) { return "Scalar"; }
+inline std::string annotation(To<DType>) { return "DTypeLike"; }
+inline std::string annotation(To<Device>) { return "DeviceLike"; }
+inline std::string annotation(To<Queue>) { return "QueueLike"; }
+inline std::string annotation(To<Axes>) { return "Ints | None"; }
+inline std::string annotation(To<Shape>) { return "Ints"; }
+inline std::string annotation(To<std::vector<Array>>) { return "Sequence[Array]"; }
+inline std::string annotation(To<bool>) { return "bool"; }
+inline std::string annotation(To<double>) { return "float"; }
+inline std::string annotation(To<std::int64_t>) { return "int"; }
+inline std::string annotation(To<Clamped>) { return "int"; }
+inline std::string annotation(To<detail::RangeBound>) { return "Scalar"; }
+inline std::string annotation(To<UsmType>) { return "UsmType"; }
+inline std::string annotation(To<Order>) { return "Order"; }
+inline std::string annotation(To<IndexMode>) { return "IndexMode"; }
+inline std::string annotation(To<Indexing>) { return "Literal['xy', 'ij']"; }
+inline std::string annotation(To<Side>) { return "Literal['left', 'right']"; }
+template <class T>
+std::string annotation(To<std::optional<T>>) {
+  return annotation(To<T>{}) + " | None";
+}
+
+// The structures whose fields are parameters of their own in Python.
+template <class T>
+concept HasFields = std::same_as<T, Options> || std::same_as<T, Output> || std::same_as<T, ReduceOptions>;
+
+void for_each_field(Options& options, auto visit) {
+  visit("dtype", options.dtype);
+  visit("device", options.device);
+  visit("usm_type", options.usm_type);
+  visit("sycl_queue", options.sycl_queue);
+  visit("order", options.order);
+}
+
+void for_each_field(Output& output, auto visit) {
+  visit("out", output.out);
+  visit("order", output.order);
+}
+
+void for_each_field(ReduceOptions& options, auto visit) {
+  visit("dtype", options.dtype);
+  visit("keepdims", options.keepdims);
+  visit("out", options.out);
+}
+
 /// The entries of `x[key]`. Lists and NumPy arrays become arrays where `x` is.
 std::vector<Index> to_subscript(const Array& x, nb::handle key, std::string_view function);
-
-/// `result` as the very object that was passed, if it is one of `arguments` or of the tuples among them.
-/// That makes `add(a, b, out=c) is c` and `asarray(a) is a` true.
-nb::object identify(Array result, std::initializer_list<nb::handle> arguments);
 
 nb::object to_python(const Scalar& scalar);
 nb::tuple to_python(const Shape& shape);

@@ -17,6 +17,28 @@ void compare_by_queue(nb::class_<T>& type) {
   type.def("__hash__", [](const T& self) { return std::hash<Device>{}(self); });
 }
 
+/// A ContextVar, and so local to a thread or a task. It holds a Placement in a capsule.
+nb::handle defaults_variable;
+
+Placement find_defaults() {
+  Placement found;
+  if (!PyGILState_GetThisThreadState()) return found;  // a thread that Python does not know
+  with_gil([&] {
+    const nb::object capsule = defaults_variable.attr("get")(nb::none());
+    if (!capsule.is_none()) found = *static_cast<Placement*>(nb::borrow<nb::capsule>(capsule).data());
+  });
+  return found;
+}
+
+/// Returns the token that restores the former ones.
+nb::object set_defaults(const std::optional<Device>& device, Argument usm_type) {
+  const Defaults merged{{device, usm_type.as<std::optional<UsmType>>()}};
+  const nb::capsule capsule{new Placement{Defaults::current()},
+                            [](void* held) noexcept { delete static_cast<Placement*>(held); }};
+  detail::set_defaults_finder(find_defaults);  // only now, since it takes the GIL
+  return defaults_variable.attr("set")(capsule);
+}
+
 }  // namespace
 
 void bind_devices(nb::module_& module) {
@@ -88,14 +110,21 @@ The string is ``backend:kind:index`` with any part left out, as in "gpu", "gpu:1
                            stats.cached, stats.peak, stats.driver_allocations);
       });
 
-  module.def("_device", [](nb::handle given, std::string_view function) {
-    return Argument{given, function}.as<Device>();
-  });
-  bind(module, "devices", devices);
-  bind(module, "default_device", default_device);
-  bind(module, "synchronize", synchronize);
-  bind(module, "memory_stats", memory_stats);
-  bind(module, "release_memory", release_memory);
+  const Chapter m{module, "Devices"};
+  m.def("devices() -> tuple[Device, ...]", devices,
+        "Every device, in a stable order: GPUs, then the CPU, then the rest.");
+  m.def("memory_stats(device=None) -> MemoryStats", memory_stats,
+        "What the pools of a device hold, over all its queues and USM kinds.");
+  m.def("release_memory(device=None)", release_memory,
+        "Return cached memory to the driver, on `device` or everywhere.");
+  m.def("synchronize(device=None)", synchronize,
+        "Wait for the queue of `device`, or for every queue, and raise what went wrong on them.");
+
+  defaults_variable = nb::module_::import_("contextvars").attr("ContextVar")("usmarray").release();
+  m.def("_set_defaults(device, usm_type)", set_defaults);
+  m.def("_device(device=None) -> Device",
+        [](const std::optional<Device>& device) { return device ? *device : default_device(); });
+  m.def("_is_forked() -> bool", detail::is_forked);
 }
 
 }  // namespace usmarray::python

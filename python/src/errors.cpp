@@ -42,6 +42,8 @@ void bind_errors(nb::module_& module) {
       set_error(error);
     }
   });
+  module.def("_call_as", call_as,
+             nb::sig("def _call_as(name: str, function: Any, args: tuple[Any, ...], kwargs: Any, /) -> Any"));
   translate<ValueError>(PyExc_ValueError);
   translate<TypeError>(PyExc_TypeError);
   translate<IndexError>(PyExc_IndexError);

@@ -6,8 +6,6 @@
 
 namespace usmarray::python {
 
-using namespace nb::literals;
-
 namespace {
 
 template <class Managed>
@@ -59,52 +57,48 @@ Managed* guard_deleter(Managed* tensor) {
   return stand_in;
 }
 
-nb::object export_capsule(const Array& x, nb::handle stream, nb::handle max_version, nb::handle device,
-                          nb::handle copy) {
-  constexpr std::string_view name = "__dlpack__";
-  // For a queue, the memory moves to it, and it is the consumer's stream.
-  if (!stream.is_none() && !PyLong_Check(stream.ptr()) && nb::hasattr(stream, "_get_capsule")) {
-    const auto queue = Argument{stream, name}.as<Queue>();
-    const Array moved = without_gil([&] { return x.to_device(x.device(), queue); });
-    return export_capsule(moved, nb::cast(dlpack_stream(dlpack_device(x), queue)), max_version, device, copy);
+nb::object export_capsule(Array x, Argument stream, Argument max_version, std::optional<DLPackDevice> device,
+                          std::optional<bool> copy) {
+  ExportOptions options{.device = device, .copy = copy};
+  if (const nb::handle given = stream.object();
+      given.is_none() || PyLong_Check(given.ptr()) || !nb::hasattr(given, "_get_capsule")) {
+    options.stream = stream.as<std::optional<std::int64_t>>();
+  } else {  // the memory moves to the consumer's queue
+    const auto queue = stream.as<Queue>();
+    x = without_gil([&] { return x.to_device(x.device(), queue); });
+    options.stream = dlpack_stream(dlpack_device(x), queue);
   }
-  const ExportOptions options{Argument{stream, name}.as<std::optional<std::int64_t>>(),
-                              Argument{device, name}.as<std::optional<DLPackDevice>>(),
-                              Argument{copy, name}.as<std::optional<bool>>()};
-  const auto version = Argument{max_version, name}.as<std::optional<std::vector<std::int64_t>>>();
-  if (version && version->size() != 2) Argument{max_version, name}.expected("a major and a minor version");
+  const auto version = max_version.as<std::optional<std::vector<std::int64_t>>>();
+  if (version && version->size() != 2) max_version.expected("a major and a minor version");
   if (version && version->front() >= 1) return to_capsule(without_gil([&] { return to_dlpack(x, options); }));
   return to_capsule(without_gil([&] { return to_legacy_dlpack(x, options); }));
 }
 
-Array import_capsule(nb::handle capsule, nb::handle given_options, nb::handle given_copy,
-                     nb::handle given_stream) {
-  const auto options = Argument{given_options, "from_dlpack"}.as<Options>();
-  const auto copy = Argument{given_copy, "from_dlpack"}.as<std::optional<bool>>();
-  const auto handle =
-      reinterpret_cast<std::intptr_t>(Argument{given_stream, "from_dlpack"}.as<const void*>());
-  const std::optional stream = handle != 0 ? std::optional{handle} : std::nullopt;
+Array import_capsule(Argument given, const void* producer_stream, std::optional<bool> copy,
+                     const Options& options) {
+  const nb::handle capsule = given.object();
+  const auto stream =
+      producer_stream ? std::optional{reinterpret_cast<std::intptr_t>(producer_stream)} : std::nullopt;
   const auto adopt = [&](auto* tensor) {
     return without_gil([&] { return from_dlpack(guard_deleter(tensor), options, copy, stream); });
   };
   if (auto* tensor = consume<DLManagedTensorVersioned>(capsule)) return adopt(tensor);
   if (auto* tensor = consume<DLManagedTensor>(capsule)) return adopt(tensor);
-  throw ExchangeError{fmt::format("from_dlpack: __dlpack__ returned {}, which is no unused DLPack capsule",
-                                  nb::repr(capsule).c_str())};
+  Operation{"from_dlpack"}.fail<ExchangeError>(
+      fmt::format("__dlpack__ returned {}, which is no unused DLPack capsule", nb::repr(capsule).c_str()));
 }
 
 /// Through the table of C functions that DLPack 1.3 lets a type offer, which spares the 15 µs of PyTorch's
 /// `__dlpack__`. Empty for whatever that method should be asked about, failures included.
-std::optional<Array> import_directly(nb::handle capsule, nb::handle producer, nb::handle given_options,
-                                     nb::handle given_copy) {
+std::optional<Array> import_directly(Argument given, Argument producer, std::optional<bool> copy,
+                                     const Options& options) {
   constexpr const char* table_name = "dlpack_exchange_api";
-  const auto options = Argument{given_options, "from_dlpack"}.as<Options>();
-  const auto copy = Argument{given_copy, "from_dlpack"}.as<std::optional<bool>>();
+  const nb::handle capsule = given.object();
   if (!PyCapsule_IsValid(capsule.ptr(), table_name)) return std::nullopt;
   const auto& table = *static_cast<DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.ptr(), table_name));
   DLManagedTensorVersioned* tensor = nullptr;
   if (table.header.version.major != DLPACK_MAJOR_VERSION ||
-      table.managed_tensor_from_py_object_no_sync(producer.ptr(), &tensor) != 0) {
+      table.managed_tensor_from_py_object_no_sync(producer.object().ptr(), &tensor) != 0) {
     PyErr_Clear();
     return std::nullopt;
   }
@@ -125,9 +119,7 @@ std::optional<Array> import_directly(nb::handle capsule, nb::handle producer, nb
 std::vector<ForeignStream> find_streams(int gpu) {
   std::vector<ForeignStream> streams;
   with_gil([&] {
-    static constinit nb::handle find;
-    if (!find) find = package_function("_streams", "current_streams").release();
-    for (const nb::handle pair : find(gpu))
+    for (const nb::handle pair : hooks.current_streams(gpu))
       streams.push_back({nb::cast<std::intptr_t>(pair[0]), hold(pair[1])});
   });
   return streams;
@@ -206,30 +198,33 @@ const PyType_Slot array_slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get
                                    {Py_bf_releasebuffer, reinterpret_cast<void*>(release_buffer)},
                                    {0, nullptr}};
 
-void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
+void bind_exchange(nb::module_& module, ArrayClass& array) {
   set_stream_finder(find_streams);
-  array
-      .def("__dlpack__", export_capsule, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
-           "dl_device"_a = nb::none(), "copy"_a = nb::none(),
-           nb::sig(
-               "def __dlpack__(self, /, *, stream: Any = None, max_version: tuple[int, int] | None = None, "
-               "dl_device: tuple[int, int] | None = None, copy: bool | None = None) -> Any"),
-           "A DLPack capsule. The consumer's stream is made to wait for the work on this array.")
-      .def("__dlpack_device__", dlpack_device);
+  const Chapter methods{array};
+  methods.def(
+      "__dlpack__(self, /, *, stream=None, max_version: tuple[int, int] | None = None, "
+      "dl_device: tuple[int, int] | None = None, copy=None)",
+      export_capsule, "A DLPack capsule. The consumer's stream is made to wait for the work on this array.");
+  methods.def("__dlpack_device__(self, /) -> tuple[int, int]", dlpack_device, "DLPack's device type and id.");
 
-  module.def("_from_capsule", import_capsule, nb::arg().none(), nb::arg(), nb::arg().none(),
-             nb::arg().none());
-  module.def("_from_table", import_directly, nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none());
+  // The parts of asarray, from_dlpack, to_numpy and pickling.
+  const Chapter m{module};
+  m.def(with_options("_from_array", "x"), [](const Array& x, std::optional<bool> copy,
+                                             const Options& options) { return asarray(x, options, copy); });
+  m.def(with_options("_from_numpy", "data"),
+        [](const Memory& data, std::optional<bool> copy, const Options& options) {
+          return asarray(data, options, copy);
+        });
+  m.def(with_options("_from_capsule", "capsule, stream"), import_capsule);
+  m.def(with_options("_from_table", "table, producer") + " -> Array | None", import_directly);
+  m.def("_dlpack_stream(source, device) -> int | None", dlpack_stream);
+  m.def("_dlpack_request(source, device) -> tuple[int, int] | None", dlpack_request);
+  m.def("_copy_to_host(x, destination)", [](const Array& x, const Memory& destination) {
+    x.copy_to_host(destination.data, destination.dtype);
+  });
+  m.def("_placeholder(shape, dtype, device, usm_type)", detail::placeholder);
   module.def("_host_interface", host_interface,
              nb::sig("def _host_interface(x: Array, /) -> tuple[dict[str, Any], object]"));
-  bind(module, "from_dlpack", dlpack_stream, "_stream");
-  bind(module, "from_dlpack", dlpack_request, "_request");
-  bind(module, "pickle", stand_in_if_forked, "_stand_in");
-  bind<Array, const Memory&, const Options&, std::optional<bool>>(module, "asarray", asarray, "_from_numpy");
-  bind(
-      module, "to_numpy", +[](const Array& x, const Memory& destination) {
-        x.copy_to_host(destination.data, destination.dtype);
-      });
 }
 
 }  // namespace usmarray::python

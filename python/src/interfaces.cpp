@@ -83,7 +83,7 @@ nb::dict sycl_interface(const Array& x) {
 
 }  // namespace
 
-void bind_interfaces(nb::module_& module, nb::class_<Array>& array) {
+void bind_interfaces(nb::module_& module, ArrayClass& array) {
   array
       .def_prop_ro("__cuda_array_interface__", cuda_interface,
                    nb::sig("def __cuda_array_interface__(self) -> dict[str, Any]"))
@@ -91,8 +91,16 @@ void bind_interfaces(nb::module_& module, nb::class_<Array>& array) {
                    nb::sig("def __sycl_usm_array_interface__(self) -> dict[str, Any]"));
   nb::borrow<nb::class_<Queue>>(nb::type<Queue>()).def("_get_capsule", to_capsule);
   module.def("_device_from_capsule", from_capsule, nb::arg(), nb::arg().none());
-  bind(module, "asarray", from_cuda, "_from_cuda");
-  bind(module, "asarray", from_usm, "_from_usm");
+  const Chapter m{module};
+  m.def(with_options("_from_cuda", "memory, stream"),
+        [](const Memory& memory, std::optional<std::intptr_t> stream, std::optional<bool> copy,
+           const Options& options) {
+          return from_cuda(memory, stream, options, copy,
+                           true);  // the interface obliges the owner to keep the stream
+        });
+  m.def(with_options("_from_usm", "memory, home, queue"),
+        [](const Memory& memory, const Device& home, const void* queue, std::optional<bool> copy,
+           const Options& options) { return from_usm(memory, home, options, copy, queue); });
 }
 
 }  // namespace usmarray::python

@@ -1,39 +1,50 @@
 """Strided arrays in SYCL unified shared memory. The package is an array API 2025.12 namespace."""
 
+import inspect as _inspect
 import typing as _typing
 
 from . import _loading  # first, since it explains why the library does not load
 
 # isort: split
-from . import _consumers, _signatures
+from . import _conversion, _core, _errors, _pickling
 from ._constants import *
 from ._conversion import *
 from ._core import *
-from ._creation import *
 from ._data_types import *
 from ._devices import *
-from ._elementwise import *
 from ._fusion import *
-from ._indexing import *
 from ._inspection import *
-from ._linear_algebra import *
-from ._manipulation import *
-from ._npy import *
-from ._padding import *
-from ._searching import *
-from ._sets import *
-from ._sorting import *
-from ._statistics import *
-from ._utility import *
+from ._interop import consumers as _consumers
+from ._interop import foreign as _foreign
+from ._interop import streams as _streams
+from ._io.npy import *
+from ._numpy.creation import *
+from ._numpy.elementwise import *
+from ._numpy.indexing import *
+from ._numpy.linear_algebra import *
+from ._numpy.manipulation import *
+from ._numpy.nans import *
+from ._numpy.padding import *
+from ._numpy.quantiles import *
+from ._numpy.sets import *
+from ._numpy.statistics import *
 
 __version__ = "0.1.0"
 
 if not _typing.TYPE_CHECKING:
     __all__ = sorted(name for name in globals() if not name.startswith("_"))
-    _signatures.publish(globals())
+    for _name in __all__:
+        if _inspect.isfunction(globals()[_name]):
+            globals()[_name] = _errors.named(globals()[_name])
+        if callable(globals()[_name]):
+            globals()[_name].__module__ = "usmarray"  # the path that pickles record
 
-    from ._numpy import methods as _methods  # last, since they are written in terms of the namespace
+    from ._numpy import methods as _methods  # last, since its tables refer to the whole namespace
 
+    _core._set_hooks(
+        _conversion.index_array, _conversion.assigned_array, _foreign.foreign_device, _streams.current_streams
+    )
     _methods.install()
+    _pickling.install_former_paths()
     _consumers.install()
     __name__ = _consumers.Name(__name__)

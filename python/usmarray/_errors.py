@@ -1,15 +1,28 @@
-"""Errors name the function that the user called."""
+"""An error names the function that the user called."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import functools
+import inspect
+from collections.abc import Callable
+
+from ._core import Array, _array, _call_as
 
 
-@contextmanager
-def blamed_on(function: str) -> Iterator[None]:
-    """Errors about arguments that are raised within the block name `function`, and no other."""
-    try:
-        yield
-    except (OverflowError, TypeError, ValueError) as error:
-        error.args = (f"{function}: {re.sub(r'^\w+: ', '', str(error))}",)
-        raise
+def named[**P, R](function: Callable[P, R], name: str = "") -> Callable[P, R]:
+    """Gives a Python function the errors of a compiled one. Every public function and method gets this.
+
+    Those about arguments begin with its name, whichever function within it raises them, unless it is called
+    by another such function. A parameter that is annotated as an Array takes nothing else.
+    """
+    name, parameters = name or function.__name__, inspect.signature(function).parameters.values()
+    arrays = [(i, parameter.name) for i, parameter in enumerate(parameters) if parameter.annotation is Array]
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        for i, keyword in arrays:
+            if not isinstance(given := args[i] if i < len(args) else kwargs.get(keyword), Array):
+                _call_as(name, _array, (given,), {})
+        result: R = _call_as(name, function, args, kwargs)
+        return result
+
+    call.__name__ = name
+    return call

@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from ._core import Array, Device, DeviceNotFoundError
-from ._foreign import is_foreign_array
+from ._interop.foreign import is_foreign_array
 
 _MAX_NDIM = 64
 _NUMBERS = (int, float, complex, np.generic)
@@ -27,8 +27,8 @@ def is_array_like(obj: object) -> bool:
     return any(hasattr(obj, name) for name in ("__array__", "__array_struct__", "__array_interface__"))
 
 
-def refuse_mask(obj: object, function: str = "asarray") -> None:
-    """Also a masked array of another library than NumPy, or one that `obj` stands for."""
+def refuse_mask(obj: object) -> None:
+    """Raises for a masked array: NumPy's, another library's, or a Dask array of masked chunks."""
     if type(obj) is np.ndarray:
         return
     if isinstance(obj, np.ndarray):
@@ -38,11 +38,11 @@ def refuse_mask(obj: object, function: str = "asarray") -> None:
     else:
         is_masked = getattr(obj, "__array_interface__", {}).get("mask") is not None
     if is_masked:
-        raise TypeError(f"{function}: a masked array would lose its mask; pass its filled() values")
+        raise TypeError("a masked array would lose its mask; pass its filled() values")
 
 
 def leaves(obj: object) -> Iterator[object]:
-    """What nested sequences hold, which NumPy must be known to accept."""
+    """The items of nested sequences. Call it only on those that NumPy has converted, which are finite."""
     if is_nested(obj):
         yield from chain.from_iterable(map(leaves, obj))
     else:
@@ -68,7 +68,7 @@ def first_array(obj: object, itemsize: int = 1) -> object | None:
         shape.append(len(sequences[0]))
         if (other := next((n for n in map(len, sequences) if n != shape[-1]), None)) is not None:
             raise ValueError(
-                f"asarray: the sequences are ragged, with lengths {shape[-1]} and {other} along axis "
+                f"the sequences are ragged, with lengths {shape[-1]} and {other} along axis "
                 f"{len(shape) - 1}; pad them to one length"
             )
         if all(issubclass(kind, _NUMBERS) for kind in set(map(type, chain.from_iterable(sequences)))):
@@ -88,15 +88,15 @@ def _is_device_array(leaf: object) -> bool:
         return False
     if isinstance(leaf, Buffer) and not isinstance(leaf, bytes):  # which NumPy would read as a string
         return False
-    raise TypeError(f"asarray: cannot make numbers of a {type(leaf).__name__}; convert it first")
+    raise TypeError(f"cannot make numbers of a {type(leaf).__name__}; convert it first")
 
 
 def _check_size(outer: list[int], item: object, itemsize: int) -> None:
-    """Judges by the first item of each sequence."""
+    """Raises if the array would not fit in memory, taking its shape from the first item at each level."""
     shape = outer.copy()
     while is_nested(item):
         if len(shape) == _MAX_NDIM:
-            raise ValueError(f"asarray: the sequences contain themselves, or nest deeper than {_MAX_NDIM}")
+            raise ValueError(f"the sequences contain themselves, or nest deeper than {_MAX_NDIM}")
         shape.append(len(item))
         item = item[0] if shape[-1] else None
     needed = math.prod(shape[:-1]) * (_BYTES_PER_SEQUENCE + shape[-1] * itemsize)

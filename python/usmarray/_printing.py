@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._conversion import to_numpy
-from ._core import Array, DeviceError, _pickle_stand_in
-from ._devices import Options
+from ._core import Array, DeviceError, _is_forked
 
 
 def _is_summarised(x: Array) -> bool:
@@ -23,10 +22,6 @@ def _shown(x: Array) -> NDArray[Any]:
     return to_numpy(x, copy=True)
 
 
-def _is_forked(x: Array) -> bool:
-    return _pickle_stand_in((), Options(None, x.device)) is not None
-
-
 def array_str(x: Array) -> str:
     data = _shown(x)
     return np.array2string(data, threshold=0) if _is_summarised(x) else str(data)
@@ -38,7 +33,7 @@ def array_repr(x: Array) -> str:
     try:
         shown = _shown(x)
     except DeviceError as error:
-        if not _is_forked(x):
+        if not _is_forked():
             raise
         return f"{prefix}<{error}>)"  # a pool's worker dies if it cannot print what it cannot return
     text = prefix + np.array2string(shown, separator=", ", prefix=prefix, suffix=",", threshold=threshold)

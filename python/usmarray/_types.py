@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, Literal, Protocol, SupportsIndex
+from typing import Any, Literal, Protocol, SupportsIndex, TypedDict
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -35,3 +35,13 @@ type IndexMode = Literal["raise", "clip", "wrap"]
 type Ints = int | Sequence[int]
 type Index = SupportsIndex | slice | EllipsisType | Array | NDArray[Any] | list[Any] | None
 type Subscript = Index | tuple[Index, ...]
+
+
+class Options(TypedDict):
+    """The keywords that describe a new array."""
+
+    dtype: DTypeLike | None
+    device: DeviceLike | None
+    usm_type: UsmType | None
+    sycl_queue: QueueLike | None
+    order: Order

@@ -10,6 +10,19 @@ namespace usmarray {
 
 using namespace engine;
 
+namespace {
+
+constinit thread_local std::string_view outermost_name;
+
+}  // namespace
+
+detail::ErrorName::ErrorName(std::string_view function) : is_outermost_{outermost_name.empty()} {
+  if (is_outermost_) outermost_name = function;
+  name_ = outermost_name;
+}
+
+void detail::ErrorName::leave() { outermost_name = {}; }
+
 std::uint64_t Operation::next_serial() {
   static constinit thread_local std::uint64_t count = 0;
   return ++count;
@@ -24,7 +37,9 @@ Operation Operation::placed(std::string_view name, const Options& options, const
   }
   op.device_ = options.sycl_queue ? options.sycl_queue->device() : options.device;
   if (!op.device_) op.device_ = like ? like->device() : default_device();
-  op.usm_type_ = options.usm_type.value_or(like ? like->usm_type() : UsmType::device);
+  std::optional<UsmType> usm_type = options.usm_type;
+  if (!usm_type) usm_type = like ? like->usm_type() : Defaults::current().usm_type;
+  op.usm_type_ = usm_type.value_or(UsmType::device);
   return op;
 }
 
@@ -104,7 +119,7 @@ DType Operation::promote(std::span<const Operand> operands) const {
 Shape Operation::broadcast(std::span<const Operand> operands) const {
   Shape shape;
   for (const Operand& operand : operands) {
-    if (operand.array()) core::broadcast_into(name_, shape, operand.array()->shape());
+    if (operand.array()) core::broadcast_into(name(), shape, operand.array()->shape());
   }
   return shape;
 }
@@ -132,7 +147,7 @@ void Operation::check_output(const Array& out, const Shape& shape, DType dtype) 
 
 Array Operation::allocate(Shape shape, DType dtype, const AxisList& order) const {
   check_supported(dtype);
-  core::check_shape(name_, shape, itemsize(dtype));
+  core::check_shape(name(), shape, itemsize(dtype));
   Layout dense = core::dense_layout(std::move(shape), order);
   auto storage = std::make_shared<runtime::Storage>(device().impl(), usm_type_,
                                                     dense.size() * itemsize(dtype), deferral != nullptr);

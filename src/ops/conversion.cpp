@@ -3,9 +3,9 @@
 
 #include "engine/copies.hpp"
 #include "engine/import.hpp"
-#include "runtime/process.hpp"
 #include "usmarray/creation.hpp"
 #include "usmarray/data_types.hpp"
+#include "usmarray/detail/binding.hpp"
 
 namespace usmarray {
 
@@ -16,7 +16,9 @@ Array asarray(const Array& x, const Options& options, std::optional<bool> copy) 
 }
 
 Array asarray(const Memory& memory, const Options& options, std::optional<bool> copy) {
-  return import_host(Operation::placed("asarray", options), memory, options, copy.value_or(true));
+  Options wanted = options;  // a copy of pinned memory would otherwise keep its kind
+  if (copy != false && !wanted.usm_type) wanted.usm_type = Defaults::current().usm_type;
+  return import_host(Operation::placed("asarray", wanted), memory, wanted, copy.value_or(true));
 }
 
 Array astype(const Array& x, DType dtype, bool copy, Options options) {
@@ -25,8 +27,7 @@ Array astype(const Array& x, DType dtype, bool copy, Options options) {
                  copy ? std::optional{true} : std::nullopt);
 }
 
-std::optional<Array> stand_in_if_forked(const Shape& shape, const Options& options) {
-  if (!runtime::is_forked()) return std::nullopt;
+Array detail::placeholder(const Shape& shape, const Options& options) {
   const auto op = Operation::placed("pickle", options);
   auto storage =
       std::make_shared<runtime::Storage>(op.device().impl(), op.usm_type(), nullptr, 0, nullptr, false);
@@ -36,8 +37,8 @@ std::optional<Array> stand_in_if_forked(const Shape& shape, const Options& optio
 
 Memory host_view(const Array& x) {
   if (x.usm_type() == UsmType::device) {
-    core::fail<TypeError>("host_view",
-                          "the host cannot see device memory; copy it out, or use shared memory");
+    fail<TypeError>(Operation{"host_view"},
+                    "the host cannot see device memory; copy it out, or use shared memory");
   }
   return describe(x, x.data_ptr(), x.state().storage->show_to_host(*x.device().impl()));
 }
@@ -48,8 +49,8 @@ Array Array::to_device(const Device& device) const {
 
 Array Array::to_device(const Device& device, const Queue& stream) const {
   if (!share_memory(stream, device) && !share_memory(stream, this->device())) {
-    core::fail<PlacementError>("to_device", "the stream is on {}; use one on {} or {}", to_string(stream),
-                               to_string(this->device()), to_string(device));
+    fail<PlacementError>(Operation{"to_device"}, "the stream is on {}; use one on {} or {}",
+                         to_string(stream), to_string(this->device()), to_string(device));
   }
   // The memory remembers the stream's queue, so later work on it waits for that one.
   const Array moved = to_device(stream);
@@ -78,15 +79,15 @@ void Array::copy_to_host(void* destination, DType dtype) const {
 
 void Array::check_room(std::size_t elements) const {
   if (std::cmp_not_equal(size(), elements)) {
-    core::fail<ValueError>("copy_to", "shape {} has {} elements, but the destination has {}; resize it",
-                           core::tuple(shape()), size(), elements);
+    fail<ValueError>(Operation{"copy_to"}, "shape {} has {} elements, but the destination has {}; resize it",
+                     core::tuple(shape()), size(), elements);
   }
 }
 
 void Array::check_single() const {
   if (size() != 1)
-    core::fail<ValueError>("item", "shape {} is not a single element; index or reduce first",
-                           core::tuple(shape()));
+    fail<ValueError>(Operation{"item"}, "shape {} is not a single element; index or reduce first",
+                     core::tuple(shape()));
 }
 
 Scalar Array::item() const {

@@ -113,9 +113,9 @@ std::vector<Array> meshgrid(const std::vector<Array>& arrays, Indexing indexing)
   std::vector<Array> grids;
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     const Array flat = flatten(op, arrays[i]);
-    Layout spread{shape, Strides(shape.size()), flat.offset()};
-    spread.strides[places[i]] = flat.strides()[0];
-    grids.push_back(copy_as(op, with_layout(flat, std::move(spread)), flat.dtype(), Order::C));
+    Layout grid{shape, Strides(shape.size()), flat.offset()};
+    grid.strides[places[i]] = flat.strides()[0];
+    grids.push_back(copy_as(op, with_layout(flat, std::move(grid)), flat.dtype(), Order::C));
   }
   return grids;
 }

@@ -1,16 +1,22 @@
 #include "usmarray/core/device.hpp"
 
 #include <array>
+#include <atomic>
 
 #include "core/error.hpp"
 #include "engine/run.hpp"
 #include "runtime/foreign.hpp"
+#include "runtime/process.hpp"
+#include "usmarray/detail/binding.hpp"
 
 namespace usmarray {
 
 using engine::hardware;
 
 namespace {
+
+constinit thread_local const Placement* innermost_defaults = nullptr;
+constinit std::atomic<Placement (*)()> defaults_finder = nullptr;
 
 std::vector<Device> with_default_queues(std::span<const runtime::Hardware* const> list) {
   std::vector<Device> result;
@@ -55,7 +61,28 @@ std::string to_string(const Device& device) {
 
 std::vector<Device> devices() { return with_default_queues(runtime::all_hardware()); }
 
-Device default_device() { return Device{runtime::Queue::default_for(runtime::default_hardware())}; }
+Defaults::Defaults(const Placement& placement) : placement_{current()}, outer_{innermost_defaults} {
+  if (placement.device) placement_.device = placement.device;
+  if (placement.usm_type) placement_.usm_type = placement.usm_type;
+  innermost_defaults = &placement_;
+}
+
+Defaults::~Defaults() { innermost_defaults = outer_; }
+
+Placement Defaults::current() {
+  if (innermost_defaults) return *innermost_defaults;
+  const auto find = defaults_finder.load();
+  return find ? find() : Placement{};
+}
+
+void detail::set_defaults_finder(Placement (*finder)()) { defaults_finder = finder; }
+
+Device default_device() {
+  if (std::optional<Device> device = Defaults::current().device) return std::move(*device);
+  return Device{runtime::Queue::default_for(runtime::default_hardware())};
+}
+
+bool detail::is_forked() { return runtime::is_forked(); }
 
 void synchronize(const std::optional<Device>& device) {
   for (const auto& queue : device ? std::vector{device->impl()} : runtime::live_queues())
@@ -63,7 +90,7 @@ void synchronize(const std::optional<Device>& device) {
 }
 
 MemoryStats memory_stats(const std::optional<Device>& device) {
-  const runtime::Ledger& ledger = *(device ? hardware(*device) : runtime::default_hardware()).ledger;
+  const runtime::Ledger& ledger = *hardware(device ? *device : default_device()).ledger;
   return {ledger.in_use, ledger.cached, ledger.peak, ledger.driver_allocations};
 }
 

@@ -93,8 +93,8 @@ void place(const Array& x, const Array& mask, const Operand& values) {
   const Array given = flatten(op, to_array(op, values, x.dtype()));
   if (given.size() == 0 && indices.size() > 0)
     fail<ValueError>(op, "there are no values for {} places; give at least one", indices.size());
-  const Array turns = arange(indices.size(), {.device = op.device()});
-  scatter_flat(op, x, indices, take(given, turns, 0, IndexMode::wrap), IndexMode::clip, true);
+  const Array positions = arange(indices.size(), {.device = op.device(), .usm_type = UsmType::device});
+  scatter_flat(op, x, indices, take(given, positions, 0, IndexMode::wrap), IndexMode::clip, true);
 }
 
 }  // namespace usmarray

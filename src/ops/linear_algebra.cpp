@@ -52,7 +52,7 @@ Array multiply_stacks(const Operation& op, const Array& a, const Array& b, const
 
   kernels::Matmul job{view(product), view(left), view(right), {}, loop[2], loop[0], loop[1]};
   job.batch = plan::simplify({loop.begin() + 3, loop.end()});
-  // 32 multiplications take about as long as one element of other work.
+  // The cost is counted in elements of an elementwise kernel, each worth about 32 multiplications.
   const double elements = std::min(0x1p62, static_cast<double>(out.size()) * static_cast<double>(depth) / 32);
   const auto multiply = [&](runtime::Queue& queue) { kernels::matmul(queue, std::move(job)); };
   run(op, {&out}, {&left, &right}, multiply, static_cast<int64_t>(elements));
@@ -93,8 +93,8 @@ Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) 
 
 Array tensordot(const Array& x1, const Array& x2, int64_t axes) {
   if (axes < 0 || axes > std::min(x1.ndim(), x2.ndim())) {
-    core::fail<ValueError>("tensordot", "cannot contract {} axes of shapes {} and {}", axes,
-                           core::tuple(x1.shape()), core::tuple(x2.shape()));
+    fail<ValueError>(Operation{"tensordot"}, "cannot contract {} axes of shapes {} and {}", axes,
+                     core::tuple(x1.shape()), core::tuple(x2.shape()));
   }
   std::vector<int64_t> last(axes);
   std::vector<int64_t> first(axes);

@@ -39,10 +39,11 @@ Array join(const Operation& op, const std::vector<Array>& arrays, int axis) {
   return out;
 }
 
-/// The elements of `spread`, a layout of x's memory with extra axes of stride 0, in C order as `shape`.
-Array spread_out(const Operation& op, const Array& x, const Layout& spread, Shape shape) {
+/// The elements of `repeated`, a layout of x's memory with extra axes of stride 0, in C order as `shape`.
+Array spread_out(const Operation& op, const Array& x, const Layout& repeated, Shape shape) {
   Array out = op.allocate(std::move(shape), x.dtype());
-  if (out.size() > 0) assign(op, with_layout(out, core::dense_layout(spread.shape)), with_layout(x, spread));
+  if (out.size() > 0)
+    assign(op, with_layout(out, core::dense_layout(repeated.shape)), with_layout(x, repeated));
   return out;
 }
 
@@ -106,9 +107,9 @@ Array repeat(const Array& x, const Operand& repeats, std::optional<int64_t> axis
                                                 : 0;
     Shape shape = source.shape();
     shape[along] = repeated_length(op, length, times);
-    Layout spread = layout(source);
-    spread.insert_axis(along + 1, times);
-    return spread_out(op, source, spread, std::move(shape));
+    Layout repeated = layout(source);
+    repeated.insert_axis(along + 1, times);
+    return spread_out(op, source, repeated, std::move(shape));
   }
   repeated_length(op, length, to_count(op, min(*counts).item()));
   repeated_length(op, length, to_count(op, max(*counts).item()));
@@ -147,16 +148,16 @@ Array roll(const Array& x, const std::vector<int64_t>& shift, const Axes& axis) 
 
 Array tile(const Array& x, const Shape& repetitions) {
   const Operation op{"tile", x};
-  Layout spread = layout(x);
-  while (spread.ndim() < std::ssize(repetitions)) spread.insert_axis(0);
-  Shape shape = spread.shape;
-  int axis = spread.ndim();
+  Layout repeated = layout(x);
+  while (repeated.ndim() < std::ssize(repetitions)) repeated.insert_axis(0);
+  Shape shape = repeated.shape;
+  int axis = repeated.ndim();
   for (auto times = repetitions.rbegin(); times != repetitions.rend(); ++times) {
     --axis;
     shape[axis] = repeated_length(op, shape[axis], *times);
-    spread.insert_axis(axis, *times);
+    repeated.insert_axis(axis, *times);
   }
-  return spread_out(op, x, spread, std::move(shape));
+  return spread_out(op, x, repeated, std::move(shape));
 }
 
 }  // namespace usmarray

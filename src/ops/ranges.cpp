@@ -6,6 +6,7 @@
 #include "kernels/ramp.hpp"
 #include "usmarray/core/operators.hpp"
 #include "usmarray/creation.hpp"
+#include "usmarray/detail/binding.hpp"
 
 namespace usmarray {
 
@@ -15,18 +16,12 @@ namespace {
 
 using Wide = __int128;
 
-/// The value of a bool or an integer. Beyond 64 bits it has been rounded, but not into their range.
-std::optional<Wide> exact(const Scalar& scalar) {
-  return std::visit(
-      []<class T>(T value) -> std::optional<Wide> {
-        if constexpr (std::integral<T>) return value;
-        if constexpr (std::same_as<T, Scalar::Huge>) {
-          if (std::abs(value.value) < 0x1p120)
-            return static_cast<Wide>(value.value) - (value.value == -0x1p63);
-        }
-        return std::nullopt;
-      },
-      scalar.value());
+detail::RangeBound to_bound(const Scalar& number) {
+  const auto exact = []<class T>(T value) -> std::optional<Wide> {
+    if constexpr (std::integral<T>) return value;
+    return std::nullopt;
+  };
+  return {number, std::visit(exact, number.value())};
 }
 
 Scalar to_scalar(Wide value) {
@@ -56,21 +51,19 @@ int64_t checked_length(const Operation& op, auto length) {
   return length > 0 ? static_cast<int64_t>(length) : 0;
 }
 
-/// A range that runs the right way has its start, however large the step.
+/// A range whose step points towards its stop has at least one element, even if the quotient underflows.
 double real_length(double distance, double step) {
   const double steps = std::ceil(distance / step);
   return steps == 0 && distance != 0 && !std::signbit(steps) ? 1 : steps;
 }
 
-Array integer_range(const Operation& op, const Scalar& start, Wide step, int64_t length, DType dtype) {
+Array integer_range(const Operation& op, Wide start, Wide step, int64_t length, DType dtype) {
   if (length > 0) {
-    // Both ends must fit.
-    const Wide last = *exact(start) + step * (length - 1);
-    core::encode(op.name(), start, dtype);
-    core::encode(op.name(), to_scalar(last), dtype);
+    for (const Wide end : {start, start + step * (length - 1)})
+      core::encode(op.name(), to_scalar(end), dtype);  // which throws unless it fits
   }
   Array out = op.allocate({length}, dtype);
-  fill_ramp(op, out, uint64, core::Value::of(static_cast<std::uint64_t>(*exact(start))),
+  fill_ramp(op, out, uint64, core::Value::of(static_cast<std::uint64_t>(start)),
             core::Value::of(static_cast<std::uint64_t>(step)));
   return out;
 }
@@ -91,30 +84,32 @@ void fill_interval(const Operation& op, const Array& out, double start, double s
 Array arange(const Scalar& stop, const Options& options) { return arange(0, stop, 1, options); }
 
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step, const Options& options) {
+  return detail::arange(to_bound(start), to_bound(stop), to_bound(step), options);
+}
+
+Array detail::arange(const RangeBound& start, const RangeBound& stop, const RangeBound& step,
+                     const Options& options) {
   const auto op = Operation::placed("arange", options);
-  const Kind given = std::max({start.kind(), stop.kind(), step.kind(), Kind::integer});
+  const Kind given = std::max({start.number.kind(), stop.number.kind(), step.number.kind(), Kind::integer});
   const DType dtype = options.dtype.value_or(op.default_dtype(given));
   if (given == Kind::complex)
     fail<TypeError>(op, "the bounds and the step must be real; linspace takes complex bounds");
   if (dtype == bool_) fail<TypeError>(op, "not defined for bool; use an integer dtype");
-  const double first = start.to_complex().real();
-  const double stride = step.to_complex().real();
+  const double first = start.number.to_complex().real();
+  const double stride = step.number.to_complex().real();
   if (stride == 0) fail<ValueError>(op, "the step is 0; it must be positive or negative");
 
-  const auto is_huge = [](const Scalar& bound) {
-    return std::holds_alternative<Scalar::Huge>(bound.value());
-  };
-  // Rounding a huge stop or step moves no element that fits an integer dtype.
-  const bool is_exact = exact(start) && exact(stop) && exact(step) &&
-                        (kind(dtype) == Kind::integer || !(is_huge(start) || is_huge(stop) || is_huge(step)));
-  if (given == Kind::integer && kind(dtype) == Kind::integer && (is_huge(start) || !exact(stop))) {
-    fail<OverflowError>(op, "the bounds {} and {} do not fit in 64 bits; give a floating dtype", start, stop);
+  if (given == Kind::integer && kind(dtype) == Kind::integer && !(start.exact && stop.exact)) {
+    fail<OverflowError>(op, "the bounds {} and {} do not fit in 64 bits; give a floating dtype", start.number,
+                        stop.number);
   }
+  const bool is_exact = start.exact && stop.exact && step.exact;
   const int64_t length =
       is_exact ? checked_length(
-                     op, (*exact(stop) - *exact(start) + *exact(step) - (stride > 0 ? 1 : -1)) / *exact(step))
-               : checked_length(op, real_length(stop.to_complex().real() - first, stride));
-  if (is_exact && kind(dtype) == Kind::integer) return integer_range(op, start, *exact(step), length, dtype);
+                     op, (*stop.exact - *start.exact + *step.exact - (stride > 0 ? 1 : -1)) / *step.exact)
+               : checked_length(op, real_length(stop.number.to_complex().real() - first, stride));
+  if (is_exact && kind(dtype) == Kind::integer)
+    return integer_range(op, *start.exact, *step.exact, length, dtype);
 
   const Array out =
       op.allocate({length}, kind(dtype) == Kind::integer ? op.default_dtype(Kind::real) : real_dtype(dtype));

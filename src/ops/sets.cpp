@@ -54,7 +54,7 @@ Array set_operand(const Operation& op, const Operand& operand, DType promoted) {
   for (const DType dtype : {promoted, int64, uint64}) {
     if (core::fits(*scalar, dtype)) return to_array(op, operand, dtype);
   }
-  return filled(op, {}, float32, std::numeric_limits<float>::infinity());  // which no integer equals either
+  return filled(op, {}, float32, std::numeric_limits<float>::infinity());  // equal to no integer
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// diff and allclose. The chapter's other functions are reductions.
+// diff, isclose and allclose. The chapter's other functions are reductions.
 #include "usmarray/utility.hpp"
 
 #include "engine/copies.hpp"
@@ -46,15 +46,19 @@ Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>
   return cast(op, result, dtype);
 }
 
-bool allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
-  const Operation op{"allclose", a, b};
-  op.broadcast(std::array{a, b});
+Array isclose(const Operand& a, const Operand& b, const Operand& rtol, const Operand& atol, bool equal_nan) {
+  const Operation op{"isclose", a, b};
   const DType dtype = op.promote({a, b, 0.0});
   const Array x = cast(op, to_array(op, a, dtype), core::compute_dtype(dtype));
   const Array y = cast(op, to_array(op, b, dtype), core::compute_dtype(dtype));
-  Array close = (x == y) | (isfinite(y) & (abs(x - y) <= atol + rtol * abs(y)));
+  Array close = (x == y) | (isfinite(y) & (abs(x - y) <= add(atol, multiply(rtol, abs(y)))));
   if (equal_nan) close |= isnan(x) & isnan(y);
-  return std::get<bool>(all(close).item().value());
+  return close;
+}
+
+bool allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {
+  const Operation op{"allclose", a, b};
+  return std::get<bool>(all(isclose(a, b, rtol, atol, equal_nan)).item().value());
 }
 
 }  // namespace usmarray

@@ -133,8 +133,8 @@ Array swapaxes(const Array& x, int64_t axis1, int64_t axis2) {
 
 Array matrix_transpose(const Array& x) {
   if (x.ndim() < 2) {
-    core::fail<ValueError>("matrix_transpose", "needs at least 2 dimensions, but the shape is {}",
-                           core::tuple(x.shape()));
+    fail<ValueError>(Operation{"matrix_transpose"}, "needs at least 2 dimensions, but the shape is {}",
+                     core::tuple(x.shape()));
   }
   return swapaxes(x, -1, -2);
 }

@@ -1,7 +1,10 @@
 """examples/extension, installed beside the package."""
 
+import asyncio
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ import tinynp
 
 import usmarray as xp
 
+USM_TYPES = ["device", "shared", "host"]
 LAYOUTS = {
     "dense": lambda x: x,
     "transposed": lambda x: x.T,
@@ -24,7 +28,7 @@ def laplacian(a):
     return p[:-2, 1:-1] + p[2:, 1:-1] + p[1:-1, :-2] + p[1:-1, 2:] - 4 * a
 
 
-@pytest.mark.parametrize("usm_type", ["device", "shared", "host"])
+@pytest.mark.parametrize("usm_type", USM_TYPES)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
 def test_the_kernels_match_numpy(layout, dtype, usm_type):
@@ -81,6 +85,41 @@ def test_the_class_shares_its_memory():
 def test_a_result_stays_on_the_queue_of_its_input():
     queue = xp.Queue()
     assert tinynp.laplacian(tinynp.zeros((2, 2), device=queue)).usm_array.sycl_queue == queue
+
+
+def test_a_new_array_obeys_the_callers_defaults():
+    queue = xp.Queue()
+    with xp.defaults(device=queue, usm_type="host"):
+        inside = tinynp.impulse(3).usm_array
+    outside = tinynp.impulse(3).usm_array
+    assert (inside.sycl_queue, inside.usm_type, inside.tolist()[1]) == (queue, "host", [0, 1, 0])
+    assert (outside.device, outside.usm_type) == (xp.empty(0).device, "device")
+
+
+def test_each_thread_brings_its_own_defaults():
+    barrier = threading.Barrier(3, timeout=30)
+
+    def create(usm_type):
+        with xp.defaults(usm_type=usm_type):
+            barrier.wait()
+            x = tinynp.impulse(3)
+            barrier.wait()
+        return x.usm_array.usm_type
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(create, USM_TYPES)) == USM_TYPES
+
+
+def test_each_task_brings_its_own_defaults():
+    async def create(usm_type):
+        with xp.defaults(usm_type=usm_type):
+            await asyncio.sleep(0)
+            return tinynp.impulse(3).usm_array.usm_type
+
+    async def create_all():
+        return await asyncio.gather(*map(create, USM_TYPES))
+
+    assert asyncio.run(create_all()) == USM_TYPES
 
 
 def test_errors_arrive_as_the_packages_own():

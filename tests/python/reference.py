@@ -305,7 +305,8 @@ def extreme(name, a, axis=None, keepdims=False):
     return result if name.startswith("arg") else result.astype(a.dtype)
 
 
-@defines("all", "any", "count_nonzero", "nonzero", "searchsorted", "isin", "allclose")
+@defines("all", "any", "count_nonzero", "nonzero", "flatnonzero", "argwhere", "searchsorted", "isin")
+@defines("allclose", "isclose", "array_equal")
 def on_computed_values(name, *args, **kwargs):
     return getattr(np, name)(*(a if is_weak(a) else computed(a) for a in args), **kwargs)
 
@@ -339,3 +340,85 @@ def unique(name, a):
         "unique_inverse": (values, inverse),
         "unique_values": values,
     }[name]
+
+
+# NumPy's conveniences
+
+
+@defines("unique")
+def unique_with_one_nan(_, a, *args):
+    parts = np.unique(computed(a), *args)
+    return (parts[0].astype(a.dtype), *parts[1:]) if args else parts.astype(a.dtype)
+
+
+@defines("dot", "outer")
+def numpy_product(name, a, b):
+    return summed(getattr(np, name), promote(a, b), a, b, ulps=4 + math.sqrt(a.size))
+
+
+@defines("trace")
+def trace(_, a, offset=0):
+    return total("sum", np.diagonal(a, offset), axis=-1)
+
+
+@defines("ptp")
+def ptp(_, a, axis=None, keepdims=False):
+    if line_length(a, axis) == 0:
+        return Refusal(ValueError)
+    return np.ptp(computed(a), axis, keepdims=keepdims).astype(a.dtype)
+
+
+@defines("rint", "fabs", "deg2rad", "rad2deg")
+def with_floating_result(name, a):
+    dtype = floating(a.dtype)
+    return Near(getattr(np, name)(precise(cast(a, dtype))), dtype, 0 if name in ("rint", "fabs") else 2)
+
+
+@defines("around")
+def around(_, a, decimals):
+    return np.around(computed(a), decimals).astype(a.dtype)
+
+
+@defines("nan_to_num")
+def nan_to_num(_, a, **kwargs):
+    return np.nan_to_num(computed(a), **kwargs).astype(a.dtype)
+
+
+@defines("fmax", "fmin")
+def extreme_unless_nan(name, a, b):
+    return getattr(np, name)(computed(a), computed(b)).astype(a.dtype)
+
+
+@defines("nansum", "nanprod", "nancumsum", "nancumprod")
+def with_identity_for_nans(name, a, **kwargs):
+    filled = np.where(np.isnan(computed(a)), "prod" in name, computed(a)).astype(a.dtype)
+    return expected(name.removeprefix("nan"), filled, **kwargs)
+
+
+@defines("nanmin", "nanmax", "nanargmin", "nanargmax")
+def extreme_among_numbers(name, a, axis=None, keepdims=False):
+    if "arg" in name and a.size and np.isnan(computed(a)).all(axis).any():
+        return Refusal(ValueError)
+    return extreme(name, a, axis, keepdims)
+
+
+@defines("nanmean", "nanvar", "nanstd")
+def moment_of_numbers(name, a, **kwargs):
+    dtype = double_if_integral(a.dtype)
+    a = precise(cast(a, dtype))
+    values, magnitude = getattr(np, name)(a, **kwargs), np.nanmean(abs(a), **kwargs)
+    if name == "nanmean":
+        return Near(values, dtype, 8, magnitude)
+    if name == "nanstd":
+        return Near(values, real_part(dtype), 16, values + magnitude)
+    scale = values + magnitude * (np.sqrt(values) + 16 * epsilon(dtype) * magnitude)
+    return Near(values, real_part(dtype), 16, scale)
+
+
+@defines("nanmedian", "quantile", "percentile", "nanquantile", "nanpercentile")
+def order_statistic(name, a, *q, axis=None, keepdims=False):
+    dtype = double_if_integral(a.dtype)
+    a = precise(cast(a, dtype))
+    scale = np.nanmax(abs(a), axis, keepdims=keepdims, initial=0)
+    values = getattr(np, name)(a, *q, axis=axis, keepdims=keepdims) if a.size else scale * np.nan
+    return Near(values, dtype, 4, scale)

@@ -44,11 +44,20 @@ ua::Array laplacian(const ua::Array& x) {
   });
 }
 
+/// A grid of zeros with a one in the middle. It has no input, so it goes where the caller's `xp.defaults`
+/// say.
+ua::Array impulse(std::int64_t n) {
+  ua::Array grid = ua::zeros({n, n}, {.dtype = ua::float32});
+  grid.set({n / 2, n / 2}, 1);
+  return grid;
+}
+
 }  // namespace tinynp
 
 NB_MODULE(_kernels, module) {
   ua::import_python_package();
   const nanobind::call_guard<ua::WithoutGil> without_gil;
   module.def("column_totals", tinynp::column_totals, without_gil);
+  module.def("impulse", tinynp::impulse, without_gil);
   module.def("laplacian", tinynp::laplacian, without_gil);
 }

@@ -9,7 +9,7 @@ import usmarray as xp  # first, since it loads the library that _kernels is link
 
 from . import _kernels
 
-__all__ = ["array", "column_totals", "exp", "laplacian", "ndarray", "zeros"]
+__all__ = ["array", "column_totals", "exp", "impulse", "laplacian", "ndarray", "zeros"]
 
 
 def _unwrap(value: Any) -> Any:
@@ -74,4 +74,5 @@ array = _lift(xp.asarray)
 zeros = _lift(xp.zeros)
 exp = _lift(xp.exp)
 column_totals = _lift(_kernels.column_totals)
+impulse = _lift(_kernels.impulse)
 laplacian = _lift(_kernels.laplacian)

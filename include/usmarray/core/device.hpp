@@ -91,7 +91,30 @@ std::string to_string(const Device& device);
 /// Every device, in a stable order: GPUs, then the CPU, then the rest.
 std::vector<Device> devices();
 
-/// Where new arrays go: USMARRAY_DEVICE if it is set, else the first GPU with double precision, else the CPU.
+struct Placement {
+  std::optional<Device> device = {};
+  std::optional<UsmType> usm_type = {};
+};
+
+/// A scope guard for where this thread's new arrays go when neither an option nor an input says, like
+/// Python's `with xp.defaults(...)`. What it leaves out stays as an outer guard, or the Python caller, set
+/// it.
+class Defaults {
+ public:
+  explicit Defaults(const Placement& placement);
+  Defaults(const Defaults&) = delete;
+  Defaults& operator=(const Defaults&) = delete;
+  ~Defaults();
+
+  static Placement current();
+
+ private:
+  Placement placement_;
+  const Placement* outer_;
+};
+
+/// Where new arrays go: the device of `Defaults`, else USMARRAY_DEVICE, else the first GPU with double
+/// precision, else the CPU.
 Device default_device();
 
 /// Waits for the queue of `device`, or for every queue, and throws what went wrong on them.

@@ -16,19 +16,48 @@
 #pragma GCC visibility push(default)
 namespace usmarray {
 
+namespace detail {
+
+/// The function that an error should name: the outermost one that this thread is in, which is the one that
+/// the user called. The first ErrorName of a thread lends its name to all that are made while it lives.
+class ErrorName {
+ public:
+  explicit ErrorName(std::string_view function);
+  ErrorName(const ErrorName& other) : name_{other.name_} {}
+  ErrorName& operator=(const ErrorName& other) {
+    name_ = other.name_;
+    return *this;
+  }
+  ~ErrorName() {
+    if (is_outermost_) leave();
+  }
+
+  std::string_view str() const { return name_; }
+
+ private:
+  static void leave();
+
+  std::string_view name_;
+  bool is_outermost_ = false;
+};
+
+}  // namespace detail
+
 class Operation {
  public:
   /// An operation runs where its inputs are, and throws PlacementError unless they agree. An input is an
   /// Array or an Operand, or an optional or a range of those. `name` must outlive the operation.
   template <class... Inputs>
-  explicit Operation(std::string_view name, const Inputs&... inputs) : name_{name} {
+  explicit Operation(std::string_view name, const Inputs&... inputs) : own_name_{name}, name_{name} {
     (join(inputs), ...);
   }
 
-  /// An operation that puts its result where `options` say, else where `like` is, else by default.
+  /// An operation that puts its result where `options` say, else where `like` is, else by `Defaults`.
   static Operation placed(std::string_view name, const Options& options, const Array* like = nullptr);
 
-  std::string_view name() const { return name_; }
+  /// The name that errors begin with: that of the outermost operation alive on this thread.
+  std::string_view name() const { return name_.str(); }
+  std::string_view own_name() const { return own_name_; }
   /// Tells this call from the others of its thread.
   std::uint64_t serial() const { return serial_; }
   const Device& device() const;
@@ -38,7 +67,7 @@ class Operation {
   /// Throws "name: message".
   template <std::derived_from<Error> Exception>
   [[noreturn]] void fail(std::string_view message) const {
-    throw Exception{std::string{name_}.append(": ").append(message)};
+    throw Exception{std::string{name()}.append(": ").append(message)};
   }
 
   /// An axis from 0 to `ndim - 1`.
@@ -82,7 +111,8 @@ class Operation {
     for (const auto& input : inputs) join(input);
   }
 
-  std::string_view name_;
+  std::string_view own_name_;
+  detail::ErrorName name_;
   std::uint64_t serial_ = next_serial();
   std::optional<Device> device_;
   UsmType usm_type_ = UsmType::host;

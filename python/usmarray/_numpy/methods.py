@@ -1,16 +1,18 @@
-"""The methods that Array has in common with NumPy's arrays."""
+"""The methods of Array that are not compiled. Most are the public function of their name."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 import usmarray as xp
 
-from .._core import Array
+from .. import _conversion, _inspection, _pickling, _printing
+from .._core import Array, _Method
+from .._errors import named
 from .._types import DTypeLike, Ints, Operand, Order
-from . import arithmetic, functions, indexing, reductions, shapes, ufuncs
+from . import functions, ufuncs, variants
 
 
 def astype(
@@ -25,11 +27,6 @@ def astype(
     if casting != "unsafe" and not np.can_cast(a.dtype, dtype, casting):
         raise TypeError(f"astype: {a.dtype} to {np.dtype(dtype)} is not {casting!r}; leave out casting")
     return xp.astype(a, dtype, copy=copy, order=order)
-
-
-def conj(a: Array) -> Array:
-    """The complex conjugate."""
-    return xp.conj(a)
 
 
 def copy(a: Array, order: Order = "C") -> Array:
@@ -57,11 +54,6 @@ def sort(a: Array, axis: int = -1, kind: str | None = None, *, stable: bool | No
     a[...] = xp.sort(a, axis=axis)
 
 
-def to_numpy(a: Array, copy: bool | None = None) -> NDArray[Any]:
-    """A NumPy view of shared or host memory, or a copy of device memory."""
-    return xp.to_numpy(a, copy)
-
-
 def tobytes(a: Array, order: Literal["C", "F", "A"] = "C") -> bytes:
     """The bytes of the elements."""
     return xp.to_numpy(a).tobytes("F" if order == "A" and a.flags.f_contiguous else order)
@@ -85,52 +77,64 @@ def _gathered(arguments: Sequence[Any]) -> Any:
 class Methods:
     """Type checkers see this as the base of Array."""
 
+    __array__ = _conversion.as_ndarray
+    __array_namespace__ = _inspection.__array_namespace__
+    __format__ = _printing.array_format
+    __reduce__ = _pickling.reduce
+    __repr__ = _printing.array_repr
+    __str__ = _printing.array_str
     __array_function__ = functions.array_function
     __array_ufunc__ = ufuncs.array_ufunc
     __array_priority__ = 100.0  # Dask picks the library of a product by it
 
-    all = reductions.all
-    any = reductions.any
-    argmax = reductions.argmax
-    argmin = reductions.argmin
-    argsort = indexing.argsort
+    all = xp.all
+    any = xp.any
+    argmax = xp.argmax
+    argmin = xp.argmin
+    argsort = xp.argsort
     astype = astype
-    clip = arithmetic.clip_method
-    conj = conj
-    conjugate = conj
+    clip = variants.clip
+    conj = xp.conj
+    conjugate = xp.conj
     copy = copy
-    cumprod = reductions.cumprod
-    cumsum = reductions.cumsum
-    diagonal = indexing.diagonal
-    dot = arithmetic.dot
+    cumprod = xp.cumprod
+    cumsum = xp.cumsum
+    diagonal = xp.diagonal
+    dot = xp.dot
     fill = fill
     flatten = flatten
-    max = reductions.max
-    mean = reductions.mean
-    min = reductions.min
+    max = xp.max
+    mean = xp.mean
+    min = xp.min
     nonzero = xp.nonzero
-    prod = reductions.prod
-    put = indexing.put
-    ravel = shapes.ravel
-    repeat = indexing.repeat
+    prod = xp.prod
+    put = variants.put
+    ravel = xp.ravel
+    repeat = variants.repeat
     reshape = reshape
-    round = arithmetic.round
-    searchsorted = indexing.searchsorted
+    round = xp.around
+    searchsorted = variants.searchsorted
     sort = sort
     squeeze = xp.squeeze
-    std = reductions.std
-    sum = reductions.sum
+    std = variants.std
+    sum = xp.sum
     swapaxes = xp.swapaxes
-    take = indexing.take
-    to_numpy = to_numpy
+    take = variants.take
+    to_numpy = xp.to_numpy
     tobytes = tobytes
     tolist = tolist
-    trace = reductions.trace
+    trace = xp.trace
     transpose = transpose
-    var = reductions.var
+    var = variants.var
 
 
 def install() -> None:
     for name, member in vars(Methods).items():
-        if name.startswith("__array") or not name.startswith("_"):
+        if inspect.isbuiltin(member):
+            setattr(Array, name, _Method(member))
+        elif not name.startswith("_") and member is not getattr(xp, name, None):
+            method = named(inspect.unwrap(member), name)
+            method.__module__, method.__qualname__ = "usmarray", f"Array.{name}"  # for pickle
+            setattr(Array, name, method)
+        elif callable(member) or name == "__array_priority__":
             setattr(Array, name, member)

@@ -1,13 +1,26 @@
-"""Reductions that pass over NaNs. A line of nothing else gives NaN, or the identity, without a warning."""
+"""Functions that pass over NaNs. A line of nothing else gives NaN, or the identity, without a warning."""
 
 from collections.abc import Callable
+
+import numpy as np
 
 import usmarray as xp
 
 from .._core import Array
-from .._types import DType, DTypeLike, Ints
-from .reductions import std, var
-from .results import cast, cast_for_average, into, scan, widened
+from .._types import DType, DTypeLike, Ints, Operand, Order
+from .rules import cast, into, widened
+from .variants import std, var
+
+__all__ = [
+    "fmax", "fmin", "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmin",
+    "nanprod", "nanstd", "nansum", "nanvar",
+]  # fmt: skip
+
+
+def _cast_for_average(a: Array, dtype: DTypeLike | None) -> Array:
+    if dtype is not None and np.dtype(dtype).kind in "biu":
+        raise TypeError(f"cannot compute in {np.dtype(dtype)}; use a floating dtype")
+    return cast(a, dtype)
 
 
 def _is_inexact(a: Array) -> bool:
@@ -37,7 +50,7 @@ def _average(terms: Array, missing: Array, axis: Ints | None, keepdims: bool, dd
 
 def _variance(a: Array, axis: Ints | None, dtype: DTypeLike | None, ddof: float, keepdims: bool) -> Array:
     """In at least single precision, which can count the elements and hold their squares."""
-    wide, missing = widened(cast_for_average(a, dtype)), xp.isnan(a)
+    wide, missing = widened(_cast_for_average(a, dtype)), xp.isnan(a)
     squares = xp.square(xp.abs(wide - _average(wide, missing, axis, keepdims=True)))
     return _average(squares, missing, axis, keepdims, ddof)
 
@@ -64,6 +77,7 @@ def nansum(
     out: Array | None = None,
     keepdims: bool = False,
 ) -> Array:
+    """`sum`, with NaNs as 0."""
     return xp.sum(_filled(a, 0), axis=axis, dtype=dtype, keepdims=keepdims, out=out)
 
 
@@ -74,38 +88,45 @@ def nanprod(
     out: Array | None = None,
     keepdims: bool = False,
 ) -> Array:
+    """`prod`, with NaNs as 1."""
     return xp.prod(_filled(a, 1), axis=axis, dtype=dtype, keepdims=keepdims, out=out)
 
 
 def nancumsum(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
-    return scan(xp.cumsum, _filled(a, 0), axis, dtype, out)
+    """`cumsum`, with NaNs as 0."""
+    return xp.cumsum(_filled(a, 0), axis, dtype, out)
 
 
 def nancumprod(
     a: Array, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
-    return scan(xp.cumprod, _filled(a, 1), axis, dtype, out)
+    """`cumprod`, with NaNs as 1."""
+    return xp.cumprod(_filled(a, 1), axis, dtype, out)
 
 
 def nanmax(a: Array, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """`max` of the elements that are not NaN."""
     return into(out, _extreme(xp.max, -xp.inf, a, axis, keepdims))
 
 
 def nanmin(a: Array, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:
+    """`min` of the elements that are not NaN."""
     return into(out, _extreme(xp.min, xp.inf, a, axis, keepdims))
 
 
 def nanargmax(
     a: Array, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
+    """`argmax` of the elements that are not NaN."""
     return into(out, _position(xp.argmax, -xp.inf, a, axis, keepdims))
 
 
 def nanargmin(
     a: Array, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
+    """`argmin` of the elements that are not NaN."""
     return into(out, _position(xp.argmin, xp.inf, a, axis, keepdims))
 
 
@@ -116,10 +137,11 @@ def nanmean(
     out: Array | None = None,
     keepdims: bool = False,
 ) -> Array:
+    """`mean` of the elements that are not NaN."""
     if not _is_inexact(a):
         return xp.mean(a, axis=axis, dtype=dtype, keepdims=keepdims, out=out)
     dtype = _result_dtype(a.dtype, dtype, out)
-    mean = _average(widened(cast_for_average(a, dtype)), xp.isnan(a), axis, keepdims)
+    mean = _average(widened(_cast_for_average(a, dtype)), xp.isnan(a), axis, keepdims)
     return into(out, cast(mean, dtype))
 
 
@@ -131,6 +153,7 @@ def nanvar(
     ddof: float = 0,
     keepdims: bool = False,
 ) -> Array:
+    """`var` of the elements that are not NaN."""
     if not _is_inexact(a):
         return var(a, axis, dtype, out, ddof, keepdims)
     variance = _variance(a, axis, dtype, ddof, keepdims)
@@ -145,7 +168,23 @@ def nanstd(
     ddof: float = 0,
     keepdims: bool = False,
 ) -> Array:
+    """`std` of the elements that are not NaN."""
     if not _is_inexact(a):
         return std(a, axis, dtype, out, ddof, keepdims)
     deviation = xp.sqrt(_variance(a, axis, dtype, ddof, keepdims))
     return into(out, cast(deviation, _result_dtype(a.real.dtype, dtype, out)))
+
+
+def _unless_nan(chosen: Array, x1: Operand, x2: Operand, out: Array | None, order: Order) -> Array:
+    chosen = xp.where(xp.isnan(chosen), x1, chosen)
+    return xp.where(xp.isnan(chosen), x2, chosen, out=out, order=order)
+
+
+def fmax(x1: Operand, x2: Operand, /, *, out: Array | None = None, order: Order = "K") -> Array:
+    """The larger of x1 and x2; NaN only if both are."""
+    return _unless_nan(xp.maximum(x1, x2), x1, x2, out, order)
+
+
+def fmin(x1: Operand, x2: Operand, /, *, out: Array | None = None, order: Order = "K") -> Array:
+    """The smaller of x1 and x2; NaN only if both are."""
+    return _unless_nan(xp.minimum(x1, x2), x1, x2, out, order)

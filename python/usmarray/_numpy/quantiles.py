@@ -1,23 +1,23 @@
 """Order statistics. Each sorts whole lines."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal, Protocol
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
 import usmarray as xp
 
 from .._conversion import host_values
-from .._core import Array
+from .._core import Array, _axes
 from .._types import Ints
-from .results import cast, into, widened
+from .rules import cast, into, widened
+
+__all__ = ["nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
 
 def _sorted_lines(a: Array, axis: Ints | None, keepdims: bool) -> tuple[Array, Array]:
-    """For each result a line of floats along the last axis, with NaNs last, and how many are not NaN."""
-    axes = normalize_axis_tuple(range(a.ndim) if axis is None else axis, a.ndim)
+    """The reduced axes merged into a last one and sorted as floats, and how many in each line are not NaN."""
+    axes = _axes(axis, a.ndim)
     kept = [i for i in range(a.ndim) if i not in axes]
     shape = [1 if i in axes else length for i, length in enumerate(a.shape) if keepdims or i in kept]
     lines = xp.reshape(xp.permute_dims(a, [*kept, *axes]), (*shape, math.prod(a.shape[i] for i in axes)))
@@ -30,6 +30,7 @@ def _sorted_lines(a: Array, axis: Ints | None, keepdims: bool) -> tuple[Array, A
 def nanmedian(
     a: Array, axis: Ints | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
+    """`median` of the elements that are not NaN."""
     lines, count = _sorted_lines(a, axis, keepdims)
     middle = xp.take_along_axis(lines, xp.concat([(count - 1) // 2, count // 2], axis=-1), mode="clip")
     low, high = xp.unstack(middle, axis=-1)
@@ -37,7 +38,7 @@ def nanmedian(
 
 
 def _interpolated(lines: Array, positions: Array) -> Array:
-    """Each is reached from the nearer neighbour, so that the results never fall as the positions rise."""
+    """Interpolates from the nearer neighbour, which keeps the results monotonic in the positions."""
     below = xp.floor(positions)
     low, high = (
         widened(xp.take_along_axis(lines, cast(index, xp.int64), mode="clip"))
@@ -48,25 +49,34 @@ def _interpolated(lines: Array, positions: Array) -> Array:
     return cast(xp.where(low == high, low, between), lines.dtype)
 
 
-def _quantiles(whole: int, *, skips_nans: bool) -> Callable[..., Array]:
-    """The function whose `q` runs from 0 to `whole`."""
+class _Quantiles(Protocol):
+    def __call__(
+        self,
+        a: Array,
+        q: Any,
+        axis: Ints | None = None,
+        out: Array | None = None,
+        *,
+        method: Literal["linear"] = "linear",
+        keepdims: bool = False,
+    ) -> Array: ...
 
+
+def _quantiles(name: str, whole: int, *, skips_nans: bool) -> _Quantiles:
     def function(
         a: Array,
         q: Any,
         axis: Ints | None = None,
         out: Array | None = None,
         *,
-        method: str = "linear",
+        method: Literal["linear"] = "linear",
         keepdims: bool = False,
     ) -> Array:
         if method != "linear":
             raise TypeError(f"usmarray has no kernel for the method {method!r}; use 'linear'")
-        if not isinstance(a, Array):
-            raise TypeError(f"expected an array, but got a {type(a).__name__}; convert it with asarray")
         if a.dtype.kind == "c":
             raise TypeError(f"{a.dtype} has no quantiles; take its real part or magnitude")
-        asked = host_values(q, "quantile")
+        asked = host_values(q)
         if not np.all((asked >= 0) & (asked <= whole)):
             raise ValueError(f"q is {asked.tolist()}; keep it from 0 to {whole}")
         fractions = xp.asarray((asked.reshape(-1) / whole).tolist(), device=a.device, usm_type=a.usm_type)
@@ -76,8 +86,13 @@ def _quantiles(whole: int, *, skips_nans: bool) -> Callable[..., Array]:
             values = xp.where(count < lines.shape[-1], xp.nan, values)
         return into(out, xp.reshape(xp.moveaxis(values, -1, 0), asked.shape + lines.shape[:-1]))
 
+    function.__name__ = function.__qualname__ = name
+    elements = "elements that are not NaN" if skips_nans else "elements"
+    function.__doc__ = f"The linearly interpolated quantiles of the {elements}, for `q` from 0 to {whole}."
     return function
 
 
-quantile, nanquantile = _quantiles(1, skips_nans=False), _quantiles(1, skips_nans=True)
-percentile, nanpercentile = _quantiles(100, skips_nans=False), _quantiles(100, skips_nans=True)
+quantile = _quantiles("quantile", 1, skips_nans=False)
+percentile = _quantiles("percentile", 100, skips_nans=False)
+nanquantile = _quantiles("nanquantile", 1, skips_nans=True)
+nanpercentile = _quantiles("nanpercentile", 100, skips_nans=True)

@@ -7,80 +7,29 @@ import numpy as np
 
 import usmarray as xp
 
-from .._core import Array
-from .._errors import blamed_on
-from .._types import DType, DTypeLike, Ints, Operand
-from .results import cast, check_kind, scan, strong, unsupported, widened
-
-
-def _passing_over_nans(choose: Callable[..., Array]) -> Callable[..., Array]:
-    def ufunc(a: Operand, b: Operand, /, **output: Any) -> Array:
-        chosen = choose(a, b)  # NaN if either is
-        chosen = xp.where(xp.isnan(chosen), a, chosen)
-        return xp.where(xp.isnan(chosen), b, chosen, **output)
-
-    return ufunc
-
-
-def _floating(x: Array) -> Array:
-    return cast(x, xp.result_type(x, xp.float16)) if x.dtype.kind in "biu" else x
-
-
-def _scaling(factor: float) -> Callable[..., Array]:
-    def ufunc(x: Array, /, **output: Any) -> Array:
-        x = _floating(x)
-        if x.itemsize == 2:
-            return xp.positive(cast(widened(x) * factor, x.dtype), **output)
-        return xp.multiply(x, factor, **output)
-
-    return ufunc
-
-
-def _floor_divide(a: Operand, b: Operand, /, **output: Any) -> Array:
-    """NumPy derives the quotient from the remainder, which shows where an operand is infinite."""
-    if _promoted_kind(a, b) not in "fV":
-        return xp.floor_divide(a, b, **output)
-    rest = xp.remainder(a, b)
-    divides = xp.astype(b, xp.bool) if isinstance(b, Array) else xp.full_like(rest, b) != 0
-    quotient = xp.where(xp.isnan(rest) & divides, xp.nan, xp.floor_divide(a, b))
-    return xp.where(xp.isinf(rest), -1, quotient, **output)
-
-
-def _power(a: Operand, b: Operand, /, **output: Any) -> Array:
-    has_integer_powers = isinstance(b, Array) and b.dtype.kind == "i" and _promoted_kind(a, b) == "i"
-    if has_integer_powers and xp.any(xp.less(b, 0)):
-        raise ValueError("integers have no negative powers; cast to a floating dtype first")
-    return xp.pow(a, b, **output)
-
-
-def _promoted_kind(*operands: Operand) -> str:
-    numbers = [x for x in operands if isinstance(x, Array | int | float | complex | np.generic)]
-    return xp.result_type(*numbers, xp.bool).kind
-
-
-def _reciprocal(x: Array, /, **output: Any) -> Array:
-    if x.dtype.kind in "biu":
-        x = cast(x, xp.int8) if x.dtype.kind == "b" else x
-        return xp.where(xp.abs(x) == 1, x, 0, **output)
-    return xp.reciprocal(x, **output)
-
+from .._core import Array, _call_as
+from .._types import DType, DTypeLike, Ints
+from . import variants
+from .rules import cast, check_kind, strong, unsupported
 
 type _Table = dict[np.ufunc, Callable[..., Array]]
 
+# NumPy knows its ufuncs by the standard's names too.
+_SAME = """
+    abs acos acosh add asin asinh atan atan2 atanh bitwise_and bitwise_invert bitwise_left_shift bitwise_or
+    bitwise_right_shift bitwise_xor cbrt ceil conj copysign cos cosh deg2rad divide equal exp exp2 expm1 fabs
+    floor fmax fmin greater greater_equal hypot isfinite isinf isnan less less_equal log log10 log1p log2
+    logaddexp logical_and logical_not logical_or logical_xor matmul maximum minimum multiply negative
+    nextafter not_equal positive rad2deg remainder rint sign signbit sin sinh sqrt square subtract tan tanh
+    trunc vecdot
+"""
 UFUNCS: _Table = {
-    # NumPy knows its ufuncs by the standard's names too.
-    **{vars(np)[name]: ours for name, ours in vars(xp).items() if isinstance(vars(np).get(name), np.ufunc)},
-    np.floor_divide: _floor_divide,
-    np.power: _power,
-    np.reciprocal: _reciprocal,
-    np.rint: lambda x, **output: xp.round(_floating(x), **output),
-    np.fabs: lambda x, **output: xp.copysign(_floating(x), 1, **output),
-    np.fmax: _passing_over_nans(xp.maximum),
-    np.fmin: _passing_over_nans(xp.minimum),
-    np.deg2rad: _scaling(xp.pi / 180),
-    np.radians: _scaling(xp.pi / 180),
-    np.rad2deg: _scaling(180 / xp.pi),
-    np.degrees: _scaling(180 / xp.pi),
+    **{getattr(np, name): getattr(xp, name) for name in _SAME.split()},
+    np.degrees: xp.rad2deg,
+    np.floor_divide: variants.floor_divide,
+    np.power: variants.power,
+    np.radians: xp.deg2rad,
+    np.reciprocal: variants.reciprocal,
 }
 _REDUCTIONS: _Table = {
     np.add: xp.sum,
@@ -128,11 +77,15 @@ def _reduce(
     return ours(cast(a, dtype), axis=axis, **options)
 
 
+def _accumulate(ours: Callable[..., Array], a: Array, axis: int = 0, **options: Any) -> Array:
+    return ours(a, axis, **options)
+
+
 _METHODS: dict[str, tuple[Callable[..., Array], _Table]] = {
     "__call__": (_call, UFUNCS),
     "outer": (_outer, UFUNCS),
     "reduce": (_reduce, _REDUCTIONS),
-    "accumulate": (scan, _SCANS),
+    "accumulate": (_accumulate, _SCANS),
 }
 
 
@@ -148,7 +101,6 @@ def array_ufunc(_x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **opti
         [options["out"]] = outputs
     # NumPy hands over some of its scalars as arrays.
     operands = [x[()] if type(x) is np.ndarray and x.ndim == 0 else x for x in inputs]
-    with blamed_on(name):
-        if unknown := options.keys() - {"axis", "dtype", "keepdims", "order", "out"}:
-            raise unsupported(f"the keyword {min(unknown)!r}")
-        return apply(table[ufunc], *operands, **options)
+    if unknown := options.keys() - {"axis", "dtype", "keepdims", "order", "out"}:
+        raise TypeError(f"{name}: {unsupported(f'the keyword {min(unknown)!r}')}")
+    return _call_as(name, apply, (table[ufunc], *operands), options)

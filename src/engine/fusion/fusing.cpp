@@ -89,7 +89,7 @@ class ThreadDeferral final : public engine::Deferral, public std::enable_shared_
     if (!has_to_wait && !fuses) return false;
     if (notes_.size() >= plan::max_deferred_operations) evaluate();
     if (notes_.size() == 0) out.device().impl()->admit(0);  // here a wait for a long queue can be interrupted
-    notes_.add(shared_from_this(), op.name(), std::move(work), fuses, operands, out);
+    notes_.add(shared_from_this(), op.own_name(), std::move(work), fuses, operands, out);
     return true;
   }
 
@@ -102,7 +102,7 @@ class ThreadDeferral final : public engine::Deferral, public std::enable_shared_
     // A note may read the same memory through another storage, which has the claim.
     if (writes_shared_memory && promises_ > 0) evaluate();
     if (explanation_ && std::exchange(last_explained_, op.serial()) != op.serial())
-      explanation_->push_back(fmt::format("eager: {}", op.name()));
+      explanation_->push_back(fmt::format("eager: {}", op.own_name()));
   }
 
   void flush(const runtime::Claims* wanted = nullptr) override {

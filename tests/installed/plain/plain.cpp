@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers.hpp>
 #include <iomanip>
 #include <sstream>
+#include <thread>
 #include <usmarray/usmarray.hpp>
 
 namespace ua = usmarray;
@@ -83,4 +84,35 @@ TEST_CASE("a function of one's own gets the library's checks") {
   CHECK_THROWS_WITH(op.check_dtype(x.dtype(), {ua::float32, ua::float64}),
                     "mine: int8 is not supported; cast to float32 or float64 with astype");
   CHECK_THROWS_WITH(op.fail<ua::ValueError>("no"), "mine: no");
+}
+
+TEST_CASE("the outermost function names an error") {
+  const ua::Array x = ua::ones({2, 3});
+  {
+    const ua::Operation op{"mine", x};
+    CHECK_THROWS_WITH(ua::sum(x, 2), "mine: axis 2 is out of bounds for 2 dimensions; use one from -2 to 1");
+  }
+  CHECK_THROWS_WITH(ua::sum(x, 2), "sum: axis 2 is out of bounds for 2 dimensions; use one from -2 to 1");
+}
+
+TEST_CASE("defaults nest, yield to options and inputs, and stay on their thread") {
+  const ua::Array outside = ua::ones({2});
+  const ua::Device queue = ua::Queue{outside.device()};
+  {
+    const ua::Defaults on_queue{{.device = queue, .usm_type = ua::UsmType::shared}};
+    {
+      const ua::Defaults on_host{{.usm_type = ua::UsmType::host}};
+      CHECK(ua::zeros({2}).device() == queue);
+      CHECK(ua::zeros({2}).usm_type() == ua::UsmType::host);
+    }
+    CHECK(ua::Operation::placed("mine", {}).usm_type() == ua::UsmType::shared);
+    CHECK(ua::asarray({1}).usm_type() == ua::UsmType::shared);
+    CHECK(ua::zeros({2}, {.usm_type = ua::UsmType::device}).usm_type() == ua::UsmType::device);
+    CHECK(ua::zeros_like(outside).device() == outside.device());
+
+    std::optional<ua::Device> elsewhere;
+    std::thread{[&] { elsewhere = ua::default_device(); }}.join();
+    CHECK(elsewhere == outside.device());
+  }
+  CHECK(ua::zeros({2}).device() == outside.device());
 }

@@ -229,9 +229,10 @@ def test_the_end_of_a_range_may_lie_beyond_its_dtype():
         ((2**64 - 3, 2**64, 1), xp.uint64),
         ((0, -(2**63) - 1, -(2**62)), xp.int64),
         ((7, 2**70, 2**71), xp.int8),
+        ((0, 2**70 + 1, 2**70 + 2), xp.int8),
     ]:
         assert_matches(xp.arange(*bounds, dtype=dtype), np.array(range(*bounds), dtype))
-    for bounds in (0, 2**65, 2**62), (2**64 - 3, 2**64 + 1):
+    for bounds in (0, 2**65, 2**62), (2**64 - 3, 2**64 + 1), (0, 2**70 + 1, 2**70), (0, 2**70, 2**70 - 1):
         with pytest.raises(OverflowError, match=r"^arange: "):
             xp.arange(*bounds, dtype=xp.uint64)
     assert xp.arange(0, 7 * 10**22, 10**22, dtype=xp.float64).size == 7

@@ -28,6 +28,9 @@ CALLS = {
         matmul(xp.ones((2, 3, 3)), xp.ones((4, 3, 3))); vecdot(x, i); tensordot(x, x, axes=1); allclose(x, i)
         isdtype(xp.int8, "whole"); finfo(xp.int8); iinfo(xp.float32); var(x, correction=1, ddof=1)
         pad(x, -1); pad(x, 1.5); pad(x, [1, 2, 3]); pad(x, 1, "mean"); pad(x[:0], 1, "edge")
+        hstack([x, v]); hstack([]); vstack([x, i]); concatenate([x], out=v); dot(x, x); ptp(x[:0]); trace(v)
+        split(v, 3); around(x, 400); quantile(x, 2); isclose(x, i); cumsum(v, out=x)
+        ravel(x, "Z"); array([[1], []])
     """,
     TypeError: """
         add(1, 2); add(x, np.ones(4)); add(x, [1]); add(x, None); exp("1"); add(x, x, out=np.ones((3, 4)))
@@ -35,6 +38,8 @@ CALLS = {
         astype(z, xp.float64); astype(z, xp.int8); zeros(2.5); zeros(2, dtype="U3"); zeros(2, dtype=object)
         asarray(np.array(["a"])); asarray(object()); full(2, 1j, dtype=xp.float32); take(x, v); bincount(v)
         repeat(v, v); concat([x, 1.0]); where(x > 0, x); pad([1], 1); cumsum([1]); transpose([1])
+        hstack([x, 1]); shape([1]); nanmean([1.0]); fabs(z); outer(x, [1]); var(x, dtype=xp.int8)
+        sum(); sum(x=x); sum(x, 0, axis=0); sum(x, initial=1); add(x, x, x); meshgrid(v, arrays=v); to_numpy([1])
     """,
     IndexError: "take(v, i + 3); take(v[:0], i); take_along_axis(v, i - 5); put(v, i + 3, v[:2])",
     OverflowError: """
@@ -45,7 +50,8 @@ CALLS = {
         concat([x, x], axis=2); stack([x, x], axis=3); expand_dims(x, axis=-4); moveaxis(x, 2, 0)
         swapaxes(x, 0, 2); permute_dims(x, (0, 2)); roll(x, 1, axis=2); repeat(x, 2, axis=2)
         take(x, i, axis=2); top_k(x, 1, axis=2); take_along_axis(v, i, axis=1); put(x, i, v[0], axis=2)
-        vecdot(x, x, axis=-3)
+        vecdot(x, x, axis=-3); size(x, 2); array_split(x, 2, 2); nanmedian(x, 2); cumsum(x, 2)
+        trace(x, 0, 0, 2)
     """,
 }
 STATEMENTS = {
@@ -106,6 +112,28 @@ def test_messages_show_the_offending_values():
         run("x + x.T")
     with pytest.raises(TypeError, match=r"^floor: .*complex128"):
         run("xp.floor(z)")
+
+
+def test_a_wrong_call_is_shown_the_signature():
+    with pytest.raises(
+        TypeError, match=r"^flip: there is no keyword 'axes'; call it as flip\(x, /, axis=None\)$"
+    ):
+        run("xp.flip(x, axes=0)")
+
+
+@each(
+    "code", ["x.round(400)", "x.flatten('Z')", "x.std(2)", "x.put([0], 1j)", "x.sort(2)", "x.fill([[1, 2]])"]
+)
+def test_a_method_names_its_errors(code):
+    with pytest.raises((TypeError, ValueError), match=f"^{code[2:].partition('(')[0]}: [^:]*$"):
+        run(code)
+
+
+def test_an_error_has_one_name_and_leaves_it_to_no_later_call():
+    with pytest.raises(ValueError, match=r"^hstack: [^:]*$"):
+        run("xp.hstack([x, x.T])")
+    with pytest.raises(ValueError, match=r"^add: [^:]*$"):
+        run("x + x.T")
 
 
 def test_running_out_of_memory_can_be_survived():

@@ -178,6 +178,30 @@ def reshape(x, like):
     return [call(x, (-1,)), call(x, (1, *x.shape[::-1])), call(x, x.shape[::-1], order="F")]
 
 
+def holed(x, like):
+    """An array like `x`, with NaNs if its dtype has them."""
+    values = sample(x.dtype, x.shape)
+    if x.dtype in REALS + COMPLEXES:
+        values[generator().random(x.shape) < 0.3] = np.nan
+    return like.holding(values)
+
+
+def with_nans(calls):
+    return lambda x, like: calls(holed(x, like), like)
+
+
+def flat_or_along_one_axis(x, like):
+    return [call(x, axis=axis) for axis in (None, *range(x.ndim))]
+
+
+def quantiles(q):
+    return with_nans(lambda x, like: [call(x, q, **kwargs) for _, kwargs in along_any_axes(x, like)])
+
+
+def dot(x, like):
+    return [call(x, like(x.shape[-1:])), call(x, like((2, *x.shape[-1:], 3))), call(x, like(()))]
+
+
 # A string names the test that covers a function which does not fit the matrix.
 TABLE = {
     **dict.fromkeys(reference.UNARY, Row(alone)),
@@ -189,12 +213,32 @@ TABLE = {
     **dict.fromkeys(["sum", "prod", "mean"], Row(with_dtype)),
     **dict.fromkeys(["var", "std"], Row(with_correction)),
     **dict.fromkeys(["cumulative_sum", "cumulative_prod"], Row(cumulative, ndim=1)),
+    **dict.fromkeys(["cumsum", "cumprod"], Row(flat_or_along_one_axis)),
+    **dict.fromkeys(["nancumsum", "nancumprod"], Row(with_nans(flat_or_along_one_axis))),
+    **dict.fromkeys(["nansum", "nanprod", "nanmean", "nanvar", "nanstd"], Row(with_nans(along_any_axes))),
+    **dict.fromkeys(["nanmin", "nanmax"], Row(with_nans(along_any_axes))),
+    **dict.fromkeys(["nanargmin", "nanargmax"], Row(with_nans(along_one_axis))),
+    **dict.fromkeys(["fmax", "fmin"], Row(lambda x, like: [call(holed(x, like), holed(x, like))])),
+    **dict.fromkeys(["quantile", "nanquantile"], Row(quantiles(0.375), INTEGERS + REALS)),
+    **dict.fromkeys(["percentile", "nanpercentile"], Row(quantiles(75), INTEGERS + REALS)),
+    **dict.fromkeys(["array", "atleast_1d", "atleast_2d", "flatnonzero"], Row(alone)),
+    **dict.fromkeys(["iscomplexobj", "isrealobj"], Row(alone)),
+    **dict.fromkeys(["rint", "fabs", "deg2rad", "rad2deg"], Row(alone, INTEGERS + REALS)),
+    **dict.fromkeys(["hstack", "vstack"], Row(lambda x, like: [call([x, like(), x])])),
     **dict.fromkeys(
-        ["cumsum", "cumprod"], Row(lambda x, like: [call(x, axis=i) for i in (None, *range(x.ndim))])
+        ["allclose", "isclose"],
+        Row(lambda x, like: [call(x, x), call(x, like(whole=True))], REALS + COMPLEXES),
     ),
+    **dict.fromkeys(
+        ["concat", "concatenate"],
+        Row(lambda x, like: [call([x, like(), x], axis=axis) for axis in (None, *range(x.ndim))]),
+    ),
+    **dict.fromkeys(["diagonal", "trace"], Row(lambda x, like: [call(x, k) for k in (-9, -1, 0, 2)], ndim=2)),
     **dict.fromkeys(["sort", "argsort"], Row(sorting, ndim=1)),
     **dict.fromkeys(["tril", "triu"], Row(diagonals, ndim=2)),
-    "allclose": Row(lambda x, like: [call(x, x), call(x, like(whole=True))], REALS + COMPLEXES),
+    "argwhere": Row(alone, ndim=1),
+    "around": Row(lambda x, like: [call(x, decimals) for decimals in (0, 1, -1)], REALS),
+    "array_equal": Row(lambda x, like: [call(x, x), call(x, like()), call(x, x[None])]),
     "astype": Row(lambda x, like: [call(x, dtype) for dtype in DTYPES]),
     "bincount": Row(bincount, INTEGERS),
     "broadcast_arrays": Row(lambda x, like: [call(x, like((2, *(1,) * x.ndim)))]),
@@ -202,8 +246,8 @@ TABLE = {
     "clip": Row(
         lambda x, like: [call(x, 1, 3), call(x, max=like()), call(x, like(), 2), call(x)], INTEGERS + REALS
     ),
-    "concat": Row(lambda x, like: [call([x, like(), x], axis=axis) for axis in (None, *range(x.ndim))]),
     "diff": Row(diff, ndim=1),
+    "dot": Row(dot, ndim=1),
     "expand_dims": Row(lambda x, like: [call(x, axis=axis) for axis in (0, -1, (0, -1))]),
     "extract": Row(lambda x, like: [call(like(dtype=xp.bool), x), call(x, like())]),
     "flip": Row(lambda x, like: [call(x, axis=axis) for axis in (None, *range(x.ndim))]),
@@ -217,9 +261,18 @@ TABLE = {
     "median": Row(along_any_axes, INTEGERS + REALS),
     "meshgrid": Row(meshgrid),
     "moveaxis": Row(lambda x, like: [call(x, 0, -1), call(x, (0, 1), (-1, 0))], ndim=2),
+    "nan_to_num": Row(with_nans(lambda x, like: [call(x), call(x, nan=2)])),
+    "nanmedian": Row(with_nans(along_any_axes), INTEGERS + REALS),
     "nonzero": Row(alone, ndim=1),
+    "outer": Row(lambda x, like: [call(x, like((3,)))]),
     "pad": Row(pad, ndim=1),
     "permute_dims": Row(lambda x, like: [call(x, axes) for axes in itertools.permutations(range(x.ndim))]),
+    "ptp": Row(along_any_axes, INTEGERS + REALS),
+    "ravel": Row(lambda x, like: [call(x), call(x, "F")]),
+    "ravel_multi_index": Row(
+        lambda x, like: [call((like.integers(0, 5, x.shape), like.integers(0, 3, x.shape)), (5, 3))],
+        [xp.int64],
+    ),
     "repeat": Row(repeat),
     "reshape": Row(reshape),
     "roll": Row(lambda x, like: [call(x, 3), call(x, -9, axis=0), call(x, (1, 2), axis=(0, -1))], ndim=1),
@@ -233,6 +286,8 @@ TABLE = {
     "tile": Row(lambda x, like: [call(x, counts) for counts in ((2,), (2, 1, 3), (0, 1))]),
     "top_k": Row(top_k, ndim=1),
     "transpose": Row(lambda x, like: [call(x), call(x, np.roll(range(x.ndim), 1).tolist())]),
+    "unique": Row(with_nans(lambda x, like: [call(x), call(x, True, True, True)]), INTEGERS + REALS),
+    "unravel_index": Row(lambda x, like: [call(like.integers(0, 24, x.shape), (2, 3, 4))], [xp.int64]),
     "unstack": Row(lambda x, like: [call(x, axis=axis) for axis in (0, -1)], ndim=1),
     "vecdot": Row(lambda x, like: [call(x, like(x.shape[-1:])), call(x, like(), axis=-x.ndim)], ndim=1),
     "where": Row(lambda x, like: [call(like(dtype=xp.bool), x, like()), call(x, x, like(()))]),
@@ -240,10 +295,13 @@ TABLE = {
     **dict.fromkeys(["finfo", "iinfo"], "test_dtypes.test_limits_are_numpys"),
     **dict.fromkeys(["can_cast", "result_type"], "test_dtypes.test_promotion_of_every_pair"),
     **dict.fromkeys(["memory_stats", "release_memory"], "test_runtime.test_memory_is_accounted_for"),
+    **dict.fromkeys(["shape", "ndim", "size"], "test_numpy.test_measures_of_an_array"),
+    **dict.fromkeys(["split", "array_split"], "test_numpy.test_parts_are_views"),
     "__array_namespace_info__": "test_namespace.test_inspection",
     **dict.fromkeys(["save", "load"], "test_npy.test_numpy_reads_what_we_write_and_we_read_it_back"),
     "arange": "test_creation.test_arange",
     "broadcast_shapes": "test_views.test_broadcast_shapes",
+    "copyto": "test_numpy.test_copyto_broadcasts_and_keeps_the_kind",
     "defaults": "test_runtime.test_defaults_nest_and_yield_to_keywords_and_inputs",
     "devices": "test_runtime.test_every_spelling_of_a_device_gives_the_same_queue",
     "empty_like": "test_creation.test_like_functions_follow_their_model",

@@ -30,14 +30,14 @@ from helpers import (
 )
 
 import usmarray as xp
-import usmarray._files
+import usmarray._io.files
 
 SHAPES = [(), (0, 3), (37,), (3, 5, 7)]
 
 
 @pytest.fixture(params=[16, 200, 1 << 24])
 def any_block_size(request, monkeypatch):
-    monkeypatch.setattr("usmarray._npy._BLOCK", request.param)
+    monkeypatch.setattr("usmarray._io.npy._BLOCK", request.param)
 
 
 def written(a, version=None):
@@ -168,8 +168,8 @@ def test_another_users_file_in_a_read_only_folder_is_saved_to_and_stays_theirs()
 
 @each("error", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
 def test_a_save_that_fails_at_any_write_loses_nothing(error, tmp_path, monkeypatch):
-    old, new, real_write = written(np.arange(300)), written(-np.arange(900)), usmarray._files.write
-    monkeypatch.setattr("usmarray._files._PIECE", 1000)
+    old, new, real_write = written(np.arange(300)), written(-np.arange(900)), usmarray._io.files.write
+    monkeypatch.setattr("usmarray._io.files._PIECE", 1000)
     for failing in itertools.count():
         writes = itertools.count()
 
@@ -180,7 +180,7 @@ def test_a_save_that_fails_at_any_write_loses_nothing(error, tmp_path, monkeypat
 
         (folder := tmp_path / str(failing)).mkdir()
         (path := folder / "x.npy").write_bytes(old)
-        monkeypatch.setattr("usmarray._files.write", write)
+        monkeypatch.setattr("usmarray._io.files.write", write)
         try:
             xp.save(path, -xp.arange(900))
             break

@@ -2,10 +2,11 @@
 
 import copy
 import pickle
+import sys
 from pathlib import Path
 
 import pytest
-from helpers import DTYPES, USM_TYPES, assert_matches, each, host, new, values_of
+from helpers import DTYPES, USM_TYPES, assert_matches, each, host, new, run, values_of
 
 import usmarray as xp
 
@@ -44,5 +45,38 @@ def test_a_stored_sample_loads_also_without_its_device():
 
 
 def test_devices_and_functions_are_stored_by_name():
-    for item in *xp.devices(), xp.add, xp.sum:
+    for item in *xp.devices(), xp.add, xp.sum, xp.hstack, xp.asarray, xp.Array.reshape, xp.Array.round:
         assert pickle.loads(pickle.dumps(item)) == item
+
+
+def test_named_results_and_bound_methods_survive():
+    x = xp.asarray([1.25, 1.25])
+    assert values_of(pickle.loads(pickle.dumps(xp.unique_counts(x))).counts) == [2]
+    assert values_of(pickle.loads(pickle.dumps(x.round))(1)) == [1.2, 1.2]
+    assert pickle.loads(pickle.dumps(x.sum))() == 2.5
+
+
+@each(
+    "path",
+    [
+        "_statistics.sum",
+        "_creation.zeros",
+        "_data_types.astype",
+        "_devices.synchronize",
+        "_npy.load",
+        "_padding.pad",
+        "_conversion.asarray",
+        "_sets.UniqueAll",
+        "_sorting.TopK",
+        "_numpy.reductions.std",
+        "_numpy.indexing.take",
+    ],
+)
+def test_the_paths_in_pickles_of_release_0_1_still_lead_somewhere(path):
+    module, _, name = f"usmarray.{path}".rpartition(".")
+    assert pickle.loads(f"c{module}\n{name}\n.".encode()).__name__ == name
+
+
+def test_such_a_pickle_can_be_the_first_to_import_the_package():
+    script = "import pickle; print(pickle.loads(b'cusmarray._creation\\nones\\n.')(2))"
+    assert run([sys.executable, "-c", script]) == "[1. 1.]\n"

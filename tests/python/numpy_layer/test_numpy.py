@@ -116,6 +116,12 @@ INTEGER_ARGUMENTS = """
     a[u(1), u(5) : u(1) : -1]; np.size(a, u(1)); np.moveaxis(a, u(1), u(0)); np.tensordot(a, a.T, u(1))
     a.reshape(u(8), -1); np.take(a, u(3), u(1)); np.arange(u(5), u(1), -1, dtype=int, like=a)
 """
+# Our functions take these arguments only by position, or call them otherwise.
+KEYWORDS = """
+    np.sum(a=a, axis=0); np.flip(m=a); np.tile(v, reps=2); np.moveaxis(a, source=0, destination=1)
+    np.allclose(a=a, b=a, rtol=0); np.tensordot(a, b=a.T, axes=1); np.cumsum(a=a, axis=1)
+    np.sort(a=a, axis=None)
+"""
 NAN_REDUCTIONS = ["nansum", "nanprod", "nanmax", "nanmin", "nanmean", "nanvar", "nanstd", "nanmedian"]
 
 
@@ -128,7 +134,7 @@ def names(place):
     return {"np": np} | {name: place(values) for name, values in data.items()}
 
 
-@expressions(METHODS + UFUNC_FORMS + CALLS + CORNERS + PROMOTION)
+@expressions(METHODS + UFUNC_FORMS + CALLS + CORNERS + PROMOTION + KEYWORDS)
 def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names)
 
@@ -246,3 +252,28 @@ def test_methods_copy_and_view_as_numpys_do():
     assert values_of(x) == [0, 1, 2, 3, 4, 5] and np.array_equal(x.to_numpy(), host(x))
     with pytest.raises(TypeError, match=r"^astype: int64 to int8 is not 'safe'"):
         x.astype(xp.int8, casting="safe")
+
+
+def test_measures_of_an_array():
+    x = xp.ones((2, 3))
+    assert (xp.shape(x), xp.ndim(x), xp.size(x), xp.size(x, -1)) == ((2, 3), 2, 6, 3)
+
+
+def test_parts_are_views():
+    x = xp.arange(6)
+    assert [values_of(part) for part in xp.array_split(x, 4)] == [[0, 1], [2, 3], [4], [5]]
+    xp.split(x, 3)[1][...] = 0
+    assert [values_of(part) for part in xp.split(x, [1, 4])] == [[0], [1, 0, 0], [4, 5]]
+
+
+def test_copyto_broadcasts_and_keeps_the_kind():
+    x = xp.zeros((2, 2), xp.int8)
+    xp.copyto(x, xp.asarray([1, 2]))
+    assert values_of(x) == [[1, 2], [1, 2]]
+    with pytest.raises(TypeError, match=r"^copyto: going from float64 to int8"):
+        xp.copyto(x, 0.5)
+
+
+def test_a_method_is_the_public_function():
+    for name in "all", "argmax", "cumsum", "diagonal", "dot", "mean", "ravel", "sum", "to_numpy", "trace":
+        assert getattr(xp.Array, name) is getattr(xp, name)

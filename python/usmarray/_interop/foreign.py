@@ -5,14 +5,14 @@ import reprlib
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from . import _core
-from ._core import Array, Device, ExchangeError
-from ._devices import Options
-from ._streams import producer_stream, queue_capsule
+from .. import _core
+from .._core import Array, Device, ExchangeError
+from .._types import DType, Options
+from .streams import producer_stream, queue_capsule
 
 _CUDA = "__cuda_array_interface__"
 _SYCL = "__sycl_usm_array_interface__"
@@ -27,7 +27,7 @@ def is_foreign_array(obj: object) -> bool:
 
 
 def import_array(obj: Any, options: Options, copy: bool | None) -> Array:
-    """Only the SYCL interface names a context, and only DLPack knows every dtype."""
+    """Prefers the SYCL interface, which names a context, and then DLPack, which knows every dtype."""
     if (entries := getattr(obj, _SYCL, None)) is not None:
         return _import_sycl(_Interface(_SYCL, entries, obj), options, copy)
     if hasattr(obj, "__dlpack__"):
@@ -37,19 +37,17 @@ def import_array(obj: Any, options: Options, copy: bool | None) -> Array:
 
 def import_dlpack(producer: Any, options: Options, copy: bool | None) -> Array:
     if hasattr(producer, "is_neg") and producer.is_neg():
-        raise ExchangeError(
-            "from_dlpack: PyTorch would export this tensor without its sign; pass its resolve_neg()"
-        )
+        raise ExchangeError("PyTorch would export this tensor without its sign; pass its resolve_neg()")
     # A subclass may have a __dlpack__ of its own, and PyTorch's refuses a tensor that autograd follows.
     table = vars(type(producer)).get("__dlpack_c_exchange_api__")
     if table is not None and not getattr(producer, "requires_grad", False):
-        shared = _core._from_table(table, producer, options, copy)
+        shared = _core._from_table(table, producer, copy, **options)
         if shared is not None:
             return shared
-    source, device = producer.__dlpack_device__(), options.sycl_queue or options.device
-    stream = _core._from_dlpack_stream(source, device)
+    source, device = producer.__dlpack_device__(), options["sycl_queue"] or options["device"]
+    stream = _core._dlpack_stream(source, device)
     asked: dict[str, Any] = {"max_version": (1, 0)}
-    if device is not None and (request := _core._from_dlpack_request(source, device)):
+    if device is not None and (request := _core._dlpack_request(source, device)):
         asked["dl_device"] = request
     # We copy a device's memory ourselves, in the order of our queue, and NumPy's without a second pass.
     if copy is False or (
@@ -57,7 +55,7 @@ def import_dlpack(producer: Any, options: Options, copy: bool | None) -> Array:
     ):
         asked["copy"] = copy
     capsule = _export(producer, stream, asked)
-    return _core._from_capsule(capsule, options, copy, producer_stream(producer, source))
+    return _core._from_capsule(capsule, producer_stream(producer, source), copy, **options)
 
 
 def _export(producer: Any, stream: int | None, asked: dict[str, Any]) -> object:
@@ -85,6 +83,17 @@ def foreign_device(obj: Any, address: int | None = None) -> Device | None:
     return _core._device_from_capsule(obj, address) if type(obj).__name__ == "PyCapsule" else None
 
 
+class _Memory(NamedTuple):
+    """The binding converts it to the C++ structure."""
+
+    address: int
+    dtype: DType
+    shape: list[int]
+    byte_strides: list[int] | None  # None for C order
+    writeable: bool
+    owner: object
+
+
 @dataclass
 class _Interface:
     """An interface dictionary. Nothing in it is trusted."""
@@ -95,7 +104,7 @@ class _Interface:
 
     def refuse(self, key: str, wanted: str) -> NoReturn:
         found = f"is {reprlib.repr(self.entries[key]):.80}" if key in self.entries else "is missing"
-        raise ValueError(f"asarray: {key!r} in {self.name} {found}; it must be {wanted}")
+        raise ValueError(f"{key!r} in {self.name} {found}; it must be {wanted}")
 
     def integer(self, key: str, value: Any, wanted: str, low: int = -(2**63), high: int = 2**63) -> int:
         if (
@@ -112,17 +121,16 @@ class _Interface:
             self.refuse(key, wanted)
         return [self.integer(key, value, wanted) for value in values]
 
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> DType:
         typestr = self.entries.get("typestr")
         try:
-            return _core._dtype(typestr if isinstance(typestr, str) else None, "asarray")
+            return _core._dtype(typestr if isinstance(typestr, str) else None)
         except TypeError:
             self.refuse("typestr", 'a numeric type in native byte order, such as "<f4"')
 
-    def memory(self, versions: range, *, in_elements: bool) -> tuple[Any, ...]:
-        """The fields of the C++ Memory structure."""
+    def memory(self, versions: range, *, in_elements: bool) -> _Memory:
         if not isinstance(self.entries, Mapping):
-            raise TypeError(f"asarray: {self.name} is a {type(self.entries).__name__}, not a dictionary")
+            raise TypeError(f"{self.name} is a {type(self.entries).__name__}, not a dictionary")
         wanted = f"from {versions[0]} to {versions[-1]}"
         self.integer("version", self.entries.get("version"), wanted, versions.start, versions.stop)
         if self.entries.get("mask") is not None:
@@ -142,7 +150,9 @@ class _Interface:
         if in_elements:
             offset = unit * self.integer("offset", self.entries.get("offset", 0), "an integer")
             address = self.integer("offset", address + offset, "within the memory", low=0)
-        return address, dtype, shape, strides, not data[1] or _is_dpctl_memory(self.owner), self.owner
+        return _Memory(
+            address, dtype, shape, strides, not data[1] or _is_dpctl_memory(self.owner), self.owner
+        )
 
 
 def _is_dpctl_memory(obj: object) -> bool:
@@ -158,9 +168,7 @@ def _import_cuda(interface: _Interface, options: Options, copy: bool | None) -> 
     stream = interface.entries.get("stream")
     if stream is not None:
         stream = interface.integer("stream", stream, "None, or a stream from 1 up", low=1)
-    return _core._asarray_from_cuda(
-        memory, stream, options, copy, True
-    )  # it obliges the owner to keep the stream
+    return _core._from_cuda(memory, stream, copy, **options)
 
 
 def _import_sycl(interface: _Interface, options: Options, copy: bool | None) -> Array:
@@ -171,4 +179,4 @@ def _import_sycl(interface: _Interface, options: Options, copy: bool | None) -> 
     )
     if device is None:
         interface.refuse("syclobj", "a filter string, a queue, a context, or a capsule of one")
-    return _core._asarray_from_usm(memory, device, options, copy, queue_capsule(syclobj))
+    return _core._from_usm(memory, device, queue_capsule(syclobj), copy, **options)

@@ -1,12 +1,14 @@
 """NumPy's rules for `out`, `dtype` and numbers, where our kernels have others or none."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import usmarray as xp
 
+from .. import _core
+from .._conversion import index_array
 from .._core import Array
 from .._types import DType, DTypeLike, Operand
 
@@ -16,37 +18,20 @@ def unsupported(what: str) -> TypeError:
 
 
 def check_kind(source: DType, target: DTypeLike) -> None:
-    """NumPy's rule "same_kind", which its `can_cast` gets wrong for bfloat16."""
-    before, after = ("buifc".find(dtype.kind.replace("V", "f")) for dtype in (source, np.dtype(target)))
-    if before > after >= 0:
+    if not _core._casts_within_kind(source, target):
         raise TypeError(
             f"going from {source} to {np.dtype(target)} changes the kind of number; use astype first"
         )
 
 
 def into(out: Array | None, result: Array) -> Array:
-    if out is None:
-        return result
-    if not isinstance(out, Array):
-        raise TypeError(f"out is a {type(out).__name__}; give one of our arrays, and use to_numpy after")
-    if out.shape != result.shape:
-        raise ValueError(f"out has shape {out.shape}; give one of shape {result.shape}")
-    check_kind(result.dtype, out.dtype)
-    out[...] = result
-    return out
+    """`result`, or `out` once it holds `result`."""
+    return result if out is None else _core._into(out, result)
 
 
-def scan(
-    running: Callable[..., Array],
-    a: Array,
-    axis: int | None = 0,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-) -> Array:
-    """Without `dtype`, the precision is at least that of `out`."""
-    if dtype is None and isinstance(out, Array):
-        dtype = xp.result_type(a, out)
-    return into(out, running(a, axis, dtype))
+def as_indices(given: Any, a: Array) -> Array:
+    """As in a subscript of `a`, indices may be host data."""
+    return given if isinstance(given, Array) else index_array(given, a)
 
 
 def strong(x: Operand, beside: Operand) -> Any:
@@ -58,7 +43,7 @@ def strong(x: Operand, beside: Operand) -> Any:
 
 
 def compared(x: Operand, beside: Operand) -> Any:
-    """`strong`, for an operand that is only compared. Our integers compare exactly at any size already."""
+    """`strong`, for an operand that is only compared. Integers compare exactly with integers as they are."""
     is_exact = isinstance(x, int) and isinstance(beside, Array) and beside.dtype.kind in "biu"
     if is_exact:
         return x
@@ -70,11 +55,14 @@ def widened(a: Array) -> Array:
     return cast(a, xp.float32) if a.itemsize == 2 and a.dtype.kind in "fV" else a
 
 
+def joinable(arrays: Sequence[Array], dtype: DTypeLike | None) -> list[Array]:
+    """The parts of a concatenation, cast within their kind to `dtype` if it is given."""
+    arrays = list(map(_core._array, arrays))
+    if dtype is not None:
+        for a in arrays:
+            check_kind(a.dtype, dtype)
+    return [cast(a, dtype) for a in arrays]
+
+
 def cast(a: Array, dtype: DTypeLike | None) -> Array:
     return a if dtype is None else xp.astype(a, dtype, copy=False)
-
-
-def cast_for_average(a: Array, dtype: DTypeLike | None) -> Array:
-    if dtype is not None and np.dtype(dtype).kind in "biu":
-        raise TypeError(f"cannot compute in {np.dtype(dtype)}; use a floating dtype")
-    return cast(a, dtype)

@@ -9,13 +9,11 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from . import _files
-from ._conversion import asarray, to_numpy
-from ._core import Array
-from ._creation import empty
-from ._errors import blamed_on
-from ._files import File
-from ._types import DeviceLike, DType, DTypeLike, QueueLike, UsmType
+from .._conversion import asarray, to_numpy
+from .._core import Array, empty
+from .._types import DeviceLike, DType, DTypeLike, QueueLike, UsmType
+from . import files
+from .files import File
 
 __all__ = ["load", "save"]
 
@@ -30,16 +28,14 @@ def save(file: File, x: Array, /) -> None:
     A file at that path stays as it was until the new contents are complete. It then gets them in place, so
     its links, its owner and whoever has it open stay with it.
     """
-    if not isinstance(x, Array):
-        raise TypeError(f"save: expected a file and then an array, but got a {type(x).__name__}; use asarray")
     is_fortran = x.flags.f_contiguous and not x.flags.c_contiguous
     descr = x.dtype.name if x.dtype.kind == "V" else x.dtype.str
     header = io.BytesIO()
     npy.write_array_header_1_0(header, {"descr": descr, "fortran_order": is_fortran, "shape": x.shape})
-    with blamed_on("save"), _files.writing(file) as stream:
-        _files.write(stream, header.getvalue())
+    with files.writing(file) as stream:
+        files.write(stream, header.getvalue())
         for block in _blocks(x.T if is_fortran else x):
-            _files.write(stream, to_numpy(block, copy=True).reshape(-1).view(np.uint8).data)
+            files.write(stream, to_numpy(block, copy=True).reshape(-1).view(np.uint8).data)
 
 
 def load(
@@ -55,10 +51,10 @@ def load(
 
     With `dtype` it is cast on the way, which a device without double precision needs for doubles.
     """
-    with blamed_on("load"), _files.reading(file) as stream:
+    with files.reading(file) as stream:
         name = repr(stream.name) if getattr(stream, "name", "") else "the file"
         shape, is_fortran, stored = _read_header(stream, name)
-        needed, left = math.prod(shape) * stored.itemsize, _files.bytes_left(stream)
+        needed, left = math.prod(shape) * stored.itemsize, files.bytes_left(stream)
         if left is not None and left < needed:
             raise _truncated(name, f"has {left} of its {needed} bytes of data")
 
@@ -91,7 +87,7 @@ def _truncated(name: str, how: str) -> ValueError:
 
 def _read(stream: IO[bytes], size: int, name: str, how: str = "ends within its header") -> bytes:
     try:
-        data = _files.read(stream, size)
+        data = files.read(stream, size)
     except EOFError:  # a compressed stream's way to say so
         data = b""
     if len(data) < size:
@@ -100,7 +96,7 @@ def _read(stream: IO[bytes], size: int, name: str, how: str = "ends within its h
 
 
 def _read_header(stream: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, DType]:
-    magic = _files.read(stream, len(npy.MAGIC_PREFIX))
+    magic = files.read(stream, len(npy.MAGIC_PREFIX))
     if magic.startswith(b"PK"):
         raise ValueError(f"{name} is an archive such as .npz; open it with zipfile, and load a member")
     if not npy.MAGIC_PREFIX.startswith(magic):

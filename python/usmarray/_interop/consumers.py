@@ -23,7 +23,7 @@ class Name(str):
 
 def _introduce(library: str) -> None:
     try:
-        importlib.import_module(_INTRODUCTIONS[library], __name__)
+        importlib.import_module(_INTRODUCTIONS[library], __package__)
     except (AttributeError, ImportError) as error:  # which must not keep the library itself from loading
         warnings.warn(f"usmarray: this release of {library} cannot take our arrays: {error}", stacklevel=1)
 

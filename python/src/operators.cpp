@@ -1,45 +1,17 @@
-// The functions of the elementwise table, and the operators. Calling one runs no Python code.
+// The operators of Array.
 #include <fmt/format.h>
 
 #include "bind.hpp"
 
 namespace usmarray::python {
-
-using namespace nb::literals;
-
 namespace {
 
 using Unary = Array (*)(const Array&, const Output&);
 using Binary = Array (*)(const Operand&, const Operand&, const Output&);
 
-template <class... Operands>
-void bind_function(nb::module_& module, const char* name,
-                   Array (*function)(const Operands&..., const Output&), const char* operands,
-                   const char* doc) {
-  const auto call = [=](std::conditional_t<true, nb::handle, Operands>... objects, nb::handle out,
-                        nb::handle order) {
-    const std::tuple<Operands..., Output> arguments{
-        Argument{objects, name}.as<Operands>()...,
-        Output{Argument{out, name}.as<std::optional<Array>>(), Argument{order, name}.as<Order>()}};
-    return identify(without_gil([&] { return std::apply(function, arguments); }), {out});
-  };
-  const std::string signature =
-      fmt::format("def {}({}, /, *, out: Array | None = None, order: Order = 'K') -> Array", name, operands);
-  module.def(name, call, (void(sizeof(Operands)), nb::arg().none())..., nb::kw_only(), "out"_a = nb::none(),
-             "order"_a.none() = "K", nb::sig(signature.c_str()), doc);
-}
-
-void bind_function(nb::module_& module, const char* name, Unary function, const char* doc) {
-  bind_function<Array>(module, name, function, "x: Array", doc);
-}
-
-void bind_function(nb::module_& module, const char* name, Binary function, const char* doc) {
-  bind_function<Operand, Operand>(module, name, function, "x1: Operand, x2: Operand", doc);
-}
-
 enum class Form : std::uint8_t { plain, reflected, in_place };
 
-void bind_operator(nb::class_<Array>& array, const char* stem, Binary function, Form form = Form::plain) {
+void bind_operator(ArrayClass& array, const char* stem, Binary function, Form form = Form::plain) {
   const std::string name = fmt::format("__{}{}__",
                                        form == Form::reflected  ? "r"
                                        : form == Form::in_place ? "i"
@@ -60,16 +32,16 @@ void bind_operator(nb::class_<Array>& array, const char* stem, Binary function, 
     return form == Form::in_place ? nb::borrow(self.h) : nb::cast(std::move(result));
   };
   const std::string signature = fmt::format("def {}(self, other: Operand, /) -> Array", name);
-  // Without an nb::arg, nanobind takes its short way, and answers None with NotImplemented itself.
+  // Without an nb::arg, nanobind uses its fast dispatcher, which answers None with NotImplemented itself.
   array.def(name.c_str(), call, nb::is_operator(), nb::sig(signature.c_str()));
 }
 
-void bind_arithmetic(nb::class_<Array>& array, const char* stem, Binary function) {
+void bind_arithmetic(ArrayClass& array, const char* stem, Binary function) {
   for (const Form form : {Form::plain, Form::reflected, Form::in_place})
     bind_operator(array, stem, function, form);
 }
 
-void bind_operator(nb::class_<Array>& array, const char* name, Unary function) {
+void bind_operator(ArrayClass& array, const char* name, Unary function) {
   array.def(name, [=](const Array& x) { return without_gil([&] { return function(x, {}); }); });
 }
 
@@ -81,12 +53,7 @@ Array matmul_operands(const Operand& x1, const Operand& x2, const Output& output
 
 }  // namespace
 
-void bind_elementwise(nb::module_& module, nb::class_<Array>& array) {
-#define USMARRAY_BIND(name, arity, boolean, integer, real, complex, result, doc) \
-  bind_function(module, #name, usmarray::name, doc);
-  USMARRAY_ELEMENTWISE(USMARRAY_BIND)
-#undef USMARRAY_BIND
-
+void bind_operators(ArrayClass& array) {
   bind_arithmetic(array, "add", add);
   bind_arithmetic(array, "sub", subtract);
   bind_arithmetic(array, "mul", multiply);

@@ -6,13 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ._conversion import host_values
-from ._core import Array, minimum
-from ._creation import arange, empty
-from ._elementwise import clip
-from ._errors import blamed_on
-from ._indexing import take
-from ._manipulation import broadcast_to
+from .._conversion import host_values
+from .._core import Array, arange, broadcast_to, clip, empty, minimum, take
 
 __all__ = ["pad"]
 
@@ -37,27 +32,20 @@ def pad(
 
     `pad_width` and `constant_values` are each a number, a pair, or a pair for each axis.
     """
-    if not isinstance(x, Array):
-        raise TypeError(f"pad: expected an array, but got a {type(x).__name__}; convert it with asarray")
     if not isinstance(mode, str) or mode not in ("constant", *_SOURCES):
-        raise ValueError(f"pad: mode is {mode!r}; use one of {('constant', *_SOURCES)}")
-    widths = _pairs("pad_width", host_values(pad_width, "pad", object), x.ndim)
+        raise ValueError(f"mode is {mode!r}; use one of {('constant', *_SOURCES)}")
+    widths = _pairs("pad_width", host_values(pad_width, object), x.ndim)
     widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in widths]
     if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
-        raise ValueError(
-            f"pad: pad_width is {pad_width!r}; give a number or pairs of integers, none negative"
-        )
-    with blamed_on("pad"):
-        if mode == "constant" or x.ndim == 0:
-            return _with_constants(x, widths, constant_values)
-        for axis, (n, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
-            if n == 0 and before + after > 0:
-                raise ValueError(
-                    f"axis {axis} is empty, so mode {mode!r} has nothing to repeat; use 'constant'"
-                )
-            positions = arange(-before, n + after, device=x.device, usm_type=x.usm_type)
-            x = take(x, _SOURCES[mode](positions, n), axis=axis, mode="clip")
-        return x
+        raise ValueError(f"pad_width is {pad_width!r}; give a number or pairs of integers, none negative")
+    if mode == "constant" or x.ndim == 0:
+        return _with_constants(x, widths, constant_values)
+    for axis, (n, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
+        if n == 0 and before + after > 0:
+            raise ValueError(f"axis {axis} is empty, so mode {mode!r} has nothing to repeat; use 'constant'")
+        positions = arange(-before, n + after, device=x.device, usm_type=x.usm_type)
+        x = take(x, _SOURCES[mode](positions, n), axis, mode="clip")
+    return x
 
 
 def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
@@ -66,14 +54,12 @@ def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
             return list(broadcast_to(given, (ndim, 2)))
         return list(np.broadcast_to(given, (ndim, 2)).tolist())
     except ValueError:
-        raise ValueError(
-            f"pad: {name} has shape {given.shape}; give a number, a pair, or {ndim} pairs"
-        ) from None
+        raise ValueError(f"{name} has shape {given.shape}; give a number, a pair, or {ndim} pairs") from None
 
 
 def _with_constants(x: Array, widths: list[Any], values: Any) -> Array:
     fills = _pairs(
-        "constant_values", values if isinstance(values, Array) else host_values(values, "pad", object), x.ndim
+        "constant_values", values if isinstance(values, Array) else host_values(values, object), x.ndim
     )
     inner = tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True))
     shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]

@@ -1,0 +1,34 @@
+// What the Python binding needs beyond the public interface.
+#pragma once
+
+#include <optional>
+
+#include "usmarray/array.hpp"
+#include "usmarray/detail/streams.hpp"
+
+#pragma GCC visibility push(default)
+namespace usmarray::detail {
+
+/// For the whole process. `Defaults::current` asks `finder` on a thread that has no guard.
+void set_defaults_finder(Placement (*finder)());
+
+/// Whether this process was forked after the devices were first used, and so cannot use them.
+bool is_forked();
+
+/// For a forked process: an array without memory, whose every use throws DeviceError. It lets a worker
+/// receive its task, and so report the error.
+Array placeholder(const Shape& shape, const Options& options);
+
+/// The rule for `out=`, which NumPy calls "same_kind".
+bool casts_within_kind(DType from, DType to);
+
+/// A bound or the step of a range. Scalar rounds an integer beyond 64 bits, which could change the length.
+struct RangeBound {
+  Scalar number;
+  std::optional<__int128> exact;  ///< for an integer of up to 120 bits
+};
+
+Array arange(const RangeBound& start, const RangeBound& stop, const RangeBound& step, const Options& options);
+
+}  // namespace usmarray::detail
+#pragma GCC visibility pop

@@ -1,0 +1,29 @@
+#include <fmt/format.h>
+
+#include "../bind.hpp"
+
+namespace usmarray::python {
+
+void bind_linear_algebra(const Chapter& m) {
+  m.def("matmul(x1, x2, /, *, out=None)", matmul,
+        "The matrix product. Leading axes broadcast, and a vector acts as one row or one column.");
+  m.def("matrix_transpose(x, /)", matrix_transpose, "A view with the last two axes swapped.");
+  m.def(
+      "tensordot(x1, x2, /, axes: int | Sequence[Ints] = 2)",
+      [](const Array& x1, const Array& x2, Argument axes) {
+        const auto contract = [&](const auto&... over) {
+          return without_gil([&] { return tensordot(x1, x2, over...); });
+        };
+        if (!axes.is_sequence()) return contract(axes.as<std::int64_t>());
+        if (const std::size_t count = nb::len(axes.object()); count != 2) {
+          Operation{"tensordot"}.fail<ValueError>(
+              fmt::format("axes has {} items; give a number, or the axes of each array as a pair", count));
+        }
+        const auto pair = axes.as<std::vector<Axes>>();
+        return contract(pair[0], pair[1]);
+      },
+      "Sums of products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes.");
+  m.def("vecdot(x1, x2, /, *, axis=-1)", vecdot, "The sum of ``conj(x1) * x2`` along an axis.");
+}
+
+}  // namespace usmarray::python

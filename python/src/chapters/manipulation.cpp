@@ -1,0 +1,45 @@
+#include "../bind.hpp"
+
+namespace usmarray::python {
+
+void bind_manipulation(const Chapter& m) {
+  m.def("broadcast_arrays(*arrays: Array) -> tuple[Array, ...]", broadcast_arrays,
+        "Read-only views of the arrays in the shape that they broadcast to.");
+  m.def("broadcast_shapes(*shapes: Ints) -> tuple[int, ...]", broadcast_shapes,
+        "The shape that all the shapes broadcast to.");
+  m.def("broadcast_to(x, /, shape)", broadcast_to, "A read-only view of `x` stretched to `shape`.");
+  m.def("concat(arrays, /, axis=0)", concat,
+        "The arrays joined along an axis; with None, flattened and joined.");
+  m.def("diagonal(x, /, offset=0, axis1=0, axis2=1)", diagonal,
+        "A read-only view of a diagonal, as the last axis.");
+  m.def("expand_dims(x, /, axis: Ints = 0)", expand_dims,
+        "A view with new axes of length 1 at the given positions of the result.");
+  m.def("flip(x, /, axis=None)", flip,
+        "A view with the order of the elements reversed along some axes, or all.");
+  m.def("moveaxis(x, source: Ints, destination: Ints, /)", moveaxis,
+        "A view with some axes at new positions and the others in their old order.");
+  m.def("permute_dims(x, /, axes: Sequence[int])", permute_dims,
+        "A view whose axis i is axis ``axes[i]`` of `x`.");
+  m.def("repeat(x, repeats: int | Array, /, axis=None)", repeat,
+        "Each element repeated a number of times, along an axis or in the flattened `x`.");
+  m.def(
+      "reshape(x, /, shape, order: Literal['C', 'F'] = 'C', *, copy=None)",
+      [](const Array& x, const Shape& shape, Order order, std::optional<bool> copy) {
+        return reshape(x, shape, copy, order);
+      },
+      "`x` in a new shape, of which one extent may be -1: a view if the strides allow one, else a copy.");
+  m.def("roll(x, /, shift, axis=None)", roll,
+        "A copy with the elements shifted around some axes, or around the flattened `x`.");
+  m.def("squeeze(x, /, axis=None)", squeeze, "A view without some axes of length 1, or without all of them.");
+  m.def("stack(arrays, /, axis=0)", stack, "Arrays of one shape joined along a new axis.");
+  m.def("swapaxes(x, /, axis1, axis2)", swapaxes, "A view with two axes exchanged.");
+  m.def("tile(x, repetitions, /)", tile, "The whole of `x` repeated along each axis.");
+  m.def("transpose(x, /, axes=None)", permute_dims,
+        "NumPy's form of `permute_dims`: without `axes` it reverses them.");
+  m.def(
+      "unstack(x, /, *, axis=0) -> tuple[Array, ...]",
+      [](const Array& x, std::int64_t axis) { return unstack(x.ndim() == 1 ? copy(x) : x, axis); },
+      "A view for each index along an axis; for a vector, copies of its elements.");
+}
+
+}  // namespace usmarray::python

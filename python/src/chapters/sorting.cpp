@@ -1,0 +1,31 @@
+#include "../bind.hpp"
+
+namespace usmarray::python {
+namespace {
+
+template <auto sorter>
+Array with_numpy_arguments(const Array& x, std::optional<std::int64_t> axis, Ignored /*kind*/,
+                           bool descending, Ignored /*stable*/) {
+  return sorter(axis ? x : reshape(x, {-1}), axis.value_or(0), descending);
+}
+
+}  // namespace
+
+void bind_sorting(const Chapter& m) {
+  m.def("argsort(x, /, axis=-1, kind=None, *, descending=False, stable=True)", with_numpy_arguments<argsort>,
+        "The indices that sort `x` along an axis, or the flattened `x`. Every `kind` is stable, and NaNs "
+        "come last.");
+  m.def("sort(x, /, axis=-1, kind=None, *, descending=False, stable=True)", with_numpy_arguments<sort>,
+        "A sorted copy of `x` along an axis, or of the flattened `x`. Every `kind` is stable, and NaNs come "
+        "last.");
+  m.def(
+      "top_k(x, k, /, *, axis=-1, mode: Literal['largest', 'smallest'] = 'largest') -> TopK(values, indices)",
+      [](const Array& x, std::int64_t k, std::int64_t axis, Argument mode) {
+        const bool largest = mode.choose("mode", {"largest", "smallest"}) == 0;
+        return without_gil([&] { return top_k(x, k, axis, largest); });
+      },
+      "The `k` largest or smallest values along an axis, in sorted order, and their indices.\n\n"
+      "As in `sort`, NaNs come last in either mode.");
+}
+
+}  // namespace usmarray::python

@@ -1,0 +1,48 @@
+#include <fmt/format.h>
+
+#include "../bind.hpp"
+
+namespace usmarray::python {
+namespace {
+
+/// A variance that takes its correction under NumPy's name too.
+template <auto variance>
+Array with_ddof(const Array& x, const Axes& axis, const ReduceOptions& options, double ddof,
+                double correction) {
+  const Operation op{"var"};
+  if (correction != 0 && ddof != 0)
+    op.fail<ValueError>(
+        fmt::format("correction ({}) and ddof ({}) mean the same; give one", correction, ddof));
+  if (options.dtype && kind(*options.dtype) < Kind::real)
+    op.fail<TypeError>(fmt::format("cannot compute in {}; use a floating dtype", to_string(*options.dtype)));
+  return variance(x, axis, ddof + correction, options);
+}
+
+}  // namespace
+
+void bind_statistics(const Chapter& m) {
+  m.def("bincount(x, /, weights=None, minlength=0)", bincount,
+        "For each integer from 0 on, how often it occurs in `x`, or the sum of its weights.");
+  m.def("cumulative_prod(x, /, *, axis=None, dtype=None, include_initial=False)", cumulative_prod,
+        "Running products along an axis; with `include_initial` they start with 1.");
+  m.def("cumulative_sum(x, /, *, axis=None, dtype=None, include_initial=False)", cumulative_sum,
+        "Running sums along an axis; with `include_initial` they start with 0.");
+  m.def("logsumexp(x, /, axis=None, *, dtype=None, keepdims=False, out=None)", logsumexp,
+        "``log(sum(exp(x)))``, without overflow on the way.");
+  m.def("max(x, /, axis=None, out=None, keepdims=False)", max, "The largest element; NaN if there is one.");
+  m.def("mean(x, /, axis=None, dtype=None, out=None, keepdims=False)", mean, "The arithmetic mean.");
+  m.def("median(x, /, axis=None, out=None, *, keepdims=False)", median,
+        "The middle element, or the mean of the middle two; NaN if there is one.");
+  m.def("min(x, /, axis=None, out=None, keepdims=False)", min, "The smallest element; NaN if there is one.");
+  m.def("prod(x, /, axis=None, dtype=None, out=None, keepdims=False)", prod,
+        "The product. Integers are multiplied in 64 bits unless `dtype` is given.");
+  m.def("std(x, /, axis=None, dtype=None, out=None, ddof=0.0, keepdims=False, *, correction=0.0)",
+        with_ddof<usmarray::std>, "The standard deviation: the square root of `var`.");
+  m.def("sum(x, /, axis=None, dtype=None, out=None, keepdims=False)", sum,
+        "The sum. Integers are added in 64 bits unless `dtype` is given, and floats in blocks and pairs.");
+  m.def("var(x, /, axis=None, dtype=None, out=None, ddof=0.0, keepdims=False, *, correction=0.0)",
+        with_ddof<var>,
+        "The variance. Its divisor is the number of elements less `correction`, which NumPy calls `ddof`.");
+}
+
+}  // namespace usmarray::python

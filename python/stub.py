@@ -1,0 +1,37 @@
+"""Write the stub of the compiled module: stub.py FOLDER_OF_THE_MODULE OUTPUT."""
+
+import importlib
+import inspect
+import sys
+from pathlib import Path
+from typing import Any
+
+from nanobind.stubgen import StubGen, load_pattern_file
+
+
+class Generator(StubGen):
+    """nanobind's generator, taught what Chapter::def makes: built-in functions and named tuples."""
+
+    def put(self, value: Any, name: str | None = None, parent: Any = None) -> None:
+        if type(value).__name__ == "_Method":
+            value = value.__get__(None, parent)
+        if inspect.isbuiltin(value) and hasattr(value.__self__, "stub"):
+            if not self.apply_pattern(f"{self.prefix}.{name}", None):
+                self.write_ln(f"{value.__self__.stub}:")
+                self.write(self.format_docstr(value.__doc__ or "", self.depth + 1) + "\n")
+        elif inspect.isclass(value) and hasattr(value, "_fields"):
+            self.write_ln(f"class {name}(NamedTuple):")
+            self.write("".join(f"    {field}: Array\n" for field in value._fields) + "\n")
+        elif name == "__all__":  # mypy reads it only without an annotation
+            self.write_ln(f"__all__ = {value}\n")
+        else:
+            super().put(value, name, parent)
+
+
+if __name__ == "__main__":
+    sys.path.insert(0, sys.argv[1])
+    module = importlib.import_module("_core")
+    patterns = load_pattern_file(str(Path(__file__).with_name("stub.patterns")))
+    generator = Generator(module, include_private=True, patterns=patterns)
+    generator.put(module)
+    Path(sys.argv[2]).write_text(generator.get())

@@ -1,0 +1,1 @@
+"""Other libraries: their arrays, queues and streams, and what they need to know of ours."""

@@ -1,0 +1,213 @@
+"""What `np.name(x)` and the methods run where NumPy's result or arguments differ from our function's."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+import usmarray as xp
+
+from .._conversion import assigned_array
+from .._core import Array, _axes
+from .._types import DType, DTypeLike, IndexMode, Ints, Operand, Order
+from .rules import as_indices, cast, compared, into, joinable, strong
+
+# Creation
+
+
+def asarray(
+    a: Any, dtype: DTypeLike | None = None, order: Order | None = None, *, copy: bool | None = None
+) -> Array:
+    return xp.asarray(a, dtype, copy, order or "K")
+
+
+def empty_like(
+    a: Array,
+    /,
+    dtype: DTypeLike | None = None,
+    order: Order = "K",
+    subok: bool = True,
+    shape: Ints | None = None,
+) -> Array:
+    if shape is None:
+        return xp.empty_like(a, dtype, order)
+    dtype = a.dtype if dtype is None else dtype
+    return xp.empty(shape, dtype, "F" if order == "F" else "C", device=a.device, usm_type=a.usm_type)
+
+
+def full_like(a: Array, fill_value: Operand, *args: Any, **kwargs: Any) -> Array:
+    result = empty_like(a, *args, **kwargs)
+    result[...] = fill_value
+    return result
+
+
+# Elementwise
+
+
+def angle(z: Array, deg: bool = False) -> Array:
+    return xp.rad2deg(xp.angle(z)) if deg else xp.angle(z)
+
+
+def clip_function(a: Array, *args: Any, **kwargs: Any) -> Array:
+    """NumPy's function takes both of `a_min` and `a_max` or neither, where its method is lenient."""
+    old_names = len(args[:2]) + len(kwargs.keys() & {"a_min", "a_max"})
+    if old_names == 1:
+        raise TypeError("only one of a_min and a_max is given; pass None for the other")
+    if old_names and kwargs.keys() & {"min", "max"}:
+        raise ValueError("min or max is given beside a_min and a_max; give one pair of bounds")
+    return clip(a, *args, **kwargs)
+
+
+def clip(
+    a: Operand,
+    a_min: Operand | None = None,
+    a_max: Operand | None = None,
+    out: Array | None = None,
+    *,
+    min: Operand | None = None,
+    max: Operand | None = None,
+) -> Array:
+    """The elements limited to the bounds that are given, in the dtype that they all promote to."""
+    if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+        raise ValueError("a bound is given twice; leave out min and max")
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    typed = [bound for bound in (low, high) if isinstance(bound, Array | np.generic)]
+    x: Any = functools.reduce(strong, typed, a)
+    return xp.clip(cast(x, xp.result_type(x, *typed)), low, high, out=out)
+
+
+def floor_divide(a: Operand, b: Operand, /, **output: Any) -> Array:
+    """NumPy derives the quotient from the remainder, which shows where an operand is infinite."""
+    if _promoted_kind(a, b) not in "fV":
+        return xp.floor_divide(a, b, **output)
+    rest = xp.remainder(a, b)
+    divides = xp.astype(b, xp.bool) if isinstance(b, Array) else xp.full_like(rest, b) != 0
+    quotient = xp.where(xp.isnan(rest) & divides, xp.nan, xp.floor_divide(a, b))
+    return xp.where(xp.isinf(rest), -1, quotient, **output)
+
+
+def power(a: Operand, b: Operand, /, **output: Any) -> Array:
+    has_integer_powers = isinstance(b, Array) and b.dtype.kind == "i" and _promoted_kind(a, b) == "i"
+    if has_integer_powers and xp.any(xp.less(b, 0)):
+        raise ValueError("integers have no negative powers; cast to a floating dtype first")
+    return xp.pow(a, b, **output)
+
+
+def _promoted_kind(*operands: Operand) -> str:
+    numbers = [x for x in operands if isinstance(x, Array | int | float | complex | np.generic)]
+    return xp.result_type(*numbers, xp.bool).kind
+
+
+def reciprocal(x: Array, /, **output: Any) -> Array:
+    if x.dtype.kind in "biu":
+        x = cast(x, xp.int8) if x.dtype.kind == "b" else x
+        return xp.where(xp.abs(x) == 1, x, 0, **output)
+    return xp.reciprocal(x, **output)
+
+
+def result_type(*operands: Any) -> DType:
+    return np.result_type(*(x.dtype if isinstance(x, Array) else x for x in operands))
+
+
+# Indexing and manipulation
+
+
+def take(
+    a: Array, indices: Any, axis: int | None = None, out: Array | None = None, mode: IndexMode = "raise"
+) -> Array:
+    """The elements at `indices` along an axis, or of the flattened array."""
+    return into(out, xp.take(a, as_indices(indices, a), axis, mode=mode))
+
+
+def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
+    indices = as_indices(indices, arr)
+    return xp.take(arr, indices) if axis is None else xp.take_along_axis(arr, indices, axis)
+
+
+def put(a: Array, ind: Any, v: Any, mode: IndexMode = "raise") -> None:
+    """Write at positions of the flattened array. The values start over if they run out."""
+    indices = xp.reshape(as_indices(ind, a), -1)
+    values = xp.reshape(v if isinstance(v, Array) else assigned_array(v, a), -1)
+    if values.size == 0:
+        return
+    if values.size not in (1, indices.size):
+        values = xp.tile(values, -(-indices.size // values.size))[: indices.size]
+    xp.put(a, indices, values, mode=mode)
+
+
+def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
+    """Each element repeated, along an axis or in the flattened array."""
+    return xp.repeat(a, repeats if isinstance(repeats, int) else as_indices(repeats, a), axis)
+
+
+def stack(
+    arrays: Sequence[Array], axis: int = 0, out: Array | None = None, *, dtype: DTypeLike | None = None
+) -> Array:
+    return into(out, xp.stack(joinable(arrays, dtype), axis))
+
+
+# Searching
+
+
+def searchsorted(
+    a: Array, v: Operand, side: Literal["left", "right"] = "left", sorter: Array | None = None
+) -> Array:
+    """Where each of `v` would go in the sorted array."""
+    return xp.searchsorted(a, compared(v, a), side, sorter)
+
+
+def isin(
+    element: Operand, test_elements: Operand, assume_unique: bool = False, invert: bool = False
+) -> Array:
+    return xp.isin(compared(element, test_elements), compared(test_elements, element), invert=invert)
+
+
+# Statistics
+
+
+def diff(
+    a: Array, n: int = 1, axis: int = -1, prepend: Operand | None = None, append: Operand | None = None
+) -> Array:
+    return xp.diff(a, n, axis, *(None if end is None else strong(end, a) for end in (prepend, append)))
+
+
+def _dispersion(ours: Callable[..., Array], a: Array, axis: Ints | None, **options: Any) -> Array:
+    """With no degrees of freedom left, NumPy divides by zero, where the standard gives NaN."""
+    lost = options["ddof"] or options["correction"]
+    if lost and lost >= math.prod(a.shape[i] for i in _axes(axis, a.ndim)):
+        return xp.divide(ours(a, axis, options["dtype"], keepdims=options["keepdims"]), 0, out=options["out"])
+    return ours(a, axis, **options)
+
+
+def std(
+    a: Array,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0,
+) -> Array:
+    """The standard deviation."""
+    return _dispersion(
+        xp.std, a, axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, correction=correction
+    )
+
+
+def var(
+    a: Array,
+    axis: Ints | None = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    correction: float = 0,
+) -> Array:
+    """The variance."""
+    return _dispersion(
+        xp.var, a, axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, correction=correction
+    )
