@@ -81,19 +81,18 @@ nb::object finish(const Function& function, nb::object result, const Objects& ob
   return result;
 }
 
-/// `holder` is a module of the function's own: Python takes a built-in with any other `__self__` for a
-/// method.
+/// `holder` is a module that holds the Function. A built-in with any other `__self__` counts as a method.
 PyObject* call(PyObject* holder, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
   const Function& function = **static_cast<Function**>(PyModule_GetState(holder));
   try {
     const detail::ErrorName outermost{function.name};
-    std::optional<Defaults> pinned;  // looked up now, which spares the library from taking the GIL back
+    std::optional<Defaults> pinned;  // read `xp.defaults` now, while we have the GIL
     if (function.creates_arrays) pinned.emplace(Placement{});
 
     std::span positional{arguments, arguments + count};
-    const nb::object all =
+    const nb::object variadic =
         function.is_variadic ? nb::cast(std::vector<nb::handle>(arguments, arguments + count)) : nb::object{};
-    PyObject* const packed = all.ptr();
+    PyObject* const packed = variadic.ptr();
     if (packed) positional = {&packed, 1};
     const Objects objects = match(function, positional, arguments + count, keywords);
     return finish(function, function.body({objects.data(), function.name}), objects).release().ptr();

@@ -24,8 +24,6 @@ from ._numpy.indexing import *
 from ._numpy.linear_algebra import *
 from ._numpy.manipulation import *
 from ._numpy.nans import *
-from ._numpy.padding import *
-from ._numpy.quantiles import *
 from ._numpy.sets import *
 from ._numpy.statistics import *
 

@@ -36,9 +36,9 @@ def asarray(
     is False: then they are shared, which takes a CPU device, or ValueError is raised. A device without
     double precision takes doubles only with a `dtype`; Python's floats become single precision there.
     """
-    options = Options(dtype=dtype, device=device, usm_type=usm_type, sycl_queue=sycl_queue, order=order)
     if isinstance(obj, Array):
-        return _core._from_array(obj, copy, **options)
+        return _core._from_array(obj, copy, dtype, device, usm_type, sycl_queue, order)
+    options = Options(dtype=dtype, device=device, usm_type=usm_type, sycl_queue=sycl_queue, order=order)
     if is_foreign_array(obj):
         return import_array(obj, options, copy)
     if isinstance(obj, np.ndarray) or (isinstance(obj, Buffer) and not isinstance(obj, np.generic)):

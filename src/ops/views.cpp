@@ -16,12 +16,12 @@ Array select(const Array& x, const AxisList& axes) { return with_layout(x, layou
 
 Array broadcast(const Operation& op, const Array& x, const Shape& shape) {
   core::check_shape(op.name(), shape, itemsize(x.dtype()));
-  std::optional<Layout> spread = layout(x).broadcast(shape);
-  if (!spread) {
+  std::optional<Layout> stretched = layout(x).broadcast(shape);
+  if (!stretched) {
     fail<ValueError>(op, "cannot broadcast shape {} to {}; only axes of length 1 stretch",
                      core::tuple(x.shape()), core::tuple(shape));
   }
-  return with_layout(x, std::move(*spread)).read_only();
+  return with_layout(x, std::move(*stretched)).read_only();
 }
 
 /// `shape` with its -1 worked out.

@@ -39,7 +39,8 @@ CALLS = {
         asarray(np.array(["a"])); asarray(object()); full(2, 1j, dtype=xp.float32); take(x, v); bincount(v)
         repeat(v, v); concat([x, 1.0]); where(x > 0, x); pad([1], 1); cumsum([1]); transpose([1])
         hstack([x, 1]); shape([1]); nanmean([1.0]); fabs(z); outer(x, [1]); var(x, dtype=xp.int8)
-        sum(); sum(x=x); sum(x, 0, axis=0); sum(x, initial=1); add(x, x, x); meshgrid(v, arrays=v); to_numpy([1])
+        sum(); sum(x=x); sum(x, 0, axis=0); sum(x, initial=1); add(x, x, x); meshgrid(v, arrays=v)
+        to_numpy([1])
     """,
     IndexError: "take(v, i + 3); take(v[:0], i); take_along_axis(v, i - 5); put(v, i + 3, v[:2])",
     OverflowError: """
