@@ -7,8 +7,9 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 endif()
 
 find_package(usmarray 0.1 REQUIRED)
+find_package(Threads REQUIRED)
 find_package(Catch2 3 REQUIRED)
 
 add_executable(plain_tests plain.cpp)
 target_compile_options(plain_tests PRIVATE -Wall -Wextra -Werror)
-target_link_libraries(plain_tests PRIVATE usmarray::usmarray Catch2::Catch2WithMain)
+target_link_libraries(plain_tests PRIVATE usmarray::usmarray Catch2::Catch2WithMain Threads::Threads)
