@@ -302,7 +302,7 @@ def extreme(name, a, axis=None, keepdims=False):
     if line_length(a, axis) == 0:
         return Refusal(ValueError)
     result = getattr(np, name)(computed(a), axis, keepdims=keepdims)
-    return result if name.startswith("arg") else result.astype(a.dtype)
+    return result if "arg" in name else result.astype(a.dtype)
 
 
 @defines("all", "any", "count_nonzero", "nonzero", "flatnonzero", "argwhere", "searchsorted", "isin")

@@ -68,18 +68,20 @@ def concatenate(
 
 def vstack(tup: Sequence[Array]) -> Array:
     """The arrays joined along the first axis, with vectors as rows."""
-    return xp.concat([xp.atleast_2d(a) for a in tup])
+    return xp.concat([atleast_2d(a) for a in joinable(tup)])
 
 
 def hstack(tup: Sequence[Array]) -> Array:
     """The arrays joined along the second axis, or vectors end to end."""
-    arrays = [xp.atleast_1d(a) for a in tup]
+    arrays = [atleast_1d(a) for a in joinable(tup)]
     return xp.concat(arrays, 1 if arrays and arrays[0].ndim > 1 else 0)
 
 
 def array_split(ary: Array, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
     """Views between the given indices along an axis, or that many of about equal length."""
     [axis], cuts = _axes([axis], ary.ndim), indices_or_sections
+    if isinstance(cuts, Array) and cuts.ndim != 1:
+        raise ValueError(f"the indices have shape {cuts.shape}; give a vector, or a number of parts")
     if not isinstance(cuts, Iterable):
         cuts = operator.index(cuts)
         if not 1 <= cuts <= _MAX_PARTS:

@@ -55,9 +55,10 @@ def widened(a: Array) -> Array:
     return cast(a, xp.float32) if a.itemsize == 2 and a.dtype.kind in "fV" else a
 
 
-def joinable(arrays: Sequence[Array], dtype: DTypeLike | None) -> list[Array]:
+def joinable(arrays: Sequence[Array], dtype: DTypeLike | None = None) -> list[Array]:
     """The parts of a concatenation, cast within their kind to `dtype` if it is given."""
-    arrays = list(map(_core._array, arrays))
+    # Unlike iteration, `unstack` refuses an array with more rows than the host could hold.
+    arrays = xp.unstack(arrays) if isinstance(arrays, Array) else list(map(_core._array, arrays))
     if dtype is not None:
         for a in arrays:
             check_kind(a.dtype, dtype)

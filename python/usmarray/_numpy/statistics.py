@@ -106,7 +106,7 @@ def _quantiles(name: str, whole: int, *, skips_nans: bool) -> _Quantiles:
         if a.dtype.kind == "c":
             raise TypeError(f"{a.dtype} has no quantiles; take its real part or magnitude")
         asked = host_values(q)
-        if not np.all((asked >= 0) & (asked <= whole)):
+        if asked.dtype.kind in "cSU" or not np.all((asked >= 0) & (asked <= whole)):
             raise ValueError(f"q is {asked.tolist()}; keep it from 0 to {whole}")
         fractions = xp.asarray((asked.reshape(-1) / whole).tolist(), device=a.device, usm_type=a.usm_type)
         lines, count = _sorted_lines(a, axis, keepdims)

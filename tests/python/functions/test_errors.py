@@ -137,6 +137,13 @@ def test_an_error_has_one_name_and_leaves_it_to_no_later_call():
         run("x + x.T")
 
 
+@each("code", ["vstack(e)", "hstack(e)", "concatenate(e)", "array_split(v, e)", "quantile(v, 'half')"])
+def test_an_argument_is_checked_before_it_is_walked(code):
+    """`e` has more rows than fit in memory."""
+    with pytest.raises((MemoryError, ValueError), match=f"^{code.partition('(')[0]}: "):
+        run(f"e = xp.empty((2**40, 0)); xp.{code}")
+
+
 def test_running_out_of_memory_can_be_survived():
     with pytest.raises(MemoryError):
         xp.empty(2**50, dtype=xp.int8)

@@ -179,8 +179,8 @@ def reshape(x, like):
 
 
 def holed(x, like):
-    """An array like `x`, with NaNs if its dtype has them."""
-    values = sample(x.dtype, x.shape)
+    """The values of `x`, and NaNs among them if the dtype has them."""
+    values = host(x)
     if x.dtype in REALS + COMPLEXES:
         values[generator().random(x.shape) < 0.3] = np.nan
     return like.holding(values)
@@ -218,7 +218,7 @@ TABLE = {
     **dict.fromkeys(["nansum", "nanprod", "nanmean", "nanvar", "nanstd"], Row(with_nans(along_any_axes))),
     **dict.fromkeys(["nanmin", "nanmax"], Row(with_nans(along_any_axes))),
     **dict.fromkeys(["nanargmin", "nanargmax"], Row(with_nans(along_one_axis))),
-    **dict.fromkeys(["fmax", "fmin"], Row(lambda x, like: [call(holed(x, like), holed(x, like))])),
+    **dict.fromkeys(["fmax", "fmin"], Row(lambda x, like: [call(holed(x, like), holed(like(), like))])),
     **dict.fromkeys(["quantile", "nanquantile"], Row(quantiles(0.375), INTEGERS + REALS)),
     **dict.fromkeys(["percentile", "nanpercentile"], Row(quantiles(75), INTEGERS + REALS)),
     **dict.fromkeys(["array", "atleast_1d", "atleast_2d", "flatnonzero"], Row(alone)),
@@ -366,7 +366,9 @@ def test_agrees_with_eager_when_fused(name):
 
     for i, dtype in enumerate(row.dtypes):
         layout = LAYOUTS[i % len(LAYOUTS)]
-        x = new(dtype, (33, 35), layout, USM_TYPES[i % 3], whole=name in ("sum", "mean"))
+        x = new(dtype, (33, 35), layout, USM_TYPES[i % 3], whole=name in ("sum", "mean", "nansum", "nanmean"))
+        if name in ("nanvar", "nanstd"):  # they sum squared deviations, which only a constant makes whole
+            x = xp.full_like(x, 3)
         for args, kwargs in row.calls(x, Like(x, layout)):
             assert_as_eager(call_it, args, kwargs, context=f"{dtype} {layout} {kwargs.keys()}")
 
