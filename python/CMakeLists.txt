@@ -7,8 +7,11 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB chapters CONFIGURE_DEPENDS src/chapters/*.cpp)
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources} ${chapters})
 # The chapters are short and share their templates, so they are compiled as one file.
-set_source_files_properties(${chapters} PROPERTIES UNITY_GROUP chapters)
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+if(NOT CMAKE_UNITY_BUILD)
+  set_source_files_properties(${chapters} PROPERTIES UNITY_GROUP chapters)
+  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endif()
+set_target_properties(nanobind-static-abi3 PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(_core PRIVATE usmarray::usmarray dlpack::dlpack fmt::fmt-header-only)
 target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0) # see src/gil.cpp
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)

@@ -43,6 +43,7 @@ add_layer(core ON fmt::fmt-header-only)
 add_layer(plan ON usmarray_core)
 add_layer(runtime SYCL ON usmarray_plan)
 add_layer(kernels SYCL KERNELS ON usmarray_runtime FROM "${USMARRAY_KERNELS_FROM}")
+set_target_properties(usmarray_kernels PROPERTIES UNITY_BUILD OFF) # a device loads a file's kernels together
 add_layer(engine ON usmarray_kernels)
 add_layer(ops ON usmarray_engine)
 add_layer(interop SYCL KERNELS ON usmarray_ops dlpack::dlpack)

@@ -17,7 +17,7 @@ PREFACE = """# Reference
 
 `./dev reference` writes this page from the docstrings. The stubs have the types."""
 # A Python function's chapter is the name of its module, but for these.
-TITLES = {"nans": "Passing over NaNs", "npy": "Files"}
+TITLES = {"npy": "Files"}
 
 
 def chapter(function: Any) -> str:

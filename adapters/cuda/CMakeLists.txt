@@ -35,4 +35,5 @@ set_target_properties(usmarray_cuda_adapter PROPERTIES
   OUTPUT_NAME ur_adapter_cuda
   SUFFIX .so.0
   CXX_VISIBILITY_PRESET hidden
+  UNITY_BUILD OFF
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

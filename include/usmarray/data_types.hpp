@@ -18,5 +18,8 @@ bool can_cast(const Array& x, DType to);
 /// The dtype that the arrays, scalars and dtypes promote to.
 DType result_type(const std::vector<Operand>& operands, const std::vector<DType>& dtypes = {});
 
+/// The widest dtype of `kind` that `device` supports.
+DType default_dtype(Kind kind, const Device& device);
+
 }  // namespace usmarray
 #pragma GCC visibility pop

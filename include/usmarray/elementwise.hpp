@@ -12,13 +12,6 @@
 namespace usmarray {
 
 /// A function with two results takes an Output for each, and returns a pair.
-#define USMARRAY_PARAMETERS_1 const Array& x
-#define USMARRAY_PARAMETERS_2 const Operand &x1, const Operand &x2
-#define USMARRAY_PARAMETERS_3 const Operand &x1, const Operand &x2, const Operand &x3
-#define USMARRAY_OUTPUT_1 Output
-#define USMARRAY_OUTPUT_2 std::array<Output, 2>
-#define USMARRAY_RESULT_1 Array
-#define USMARRAY_RESULT_2 std::pair<Array, Array>
 #define USMARRAY_DECLARE(name, in, out, ...) \
   USMARRAY_RESULT_##out name(USMARRAY_PARAMETERS_##in, const USMARRAY_OUTPUT_##out& output = {});
 USMARRAY_ELEMENTWISE(USMARRAY_DECLARE)

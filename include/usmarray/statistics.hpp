@@ -40,8 +40,10 @@ Array nanmean(const Array& x, const Axes& axis = {}, const ReduceOptions& option
 Array nanvar(const Array& x, const Axes& axis = {}, double correction = 0, const ReduceOptions& options = {});
 Array nanstd(const Array& x, const Axes& axis = {}, double correction = 0, const ReduceOptions& options = {});
 /// Without an axis, `x` is flattened.
-Array nancumsum(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {});
-Array nancumprod(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {});
+Array nancumsum(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {},
+                const std::optional<Array>& out = {});
+Array nancumprod(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {},
+                 const std::optional<Array>& out = {});
 
 /// For each integer from 0 on, how often it occurs in `x`, or the sum of its weights.
 Array bincount(const Array& x, const std::optional<Array>& weights = {}, std::int64_t minlength = 0);

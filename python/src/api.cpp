@@ -22,12 +22,12 @@ std::optional<T> from_python(PyObject* object) noexcept try {
 }
 
 template <class T>
-constexpr PythonApi::Converter<T> converter{to_python<T>, from_python<T>};
+constexpr PythonApi::Converter<T> converter_for{to_python<T>, from_python<T>};
 
-constexpr PythonApi api{.array = converter<Array>,
-                        .dtype = converter<DType>,
-                        .device = converter<Device>,
-                        .queue = converter<Queue>,
+constexpr PythonApi api{.array = converter_for<Array>,
+                        .dtype = converter_for<DType>,
+                        .device = converter_for<Device>,
+                        .queue = converter_for<Queue>,
                         .set_error = set_error,
                         .release_gil = []() noexcept { return release_gil(Caller::extension); },
                         .restore_gil = restore_gil};

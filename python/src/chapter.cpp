@@ -68,17 +68,28 @@ Objects match(const Function& function, std::span<PyObject* const> positional, P
   return objects;
 }
 
+/// The one of `given` that is the same array as `result`; else `result`.
+nb::object identify(nb::handle result, const auto& given) {
+  if (!nb::isinstance<Array>(result)) return nb::borrow(result);
+  const auto state = [](nb::handle array) { return &nb::inst_ptr<Array>(array)->state(); };
+  for (const nb::handle object : given) {
+    if (object && object.type().is(result.type()) && state(object) == state(result))
+      return nb::borrow(object);
+  }
+  return nb::borrow(result);
+}
+
 /// Lists become tuples. An array that was passed in comes back as the same object, so that
 /// `add(a, b, out=c) is c` and `asarray(a) is a`.
 nb::object finish(const Function& function, nb::object result, const Objects& objects) {
   if (function.result_class) return function.result_class(*result);
-  if (!nb::isinstance<Array>(result)) return nb::isinstance<nb::list>(result) ? nb::tuple{result} : result;
-  const auto state = [](nb::handle array) { return &nb::inst_ptr<Array>(array)->state(); };
-  for (const nb::handle object : objects) {
-    if (object && object.type().is(result.type()) && state(object) == state(result))
-      return nb::borrow(object);
-  }
-  return result;
+  if (nb::isinstance<nb::list>(result)) return nb::tuple{result};
+  const nb::handle last = objects[function.parameters.empty() ? 0 : *function.parameters.back().slot];
+  if (!nb::isinstance<nb::tuple>(result) || !last || !nb::isinstance<nb::tuple>(last))
+    return identify(result, objects);
+  nb::list results;  // and the last argument may be their `out`
+  for (const nb::handle each : result) results.append(identify(each, last));
+  return nb::tuple{results};
 }
 
 /// `holder` is a module that holds the Function. A built-in with any other `__self__` counts as a method.

@@ -245,6 +245,13 @@ detail::RangeBound Argument::to(To<detail::RangeBound>) const {
 }
 
 /// From a NumPy array, or from the package's Memory.
+std::array<Output, 2> Argument::to(To<std::array<Output, 2>>) const {
+  if (object_.is_none()) return {};
+  if (!nb::isinstance<nb::tuple>(object_) || nb::len(object_) != 2) expected("a tuple of two outputs");
+  const auto outputs = as<std::vector<std::optional<Array>>>();
+  return {Output{outputs[0]}, Output{outputs[1]}};
+}
+
 Memory Argument::to(To<Memory>) const {
   const auto field = [&]<class T>(const char* name, To<T>) {
     return Argument{object_.attr(name), function_}.as<T>();

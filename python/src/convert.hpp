@@ -99,6 +99,8 @@ class Argument {
   Clamped to(To<Clamped>) const;
   detail::RangeBound to(To<detail::RangeBound>) const;
   Memory to(To<Memory>) const;
+  /// From None, or a pair of arrays and Nones.
+  std::array<Output, 2> to(To<std::array<Output, 2>>) const;
   DLPackDevice to(To<DLPackDevice>) const;
   /// An address, or that of the `sycl::queue` in a capsule; null for anything else.
   const void* to(To<const void*>) const;
@@ -148,6 +150,9 @@ inline std::string annotation(To<Queue>) { return "QueueLike"; }
 inline std::string annotation(To<Axes>) { return "Ints | None"; }
 inline std::string annotation(To<Shape>) { return "Ints"; }
 inline std::string annotation(To<std::vector<Array>>) { return "Sequence[Array]"; }
+inline std::string annotation(To<std::array<Output, 2>>) {
+  return "tuple[Array | None, Array | None] | None";
+}
 inline std::string annotation(To<bool>) { return "bool"; }
 inline std::string annotation(To<double>) { return "float"; }
 inline std::string annotation(To<std::int64_t>) { return "int"; }

@@ -23,7 +23,6 @@ from ._numpy.elementwise import *
 from ._numpy.indexing import *
 from ._numpy.linear_algebra import *
 from ._numpy.manipulation import *
-from ._numpy.nans import *
 from ._numpy.sets import *
 from ._numpy.statistics import *
 

@@ -158,7 +158,7 @@ Managed* manage(Export contents) {
 
 template <class Managed>
 std::shared_ptr<void> take_over(Managed* managed) {
-  if (!managed) core::fail<ValueError>("from_dlpack", "the tensor is null");
+  if (!managed) fail<ValueError>(Operation{"from_dlpack"}, "the tensor is null");
   return std::shared_ptr<Managed>{managed, [](Managed* self) {
                                     if (self->deleter) self->deleter(self);
                                   }};
@@ -188,7 +188,7 @@ Memory describe(const Operation& op, const DLTensor& tensor, std::shared_ptr<voi
 
 Array import_tensor(const DLTensor& tensor, std::shared_ptr<void> owner, std::uint64_t flags, Options options,
                     std::optional<bool> copy, runtime::Stream stream = no_stream) {
-  constexpr std::string_view name = "from_dlpack";
+  const std::string_view name = Operation{"from_dlpack"}.name();
   const Memory memory =
       describe(Operation{name}, tensor, std::move(owner), !(flags & DLPACK_FLAG_BITMASK_READ_ONLY));
   const DLPackDevice source{tensor.device.device_type, tensor.device.device_id};
@@ -252,7 +252,7 @@ std::optional<std::intptr_t> dlpack_stream(DLPackDevice source, const std::optio
   if (!home) return std::nullopt;
   // The producer is about to make that stream wait for its own.
   for (const ForeignStream& current : runtime::current_streams(hardware(*home)))
-    runtime::refuse_capture("from_dlpack", current.handle);
+    runtime::refuse_capture(Operation{"from_dlpack"}.name(), current.handle);
   return home->impl()->stream();
 }
 
@@ -265,8 +265,8 @@ Array from_dlpack(DLManagedTensorVersioned* tensor, const Options& options, std:
                   std::optional<std::intptr_t> stream) {
   std::shared_ptr<void> owner = take_over(tensor);
   if (tensor->version.major != DLPACK_MAJOR_VERSION) {
-    core::fail<ExchangeError>("from_dlpack", "the tensor is of DLPack {}.{}; only 1.x is known",
-                              tensor->version.major, tensor->version.minor);
+    fail<ExchangeError>(Operation{"from_dlpack"}, "the tensor is of DLPack {}.{}; only 1.x is known",
+                        tensor->version.major, tensor->version.minor);
   }
   return import_tensor(tensor->dl_tensor, std::move(owner), tensor->flags, options, copy,
                        stream.value_or(no_stream));

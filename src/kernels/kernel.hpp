@@ -149,10 +149,11 @@ void dispatch_floating(DType dtype, F f) {
   dispatch<float32, float64, complex64, complex128>(core::compute_dtype(dtype), f);
 }
 
-/// The same for a signed integer dtype too.
+/// The same for an unsigned integer dtype too.
 template <class F>
-void dispatch_signed(DType dtype, F f) {
-  kind(dtype) == Kind::integer ? dispatch<int8, int16, int32, int64>(dtype, f) : dispatch_floating(dtype, f);
+void dispatch_key(DType dtype, F f) {
+  kind(dtype) == Kind::integer ? dispatch<uint8, uint16, uint32, uint64>(dtype, f)
+                               : dispatch_floating(dtype, f);
 }
 
 /// `dispatch` to the type in which sums and products of `dtype` are computed.

@@ -27,4 +27,8 @@ DType result_type(const std::vector<Operand>& operands, const std::vector<DType>
   return dtype;
 }
 
+DType default_dtype(Kind kind, const Device& device) {
+  return Operation::placed("default_dtype", {.device = device}).default_dtype(kind);
+}
+
 }  // namespace usmarray

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "engine/copies.hpp"
+#include "kernels/compact.hpp"
 #include "kernels/lookup/lookup.hpp"
-#include "kernels/select.hpp"
 #include "plan/arithmetic.hpp"
 #include "usmarray/core/operators.hpp"
 #include "usmarray/manipulation.hpp"
@@ -202,11 +202,11 @@ Array select(const Operation& op, const Array& mask, const std::optional<Array>&
   const Array flags = contiguous(op, mask, bool_);
   const Array elements = x ? contiguous(op, *x) : flags;
 
-  std::optional<kernels::Selection> selection;
-  run(op, {}, {&flags}, [&](runtime::Queue& queue) { selection.emplace(queue, view(flags), flags.size()); });
-  Array out = op.allocate({selection->count()}, dtype);
+  std::optional<kernels::Compaction> compaction;
+  run(op, {}, {&flags}, [&](runtime::Queue& queue) { compaction.emplace(queue, view(flags), flags.size()); });
+  Array out = op.allocate({compaction->count()}, dtype);
   run(op, {&out}, {&flags, &elements}, [&](runtime::Queue&) {
-    selection->write(view(out), x ? std::optional{view(elements)} : std::nullopt);
+    compaction->write(view(out), x ? std::optional{view(elements)} : std::nullopt);
   });
   return out;
 }

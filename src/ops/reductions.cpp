@@ -100,9 +100,9 @@ Array accumulate(std::string_view name, Reducer reducer, Nans nans, Array x, con
                  const ReduceOptions& options) {
   const Reduction op{name, x, axis, options, nans};
   const DType dtype = op.dtype_or(core::accumulator_dtype(x.dtype()));
-  const int identity = reducer == Reducer::sum ? 0 : 1;
-  if (nans == Nans::skip) x = fill_nans_before_cast(x, dtype, identity);
-  return op.finish(readable_as(op, x, dtype), {reducer, core::accumulator_dtype(dtype), dtype, identity});
+  if (nans == Nans::skip) x = fill_nans_before_cast(x, dtype, reducer);
+  return op.finish(readable_as(op, x, dtype),
+                   {reducer, core::accumulator_dtype(dtype), dtype, identity_of(reducer)});
 }
 
 Array extreme(std::string_view name, Reducer reducer, Nans nans, const Array& x, const Axes& axis,

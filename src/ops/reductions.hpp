@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/copies.hpp"
+#include "kernels/reduce/reduce.hpp"
 #include "usmarray/elementwise.hpp"
 #include "usmarray/searching.hpp"
 
@@ -16,10 +17,14 @@ inline DType floating(const Operation& op, DType dtype) {
   return kind(dtype) >= Kind::real ? dtype : op.default_dtype(Kind::real);
 }
 
-/// NaNs that are to be skipped would be lost in a cast to an integer `dtype`, so they become `identity`
+/// Of a sum or a product.
+inline int identity_of(kernels::Reducer reducer) { return reducer == kernels::Reducer::sum ? 0 : 1; }
+
+/// NaNs that are to be skipped would be lost in a cast to an integer `dtype`, so they become the identity
 /// first.
-inline Array fill_nans_before_cast(const Array& x, DType dtype, int identity) {
-  return kind(x.dtype()) >= Kind::real && kind(dtype) < Kind::real ? where(isnan(x), identity, x) : x;
+inline Array fill_nans_before_cast(const Array& x, DType dtype, kernels::Reducer reducer) {
+  return kind(x.dtype()) >= Kind::real && kind(dtype) < Kind::real ? where(isnan(x), identity_of(reducer), x)
+                                                                   : x;
 }
 
 }  // namespace usmarray::ops

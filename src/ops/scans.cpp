@@ -3,7 +3,6 @@
 
 #include "kernels/scan/scan.hpp"
 #include "ops/reductions.hpp"
-#include "usmarray/manipulation.hpp"
 #include "usmarray/statistics.hpp"
 
 namespace usmarray {
@@ -40,36 +39,42 @@ Array scan_along(const Operation& op, Reducer reducer, const Array& given, std::
   return out;
 }
 
-Array scan_arithmetic(std::string_view name, Reducer reducer, Nans nans, Array x, std::optional<int64_t> axis,
-                      std::optional<DType> requested, bool include_initial) {
-  const Operation op{name, x};
-  const DType dtype = requested.value_or(core::accumulator_dtype(x.dtype()));
-  const int identity = reducer == Reducer::sum ? 0 : 1;
-  if (nans == Nans::skip) x = fill_nans_before_cast(x, dtype, identity);
-  return scan_along(op, reducer, x, axis, dtype,
-                    include_initial ? std::optional<Scalar>{identity} : std::nullopt, nans);
+Array scan_arithmetic(const Operation& op, Reducer reducer, const Array& x, std::optional<int64_t> axis,
+                      std::optional<DType> dtype, bool include_initial) {
+  return scan_along(op, reducer, x, axis, dtype.value_or(core::accumulator_dtype(x.dtype())),
+                    include_initial ? std::optional<Scalar>{identity_of(reducer)} : std::nullopt);
+}
+
+/// Without a dtype, the precision is at least that of `out`.
+Array scan_skipping_nans(const Operation& op, Reducer reducer, const Array& x, std::optional<int64_t> axis,
+                         std::optional<DType> requested, const std::optional<Array>& out) {
+  const DType dtype = requested.value_or(out ? op.promote({x, *out}) : core::accumulator_dtype(x.dtype()));
+  const Array terms = fill_nans_before_cast(axis ? x : flatten(op, x), dtype, reducer);
+  const Array result = scan_along(op, reducer, terms, axis, dtype, {}, Nans::skip);
+  if (out) op.check_output(*out, result.shape(), dtype);
+  return deliver(op, result, out);
 }
 
 }  // namespace
 
 Array cumulative_sum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
                      bool include_initial) {
-  return scan_arithmetic("cumulative_sum", Reducer::sum, Nans::keep, x, axis, dtype, include_initial);
+  return scan_arithmetic(Operation{"cumulative_sum", x}, Reducer::sum, x, axis, dtype, include_initial);
 }
 
 Array cumulative_prod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
                       bool include_initial) {
-  return scan_arithmetic("cumulative_prod", Reducer::prod, Nans::keep, x, axis, dtype, include_initial);
+  return scan_arithmetic(Operation{"cumulative_prod", x}, Reducer::prod, x, axis, dtype, include_initial);
 }
 
-Array nancumsum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype) {
-  return scan_arithmetic("nancumsum", Reducer::sum, Nans::skip, axis ? x : reshape(x, {-1}), axis, dtype,
-                         false);
+Array nancumsum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
+                const std::optional<Array>& out) {
+  return scan_skipping_nans(Operation{"nancumsum", x, out}, Reducer::sum, x, axis, dtype, out);
 }
 
-Array nancumprod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype) {
-  return scan_arithmetic("nancumprod", Reducer::prod, Nans::skip, axis ? x : reshape(x, {-1}), axis, dtype,
-                         false);
+Array nancumprod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
+                 const std::optional<Array>& out) {
+  return scan_skipping_nans(Operation{"nancumprod", x, out}, Reducer::prod, x, axis, dtype, out);
 }
 
 Array cumulative_min(const Array& x, std::optional<int64_t> axis) {

@@ -40,14 +40,14 @@ GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int comp
     return {lines, length, 1, length, Divider::by(ceil_div(lines, 1 << bits)), bits, 0, along, true};
   }
 
-  // As many work-items share a line as it has full runs for, within what keeps accesses coalesced.
+  // Give a line as many work-items as can each have a full run, as long as accesses stay coalesced.
   int depth_bits = floor_log2(length / gpu::reduce_min_run);
   if (along) {
     depth_bits = std::max(depth_bits, std::min(floor_log2(length / gpu::batch), ceil_log2(gpu::tile_lanes)));
   } else {
     depth_bits = std::min(depth_bits, group_bits - ceil_log2(gpu::reduce_columns));
   }
-  // Work-items that would have no line of their own share too.
+  // With fewer lines than a group has room for, the idle work-items share those lines too.
   depth_bits = std::min(std::max(depth_bits, group_bits - ceil_log2(lines)), group_bits);
   const int line_bits = group_bits - depth_bits;
 
@@ -77,7 +77,7 @@ GpuScanGrid plan_gpu_scan(std::int64_t lines, std::int64_t length, bool along, i
   const std::int64_t run =
       std::max(std::min<std::int64_t>(ceil_div(length, wanted_chunks << team_bits), gpu::reduce_max_run),
                ceil_div(min_chunk_states * state_elements, 1 << team_bits));
-  // Short runs serve only a team, whose chunk is still long, and a line that needs several chunks anyway.
+  // A work-item may have a short run only if a sub-group shares the chunk and the line is cut up anyway.
   const bool short_runs = along && length > gpu::scan_min_run << team_bits;
   return {team_bits, round_up(run, short_runs ? gpu::scan_batch : gpu::scan_min_run) << team_bits};
 }
@@ -90,7 +90,7 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
   const Axis run = lead_with_long_axis(reduced);
   const bool folded = run.extent >= cpu::reduce_min_folded_line && (along || few_columns);
 
-  // Wide rows are read where they lie. Staged ones leave room for a whole batch.
+  // Wide rows are read in place. Rows that are copied must be narrow enough for a batch to fit the buffer.
   const bool in_place = !casts && columns.strides[input] == itemsize;
   std::int64_t width = std::min(in_place ? capacity : capacity / cpu::reduce_batch, cpu::max_columns);
   // A few lines that interleave without a gap are folded together.
@@ -101,7 +101,7 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
 
   const std::int64_t length = size(reduced);
   const std::int64_t rows = std::max(cpu::reduce_max_rows, min_slice_states * state_elements);
-  // Each run adds to the totals a few times, however short it is.
+  // Even a short run adds to the totals a few times, and the additions in a slice are limited.
   const std::int64_t folded_length = std::min<std::int64_t>(
       width == 1 ? cpu::reduce_folded_slice : cpu::reduce_max_rows * cpu::lanes, max_additions * run.extent);
   const std::int64_t slice_length = folded ? folded_length : rows;

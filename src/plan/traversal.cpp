@@ -36,7 +36,7 @@ TilePlan plan_tiles(Loop loop, int capacity, int run_capacity) {
     width = std::min(x.extent, std::max<std::int64_t>(cpu::transposed_tile_width, filling));
     room = capacity;
   }
-  // Two short axes make a tile too small to pay for finding it.
+  // A tile of two short axes would have too few elements to repay computing its offsets.
   if (const std::size_t longest = longest_axis(loop);
       longest != 0 && width * loop[second].extent < capacity / 16) {
     second = longest;

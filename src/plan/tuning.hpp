@@ -25,7 +25,7 @@ inline constexpr int pack_bytes = 16;
 inline constexpr int batch = 4;
 /// Work-items along a row when the operands disagree on the fastest axis: one 32-byte sector of floats.
 inline constexpr int tile_lanes = 8;
-/// Groups a compute unit that hide the latency of memory.
+/// The groups that each compute unit needs to hide the latency of memory.
 inline constexpr int groups_per_unit = 8;
 
 /// Bytes that a work-item of a reduction has in flight.
@@ -54,7 +54,7 @@ inline constexpr int matmul_depth = 8;
 /// A scatter keeps a winner for each element of the indexed axis, unless it has more than this many for each
 /// index. Then a hash table is cheaper to clear.
 inline constexpr int scatter_elements_per_index = 8;
-/// From this many indices for each element, most come too late, so they read the winner before any atomic.
+/// With this many indices for each element most claims lose, so they read the entry before any atomic.
 inline constexpr int scatter_crowd = 16;
 
 inline constexpr int interpreter_group_size = 128;

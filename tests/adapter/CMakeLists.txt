@@ -1,3 +1,5 @@
+set(CMAKE_UNITY_BUILD OFF)
+
 find_path(USMARRAY_UR_INCLUDE_DIR ur_api_funcs.def REQUIRED)
 find_path(USMARRAY_CUDA_INCLUDE_DIR cuda.h PATH_SUFFIXES targets/x86_64-linux/include REQUIRED)
 find_library(USMARRAY_UR_LOADER ur_loader REQUIRED)

@@ -3,6 +3,8 @@ add_library(gate SHARED gate.cpp)
 target_include_directories(gate SYSTEM PRIVATE ${USMARRAY_UR_INCLUDE_DIR})
 target_link_libraries(gate PRIVATE sycl_runtime Threads::Threads ${CMAKE_DL_LIBS})
 
+set(CMAKE_UNITY_BUILD OFF)
+
 # The public API, through the shared library and without a SYCL flag.
 add_executable(usmarray_tests array.cpp fuse.cpp runtime.cpp)
 target_link_libraries(usmarray_tests PRIVATE

@@ -379,6 +379,38 @@ def around(_, a, decimals):
     return np.around(computed(a), decimals).astype(a.dtype)
 
 
+@defines("cumulative_min", "cumulative_max")
+def running_extreme(name, a, axis=0):
+    values = (np.minimum if name.endswith("min") else np.maximum).accumulate(computed(a), axis)
+    return Near(values, a.dtype, 0) if kind(a.dtype) >= REAL else values
+
+
+@defines("cumulative_logsumexp")
+def running_logsumexp(_, a, axis=0, include_initial=False):
+    values = np.logaddexp.accumulate(precise(a), axis)
+    if include_initial:
+        values = np.insert(values, 0, -np.inf, axis)
+    return Near(values, a.dtype, 16, 1 + abs(values))
+
+
+@defines("modf", "frexp")
+def parts(name, a):
+    if kind(a.dtype) == COMPLEX:
+        return Refusal(TypeError)
+    dtype = floating(a.dtype)
+    first, second = getattr(np, name)(computed(cast(a, dtype)))
+    return first.astype(dtype), second.astype(dtype) if name == "modf" else second
+
+
+@defines("fma")
+def fma(_, *operands):
+    if kind(promote(*operands)) == COMPLEX:
+        return Refusal(TypeError)
+    dtype = reduce(promote_types, [floating(a.dtype) for a in operands])
+    a, b, c = (precise(cast(each, dtype)) for each in operands)
+    return Near(a * b + c, dtype, 1, abs(a * b + c) + epsilon(dtype) / 512 * abs(a * b))
+
+
 @defines("nan_to_num")
 def nan_to_num(_, a, **kwargs):
     return np.nan_to_num(computed(a), **kwargs).astype(a.dtype)

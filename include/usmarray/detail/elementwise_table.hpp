@@ -111,4 +111,13 @@
 #define USMARRAY_ELEMENTWISE(ROW) \
   USMARRAY_ARITHMETIC(ROW) USMARRAY_ROUNDING(ROW) USMARRAY_COMPARISON(ROW) USMARRAY_LOGIC(ROW) \
   USMARRAY_EXPONENTIAL(ROW) USMARRAY_TRIGONOMETRIC(ROW)
+
+// The parts of a signature, by the numbers of operands and of results.
+#define USMARRAY_PARAMETERS_1 const Array& x
+#define USMARRAY_PARAMETERS_2 const Operand &x1, const Operand &x2
+#define USMARRAY_PARAMETERS_3 const Operand &x1, const Operand &x2, const Operand &x3
+#define USMARRAY_OUTPUT_1 Output
+#define USMARRAY_OUTPUT_2 std::array<Output, 2>
+#define USMARRAY_RESULT_1 Array
+#define USMARRAY_RESULT_2 std::pair<Array, Array>
 // clang-format on

@@ -4,10 +4,29 @@
 
 namespace usmarray::python {
 
-void bind_elementwise(const Chapter& m) {
+namespace {
+
+template <class... Parameters>
+void bind_row(const Chapter& m, std::string_view name, Array (*function)(Parameters...), const char* doc) {
   constexpr std::array operands{"x", "x1, x2", "x1, x2, x3"};
-#define USMARRAY_BIND(name, arity, boolean, integer, real, complex, result, doc) \
-  m.def(fmt::format(#name "({}, /, *, out=None, order='K')", operands[arity - 1]), name, doc);
+  m.def(fmt::format("{}({}, /, *, out=None, order='K')", name, operands[sizeof...(Parameters) - 2]), function,
+        doc);
+}
+
+template <class... Parameters>
+void bind_row(const Chapter& m, std::string_view name, std::pair<Array, Array> (*function)(Parameters...),
+              const char* doc) {
+  constexpr std::array operands{"x", "x1, x2"};
+  m.def(
+      fmt::format("{}({}, /, *, out=None) -> tuple[Array, Array]", name, operands[sizeof...(Parameters) - 2]),
+      function, doc);
+}
+
+}  // namespace
+
+void bind_elementwise(const Chapter& m) {
+#define USMARRAY_BIND(name, in, out, boolean, integer, real, complex, result, fusion, doc) \
+  bind_row(m, #name, usmarray::name, doc);
   USMARRAY_ELEMENTWISE(USMARRAY_BIND)
 #undef USMARRAY_BIND
 

@@ -9,6 +9,10 @@ void bind_searching(const Chapter& m) {
         "The first position of the smallest element or of a NaN, along an axis or in the flattened `x`.");
   m.def("count_nonzero(x, /, axis=None, *, keepdims=False, out=None)", count_nonzero,
         "The number of elements that are not zero.");
+  m.def("nanargmax(x, /, axis: int | None = None, out=None, *, keepdims=False)", nanargmax,
+        "`argmax` of the elements that are not NaN. It waits, and raises ValueError if there are none.");
+  m.def("nanargmin(x, /, axis: int | None = None, out=None, *, keepdims=False)", nanargmin,
+        "`argmin` of the elements that are not NaN. It waits, and raises ValueError if there are none.");
   m.def("nonzero(x, /) -> tuple[Array, ...]", nonzero,
         "For each axis, the indices of the elements that are not zero, in C order.");
   m.def("searchsorted(x1, x2, /, side='left', sorter=None)", searchsorted,

@@ -22,15 +22,15 @@ _SAME = """
     cumsum cumulative_prod cumulative_sum diagonal dot empty expand_dims extract flatnonzero flip full hstack
     imag isclose iscomplexobj isrealobj matrix_transpose max mean median meshgrid min moveaxis nan_to_num
     nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin nanpercentile nanprod nanquantile
-    nanstd nansum nanvar ndim nonzero ones outer pad percentile place prod ptp quantile ravel
+    nansum ndim nonzero ones outer pad percentile place prod ptp quantile ravel
     ravel_multi_index real reshape roll shape size sort split squeeze sum swapaxes tensordot tile trace
     transpose tril triu unique unique_all unique_counts unique_inverse unique_values unravel_index unstack
     vstack where zeros
 """
 # Those that lead to a variant.
 _VARIANTS = """
-    angle asarray diff empty_like full_like isin put repeat result_type searchsorted stack std take
-    take_along_axis var
+    angle asarray diff empty_like full_like isin nanstd nanvar put repeat result_type searchsorted stack std
+    take take_along_axis var
 """
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     # NumPy 2.0 lacks a few of the names.

@@ -12,7 +12,7 @@ from .._types import DType, DTypeLike, Ints
 from . import variants
 from .rules import cast, check_kind, strong, unsupported
 
-type _Table = dict[np.ufunc, Callable[..., Array]]
+type _Table = dict[np.ufunc, Callable[..., Any]]
 
 # NumPy knows its ufuncs by the standard's names too.
 _SAME = """
@@ -25,6 +25,8 @@ _SAME = """
 """
 UFUNCS: _Table = {
     **{getattr(np, name): getattr(xp, name) for name in _SAME.split()},
+    np.frexp: xp.frexp,
+    np.modf: xp.modf,
     np.degrees: xp.rad2deg,
     np.floor_divide: variants.floor_divide,
     np.power: variants.power,
@@ -56,8 +58,9 @@ def _call(ours: Callable[..., Array], *inputs: Any, dtype: DTypeLike | None = No
     if np.dtype(dtype) != np.bool_:
         inputs = tuple(_operand(x, np.dtype(dtype)) for x in inputs)
     result = ours(*inputs, **options)
-    if "out" not in options and result.dtype != dtype:
-        raise TypeError(f"the result is {result.dtype}, and cannot be {np.dtype(dtype)}; use astype after")
+    actual = (result[0] if isinstance(result, tuple) else result).dtype
+    if "out" not in options and actual != dtype:
+        raise TypeError(f"the result is {actual}, and cannot be {np.dtype(dtype)}; use astype after")
     return result
 
 
@@ -98,7 +101,7 @@ def array_ufunc(_x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **opti
     if ufunc not in table:
         raise TypeError(f"{name}: usmarray has no kernel for this ufunc; call it on to_numpy(x)")
     if outputs:
-        [options["out"]] = outputs
+        options["out"] = outputs if ufunc.nout > 1 else outputs[0]
     # NumPy hands over some of its scalars as arrays.
     operands = [x[()] if type(x) is np.ndarray and x.ndim == 0 else x for x in inputs]
     if unknown := options.keys() - {"axis", "dtype", "keepdims", "order", "out"}:

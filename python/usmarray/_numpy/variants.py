@@ -211,3 +211,11 @@ def var(
     return _dispersion(
         xp.var, a, axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, correction=correction
     )
+
+
+def nanstd(a: Array, *args: Any, **kwargs: Any) -> Array:
+    return (std if a.dtype.kind in "biu" else xp.nanstd)(a, *args, **kwargs)
+
+
+def nanvar(a: Array, *args: Any, **kwargs: Any) -> Array:
+    return (var if a.dtype.kind in "biu" else xp.nanvar)(a, *args, **kwargs)

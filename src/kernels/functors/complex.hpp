@@ -91,7 +91,7 @@ inline constexpr T infinity = std::numeric_limits<T>::infinity();
 template <class T>
 inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
 
-/// NVIDIA's may be a unit too large, which beside the largest number is infinity.
+/// NVIDIA's hypot may be one ULP too large, which would turn the largest number into infinity.
 template <class T>
 T hypotenuse(T a, T b) {
   constexpr T negligible = std::numeric_limits<T>::epsilon();

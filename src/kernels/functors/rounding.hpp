@@ -15,7 +15,7 @@ T harmless_divisor(T b) {
   return b == 0 || (std::signed_integral<T> && b == T(-1)) ? T{1} : b;
 }
 
-/// Exact, and a long loop on a GPU.
+/// Out of line, because the exact remainder is a long loop on a GPU.
 template <std::floating_point T>
 [[gnu::noinline]] T truncated_remainder(T a, T b) {
   return sycl::fmod(a, b);
@@ -107,7 +107,7 @@ struct copysign {
   auto operator()(auto a, auto b) const { return sycl::copysign(a, b); }
 };
 
-/// On the bits, which count through the magnitudes in order, because half types have no arithmetic.
+/// Steps the bits as an integer, which orders the magnitudes, because half types have no arithmetic.
 struct nextafter {
   template <class T>
   T operator()(T from, T toward) const {

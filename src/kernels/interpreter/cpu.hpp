@@ -64,7 +64,7 @@ struct InterpreterStage {
 
   template <int Size>
   USMARRAY_INLINE void load(const Step& step, Patch from) {
-    // The lanes always run to a multiple of their number, which only a buffer has room for.
+    // The kernel computes whole vectors, and only a buffer has room for the excess of the last.
     if (width * height % cpu::lanes == 0 && from.is_run(Size, width, height)) {
       runs[previous] = runs[step.target] = {from.data, -1};
     } else if (from.is_run(0, width, height)) {

@@ -87,7 +87,7 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
   const Interpreter& interpreter = code.wide ? wide_interpreter : narrow_interpreter;
   if (!on_cpu(queue)) return interpreter.on_gpu(queue, job, code.slots);
   const int64_t per_tile = grid.width * std::min<int64_t>(grid.height, grid.y_extent);
-  // Writing in place reads the result's lines anyway.
+  // Non-temporal stores gain nothing if the result is also an input, and so in the cache.
   const bool is_in_place = std::ranges::any_of(code.steps, [&](const Step& step) {
     return instructions[step.opcode].action == Action::store &&
            std::ranges::count(operands, operands[step.operand].data, &View::data) > 1;

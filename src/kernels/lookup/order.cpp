@@ -61,12 +61,14 @@ struct DirectClaim {
   }
 };
 
-/// A claim on a hash table, whose keys are the indices at the places that it holds. Losers are marked with
+/// A claim on a hash table, whose keys are the indices at the places that it holds. The bits that a place
+/// leaves free hold a fingerprint of the key, so that few collisions have to read one. Losers are marked with
 /// -1.
 template <class Place>
 struct HashedClaim {
   Table<Place> table;
   int bits;
+  Place place_mask;
   int64_t index_stride;  ///< from a place to the next
   std::byte* marks;
   int64_t mark_stride;
@@ -80,6 +82,7 @@ struct HashedClaim {
       at<std::int8_t>(marks + offset(losers) + (loser - place) * mark_stride) = -1;
     };
     if (is_beaten) return mark(place);
+    const Place own = place | (static_cast<Place>(hash(position, 8 * sizeof(Place) - 1)) & ~place_mask);
     // Double hashing. Neighbouring elements get neighbouring entries, which keeps runs of indices coalesced.
     const int64_t run = position >> plan::ceil_log2(gpu::lanes);
     const int64_t step = hash(run, 44) | 1;
@@ -88,11 +91,11 @@ struct HashedClaim {
       Place& entry = table(offset(claims), number & ((int64_t{1} << bits) - 1));
       Place held = -1;
       // atomic_ref's would come with a fence for the whole system on NVIDIA, and take four times as long.
-      if (__atomic_compare_exchange_n(&entry, &held, place, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        return;
-      if (resolve(keys, load<int64_t>(keys.view, offset(indices) + (held - place) * index_stride)) ==
-          position)
-        return mark(held > place ? place : std::min(place, Atomic<Place>{entry}.fetch_max(place)));
+      if (__atomic_compare_exchange_n(&entry, &held, own, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) return;
+      if ((held ^ own) > place_mask) continue;
+      // The fingerprints are equal, so they cancel in the difference and do not affect the maximum.
+      if (resolve(keys, load<int64_t>(keys.view, offset(indices) + (held - own) * index_stride)) == position)
+        return mark((held > own ? own : std::min(own, Atomic<Place>{entry}.fetch_max(own))) & place_mask);
     }
   }
 };
@@ -258,8 +261,10 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   const LoopIndexer indexer{queue, plan.rows};
   launch(queue, plan.groups,
          GpuCheckAscent{{}, keys, {plan.grid, indexer}, sequence.strides[indices], last_mark, ascends});
+  const auto place_mask = static_cast<Place>((int64_t{1} << plan::ceil_log2(count)) - 1);
   claim_on_gpu(queue, keys, std::move(backwards),
-               HashedClaim<Place>{winners, bits, sequence.strides[indices], last_mark, mark_stride, ascends});
+               HashedClaim<Place>{winners, bits, place_mask, sequence.strides[indices], last_mark,
+                                  mark_stride, ascends});
   lookup.mask = marks.data();
   return move_unless<false>(queue, keys.fault, lookup, plan::simplify(std::move(points)));
 }

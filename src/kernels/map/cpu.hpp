@@ -33,7 +33,7 @@ struct MapStage {
             job.tiles.grid.y.strides[operand]};
   }
 
-  /// The lanes always run to a multiple of their number, which only a buffer has room for.
+  /// The kernel computes whole vectors, and only a buffer has room for the excess of the last.
   template <class T>
   bool serves_as_run(int operand) const {
     return count % cpu::lanes == 0 && holds<T>(job.operands[operand].view.dtype) &&

@@ -15,7 +15,7 @@ bool is_dense(const MapKernel& kernel, const plan::Loop& loop, const MapOperands
   return true;
 }
 
-/// Writing in place reads the output's lines anyway.
+/// Non-temporal stores spare reading the output into the cache, which a write in place has done already.
 bool should_stream(int64_t count, const MapOperands& operands) {
   const View& out = operands[0].view;
   return count * itemsize(out.dtype) >= cpu::streaming_bytes &&

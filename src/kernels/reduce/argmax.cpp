@@ -4,7 +4,7 @@ namespace usmarray::kernels {
 
 const ReduceKernel& argmax_kernel(DType keys) {
   const ReduceKernel* kernel = nullptr;
-  dispatch_signed(keys, [&]<DType D>(Tag<D>) { kernel = &reduce_kernel<reducers::ArgMax<Type<D>>>(); });
+  dispatch_key(keys, [&]<DType D>(Tag<D>) { kernel = &reduce_kernel<reducers::ArgMax<Type<D>>>(); });
   return *kernel;
 }
 

@@ -4,7 +4,7 @@ namespace usmarray::kernels {
 
 const ReduceKernel& max_kernel(DType keys) {
   const ReduceKernel* kernel = nullptr;
-  dispatch_signed(keys, [&]<DType D>(Tag<D>) { kernel = &reduce_kernel<reducers::Max<Type<D>>>(); });
+  dispatch_key(keys, [&]<DType D>(Tag<D>) { kernel = &reduce_kernel<reducers::Max<Type<D>>>(); });
   return *kernel;
 }
 

@@ -37,7 +37,12 @@ USMARRAY_INLINE inline typename R::State combine_pairwise(F state) {
 /// The state of `value(0)` to `value(Count - 1)`, whose `position`s rise.
 template <class R, int Count, class F, class P>
 USMARRAY_INLINE inline typename R::State reduce_batch(F value, P position) {
-  if constexpr (reducers::Search<R>) {
+  if constexpr (reducers::Search<R> && sizeof(typename R::Value) <= 2) {
+    // A narrow key and its place share an integer, so one maximum finds both.
+    const unsigned best = combine_pairwise<reducers::Max<unsigned>, Count>(
+        [&](int k) USMARRAY_INLINE { return unsigned{value(k)} * Count + (Count - 1 - k); });
+    return R::lift(best / Count, position(Count - 1 - best % Count));
+  } else if constexpr (reducers::Search<R>) {
     // The value first and then its place, which needs no positions to settle a tie.
     const auto best = combine_pairwise<typename R::OfValues, Count>(value);
     int index = Count - 1;

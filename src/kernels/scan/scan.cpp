@@ -70,7 +70,7 @@ void scan(runtime::Queue& queue, Scan scan) {
       if (scan.skips_nans) return dispatch_floating(dtype, with.operator()<NanProduct>());
       return dispatch_accumulator(core::accumulator_dtype(dtype), with.operator()<reducers::Product>());
     case Reducer::min:
-    case Reducer::max: return dispatch_signed(reducers::key_dtype(dtype), with.operator()<reducers::Max>());
+    case Reducer::max: return dispatch_key(reducers::key_dtype(dtype), with.operator()<reducers::Max>());
     case Reducer::logsumexp:
       return dispatch<float32, float64>(core::compute_dtype(dtype), with.operator()<reducers::LogSumExp>());
     default: throw std::logic_error{"usmarray: no scan for this reducer"};

@@ -1,5 +1,5 @@
-// The radix sort's kernels for CPUs. They find the digits of a block with vectors, which leaves little for
-// the loops that cannot have any.
+// The radix sort's kernels for CPUs. They compute a block's digits with vector instructions, so that the
+// scalar loops have only to count and to move.
 #pragma once
 
 #include "kernels/cpu_tiles.hpp"
@@ -37,7 +37,7 @@ struct CpuCount : ScalarCpuKernel {
 
   struct Local {
     std::uint8_t digits[cpu::digit_block];
-    /// Several, so that a run of equal digits is not one chain of dependent increments.
+    /// Several tables of counts, so that a run of equal digits is not one chain of dependent increments.
     std::uint32_t tables[4][radix];
   };
 
@@ -72,8 +72,8 @@ struct CpuMove : ScalarCpuKernel {
     int64_t next[radix];
   };
 
-  /// The processor does not follow this many streams by itself. A prefetch is a call, so there is one for
-  /// each digit and block, of what comes after the digit's average share.
+  /// The hardware prefetcher cannot follow 256 output streams. A prefetch costs a call, so there is one for
+  /// each digit and block, for the memory just past where an average digit would end.
   template <class T>
   USMARRAY_INLINE static void look_ahead(T* array, const int64_t (&next)[radix]) {
     using enum sycl::access::address_space;

@@ -17,7 +17,7 @@ struct GpuCount : GpuKernel {
 
   Pass<Bits> pass;
 
-  /// Several counters for a digit, because the work-items that add to one take turns.
+  /// Several counters for a digit, because atomic additions to one counter are serialised.
   using Counters = std::array<std::uint32_t, 8>;
   struct alignas(gpu::pack_bytes) Local {
     Counters by_digit[radix];

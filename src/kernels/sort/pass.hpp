@@ -45,7 +45,7 @@ struct Pass {
   Arrays result;
   Arrays spare;
 
-  /// In place, the first has to write to the spare arrays, so their number is made even.
+  /// A sort in place has to start by writing to the spare arrays, so it takes an even number of passes.
   USMARRAY_INLINE std::uint32_t passes() const {
     const std::uint32_t least = std::max(*needed, 1U);
     return input.elements == result.elements && sycl::popcount(least) % 2 == 1 ? least | (least + 1) : least;

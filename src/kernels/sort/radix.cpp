@@ -17,7 +17,7 @@ template <class Bits, bool WithPositions>
 void radix_sort(runtime::Queue& queue, const Sort& sort) {
   constexpr int64_t word = sizeof(int64_t);
   constexpr int passes = 8 * sizeof(Bits) / digit_bits;
-  // On a GPU, groups that run together then write side by side, and their partial sectors meet in the cache.
+  // With a tile for each span, concurrent GPU groups write side by side, and the cache merges their writes.
   int64_t span_length = tile_length<Bits>;
   if (on_cpu(queue)) {
     const int64_t wanted_spans =

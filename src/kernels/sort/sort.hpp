@@ -20,7 +20,7 @@ struct Sort {
 
 void sort(runtime::Queue& queue, const Sort& sort);
 
-/// Whether `sorted` may be the input itself. It is not looked at.
+/// Whether `sort.sorted`, which need not be set yet, may be the input itself.
 bool can_sort_in_place(const runtime::Queue& queue, const Sort& sort);
 
 /// All arrays are contiguous, and `sorted` and `needles` have the same dtype.

@@ -66,7 +66,7 @@ sycl::usm::alloc to_sycl(UsmType usm_type) {
   return usm_type == UsmType::device ? device : usm_type == UsmType::shared ? shared : host;
 }
 
-/// Fresh CPU memory costs a page fault for every 4 KiB, which is three times the cost of adding it up.
+/// Fresh CPU memory costs a page fault for every 4 KiB, which takes three times as long as summing them.
 void ask_for_huge_pages(std::byte* data, std::int64_t bytes) {
   const std::int64_t skipped = -reinterpret_cast<std::intptr_t>(data) & (page - 1);
   madvise(data + skipped, bytes - skipped, MADV_HUGEPAGE);
@@ -168,7 +168,7 @@ void Pool::free(std::byte* data, std::int64_t bytes) {
   }
 }
 
-/// No index, count or float of any size is plausible with this byte throughout.
+/// An index, a count or a float made of this byte is huge, so a read of poisoned memory shows.
 void Pool::poison(std::byte* data, std::int64_t bytes) {
   if (mode() == Mode::poison) queue_.fill(data, 0x7B, bytes);
 }

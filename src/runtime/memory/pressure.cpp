@@ -14,7 +14,7 @@ namespace {
 /// Asking Linux takes as long as a dozen launches, so less memory than this is not asked about.
 constexpr std::int64_t notable = 64 << 20;
 
-/// Within it, another library cannot touch the eighth of the memory that counts as low.
+/// Too short for another library to use up the eighth of the memory that counts as low.
 constexpr std::chrono::milliseconds period{50};
 
 /// Smaller blocks share their pages with `malloc`'s other memory.

@@ -1,4 +1,5 @@
-// Intel's packages on PyPI put the CPU's OpenCL driver beside the SYCL runtime, and register it nowhere.
+// Intel's packages on PyPI, as of 2025.3, put the CPU's OpenCL driver beside the SYCL runtime and register it
+// nowhere. This can go when the loader finds it there.
 #include <dlfcn.h>
 #include <unistd.h>
 

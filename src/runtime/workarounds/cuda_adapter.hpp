@@ -1,3 +1,5 @@
+// Intel's SYCL runtime 2025.3 comes without an adapter for NVIDIA GPUs, and does not search for ours. This
+// can go when it has its own, or takes a further one by name.
 #pragma once
 
 namespace usmarray::runtime {

@@ -14,7 +14,7 @@ namespace usmarray::runtime {
 namespace {
 
 constexpr const char* asked_at_each_launch = "OCLBACKEND_PLUGINS";
-constexpr Elf64_Addr page = 4 << 10;
+constexpr Elf64_Addr page_size = 4 << 10;
 
 char* driver_getenv(const char* name) {
   return std::string_view{name} == asked_at_each_launch ? nullptr : std::getenv(name);
@@ -55,11 +55,11 @@ struct LoadedLibrary {
 
 void replace_getenv(const LoadedLibrary& library) {
   const Elf64_Addr slot = library.slot_of("getenv");
-  auto* its_page = reinterpret_cast<void*>(slot & -page);
-  if (slot == 0 || mprotect(its_page, page, PROT_READ | PROT_WRITE) != 0) return;
+  auto* its_page = reinterpret_cast<void*>(slot & -page_size);
+  if (slot == 0 || mprotect(its_page, page_size, PROT_READ | PROT_WRITE) != 0) return;
   std::atomic_ref{*reinterpret_cast<Getenv*>(slot)} = driver_getenv;  // another library's work may be running
   const auto [first, end] = library.segment(PT_GNU_RELRO);
-  if (first <= slot && slot < (end & -page)) mprotect(its_page, page, PROT_READ);
+  if (first <= slot && slot < (end & -page_size)) mprotect(its_page, page_size, PROT_READ);
 }
 
 }  // namespace

@@ -218,6 +218,15 @@ TABLE = {
     **dict.fromkeys(["nansum", "nanprod", "nanmean", "nanvar", "nanstd"], Row(with_nans(along_any_axes))),
     **dict.fromkeys(["nanmin", "nanmax"], Row(with_nans(along_any_axes))),
     **dict.fromkeys(["nanargmin", "nanargmax"], Row(with_nans(along_one_axis))),
+    **dict.fromkeys(["modf", "frexp"], Row(alone)),
+    **dict.fromkeys(
+        ["cumulative_min", "cumulative_max"],
+        Row(lambda x, like: [call(x, axis=i) for i in range(x.ndim)], ndim=1),
+    ),
+    "cumulative_logsumexp": Row(
+        lambda x, like: [call(x, axis=i, include_initial=i == 0) for i in range(x.ndim)], REALS, ndim=1
+    ),
+    "fma": Row(lambda x, like: [call(x, like(), like())]),
     **dict.fromkeys(["fmax", "fmin"], Row(lambda x, like: [call(holed(x, like), holed(like(), like))])),
     **dict.fromkeys(["quantile", "nanquantile"], Row(quantiles(0.375), INTEGERS + REALS)),
     **dict.fromkeys(["percentile", "nanpercentile"], Row(quantiles(75), INTEGERS + REALS)),
@@ -367,8 +376,6 @@ def test_agrees_with_eager_when_fused(name):
     for i, dtype in enumerate(row.dtypes):
         layout = LAYOUTS[i % len(LAYOUTS)]
         x = new(dtype, (33, 35), layout, USM_TYPES[i % 3], whole=name in ("sum", "mean", "nansum", "nanmean"))
-        if name in ("nanvar", "nanstd"):  # they sum squared deviations, which only a constant makes whole
-            x = xp.full_like(x, 3)
         for args, kwargs in row.calls(x, Like(x, layout)):
             assert_as_eager(call_it, args, kwargs, context=f"{dtype} {layout} {kwargs.keys()}")
 

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from helpers import COMPLEXES, REALS, arrange, assert_matches, each, generator, host, sample
-from reference import computed
+from reference import computed, precise
 
 import usmarray as xp
 
@@ -36,7 +36,7 @@ def test_nans_do_not_count(name, dtype):
         a = with_nans(sample(dtype, shape, whole=True))
         got = getattr(xp, name)(arrange(a, layout), axis=axis)
         assert got.dtype == (a.real.dtype if name in ("nanvar", "nanstd") else dtype)
-        want = numpys(name, computed(a).astype(complex if a.dtype.kind == "c" else float), axis=axis)
+        want = numpys(name, precise(a), axis=axis)
         got, want = computed(host(got)), computed(np.asarray(want).astype(got.dtype))
         assert (np.isnan(got) == np.isnan(want)).all()
         rtol = 4 * float(xp.finfo(dtype).eps) if name in ("nanmean", "nanvar", "nanstd") else 0

@@ -37,6 +37,7 @@ UFUNC_FORMS = """
     np.divide(i, np.int8(2), dtype="f8"); np.float32(2) * a; np.float64(0) < a; np.add.reduce(a)
     np.multiply.reduce(i, 1, keepdims=True); np.maximum.reduce(a, None); np.minimum.reduce(a, (0, 1))
     np.logical_and.reduce(i); np.logical_or.reduce(i); np.add.accumulate(a); np.multiply.accumulate(a, 1)
+    np.modf(a); np.frexp(n); np.modf(a, out=(None, a)); np.modf(i, dtype="f8")
     np.subtract.outer(v, a); np.fmax(n, n[::-1]); np.fmin(0, n); np.fmin(n, np.nan); np.rint(i); np.fabs(-i)
     np.deg2rad(i); np.matmul(a, a.T); np.vecdot(a, v)
 """

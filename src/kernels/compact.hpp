@@ -1,4 +1,4 @@
-// Keeping the elements where a mask is true.
+// Stream compaction: keeping the elements where a mask is true.
 #pragma once
 
 #include <optional>
@@ -9,10 +9,10 @@
 namespace usmarray::kernels {
 
 /// A contiguous mask whose true elements have been counted, chunk by chunk.
-class Selection {
+class Compaction {
  public:
   /// Waits for the count. `size` is at least 1.
-  Selection(runtime::Queue& queue, View mask, std::int64_t size);
+  Compaction(runtime::Queue& queue, View mask, std::int64_t size);
 
   std::int64_t count() const { return count_; }
 

@@ -1,4 +1,4 @@
-#include "kernels/select.hpp"
+#include "kernels/compact.hpp"
 
 #include "kernels/kernel.hpp"
 #include "kernels/scan/scan.hpp"
@@ -8,7 +8,7 @@ namespace usmarray::kernels {
 namespace {
 
 template <class T>
-struct SelectJob {
+struct CompactJob {
   const std::uint8_t* mask;
   const T* input;  ///< null to write indices
   T* output;
@@ -26,10 +26,10 @@ struct SelectJob {
 
 /// A sub-group takes a chunk; a ballot ranks the chosen elements among its work-items.
 template <class T>
-struct GpuSelect : GpuKernel {
+struct GpuCompact : GpuKernel {
   static constexpr bool uses_sub_groups = true;
 
-  SelectJob<T> job;
+  CompactJob<T> job;
 
   void operator()(const WorkItem& item) const {
     const int lane = item.local_id() % gpu::lanes;
@@ -56,8 +56,8 @@ struct GpuSelect : GpuKernel {
 };
 
 template <class T>
-struct CpuSelect : ScalarCpuKernel {
-  SelectJob<T> job;
+struct CpuCompact : ScalarCpuKernel {
+  CompactJob<T> job;
 
   void operator()(const WorkItem& item) const {
     const int64_t chunk = item.group_id();
@@ -73,7 +73,7 @@ struct CpuSelect : ScalarCpuKernel {
 
 }  // namespace
 
-Selection::Selection(runtime::Queue& queue, View mask, int64_t size)
+Compaction::Compaction(runtime::Queue& queue, View mask, int64_t size)
     : queue_{queue},
       mask_{mask},
       size_{size},
@@ -95,19 +95,19 @@ Selection::Selection(runtime::Queue& queue, View mask, int64_t size)
   runtime::download(queue, &count_, ends.data + (chunks - 1) * word, word);
 }
 
-void Selection::write(View output, std::optional<View> input) const {
+void Compaction::write(View output, std::optional<View> input) const {
   if (count_ == 0) return;
   dispatch_by_size(output.dtype, [&]<DType D>(Tag<D>) {
     using T = Type<D>;
-    const SelectJob<T> job{reinterpret_cast<const std::uint8_t*>(mask_.data),
-                           input ? reinterpret_cast<const T*>(input->data) : nullptr,
-                           reinterpret_cast<T*>(output.data),
-                           ends_.as<int64_t>(),
-                           size_,
-                           chunk_length_};
+    const CompactJob<T> job{reinterpret_cast<const std::uint8_t*>(mask_.data),
+                            input ? reinterpret_cast<const T*>(input->data) : nullptr,
+                            reinterpret_cast<T*>(output.data),
+                            ends_.as<int64_t>(),
+                            size_,
+                            chunk_length_};
     const int64_t chunks = ceil_div(size_, chunk_length_);
-    if (on_cpu(queue_)) return launch(queue_, chunks, CpuSelect<T>{{}, job});
-    launch(queue_, ceil_div(chunks * gpu::lanes, gpu::group_size), GpuSelect<T>{{}, job});
+    if (on_cpu(queue_)) return launch(queue_, chunks, CpuCompact<T>{{}, job});
+    launch(queue_, ceil_div(chunks * gpu::lanes, gpu::group_size), GpuCompact<T>{{}, job});
   });
 }
 
