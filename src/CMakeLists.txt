@@ -21,7 +21,7 @@ function(add_layer name)
   add_library(usmarray_${name} OBJECT ${sources})
   target_include_directories(usmarray_${name} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(usmarray_${name} PUBLIC ${layer_ON})
-  target_compile_options(usmarray_${name} PRIVATE -fno-semantic-interposition -ffunction-sections -fvisibility=hidden)
+  target_compile_options(usmarray_${name} PRIVATE -fno-semantic-interposition -ffunction-sections)
   if(layer_SYCL)
     target_link_libraries(usmarray_${name} PRIVATE sycl_runtime)
   endif()
@@ -51,7 +51,7 @@ add_layer(interop SYCL KERNELS ON usmarray_ops dlpack::dlpack)
 target_include_directories(usmarray PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(usmarray PUBLIC cxx_std_20)
 target_link_libraries(usmarray PRIVATE sycl_runtime Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(usmarray PRIVATE
+target_link_options(usmarray PRIVATE -fuse-ld=lld
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections LINKER:--no-undefined
     LINKER:-z,nodelete # the CPU driver keeps a pointer to one of our functions
     LINKER:-Bsymbolic-functions) # calls between our own files need no jump table

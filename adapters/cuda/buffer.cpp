@@ -1,9 +1,9 @@
 // Where a buffer's memory is: on the GPU that used it last, in a mapping, or in another owner's USM.
-#include "buffer.hpp"
+#include "memory.hpp"
 
+#include "loader/reply.hpp"
 #include "memory.hpp"
 #include "queue.hpp"
-#include "reply.hpp"
 
 namespace usmarray::cuda {
 
@@ -29,9 +29,8 @@ namespace {
 constinit std::mutex residence_mutex;
 
 void check_range(const Buffer& buffer, std::size_t offset, std::size_t size) {
-  if (offset > buffer.size || size > buffer.size - offset) {
+  if (offset > buffer.size || size > buffer.size - offset)
     throw Error("{} bytes at offset {} do not fit a buffer of {} bytes", size, offset, buffer.size);
-  }
 }
 
 // Gives the storage new memory on `device`, filled from `contents` unless that is null. It waits,
@@ -138,9 +137,8 @@ void map(Queue* queue, Buffer* buffer, bool blocking, ur_map_flags_t flags, std:
     storage.host = storage.pinned.get();
   }
   *out = static_cast<std::byte*>(storage.host) + buffer->origin + offset;
-  if ((flags & UR_MAP_FLAG_WRITE_INVALIDATE_REGION) == 0) {
+  if ((flags & UR_MAP_FLAG_WRITE_INVALIDATE_REGION) == 0)
     driver().cuMemcpyAsync(address_of(*out), address, size, queue->stream);
-  }
   storage.mappings.push_back({*out, size, flags != UR_MAP_FLAG_READ});
   if (blocking) driver().cuStreamSynchronize(queue->stream);
   submission.finish(UR_COMMAND_MEM_BUFFER_MAP, event_out);

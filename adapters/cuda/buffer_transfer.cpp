@@ -1,5 +1,4 @@
 // Copies to, from and between buffers, of a range or of a box. The "host" side may be any USM too.
-#include "buffer.hpp"
 #include "memory.hpp"
 #include "queue.hpp"
 
@@ -22,10 +21,9 @@ struct Rows {
   Rows(const Side& side, const Box& box, const Residence& residence)
       : pitch(side.row_pitch != 0 ? side.row_pitch : box.width),
         per_slice(side.slice_pitch != 0 ? side.slice_pitch / pitch : box.height) {
-    if (pitch < box.width || per_slice < box.height || side.slice_pitch % pitch != 0) {
+    if (pitch < box.width || per_slice < box.height || side.slice_pitch % pitch != 0)
       throw Error("pitches of {} and {} bytes do not suit a box of {} rows of {} bytes", side.row_pitch,
                   side.slice_pitch, box.height, box.width);
-    }
     const std::size_t first = (side.origin.z * per_slice + side.origin.y) * pitch + side.origin.x;
     const std::size_t span = ((box.depth - 1) * per_slice + box.height - 1) * pitch + box.width;
     is_dense = span == box.width * box.height * box.depth;
@@ -46,9 +44,8 @@ struct Rows {
 };
 
 void copy_rows(const Rows& to, const Rows& from, const Box& box, CUstream stream) {
-  if (to.is_dense && from.is_dense) {
+  if (to.is_dense && from.is_dense)
     return driver().cuMemcpyAsync(to.address, from.address, box.width * box.height * box.depth, stream);
-  }
   // Of a side's two addresses, the driver reads the one that its memory type names.
   CUDA_MEMCPY3D copy{};
   copy.srcMemoryType = from.memory_type();

@@ -1,6 +1,6 @@
-#include "context.hpp"
+#include "device.hpp"
 
-#include "reply.hpp"
+#include "loader/reply.hpp"
 
 namespace usmarray::cuda {
 namespace {

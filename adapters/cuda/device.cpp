@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "platform.hpp"
-#include "reply.hpp"
+#include "device.hpp"
+#include "loader/reply.hpp"
 
 using usmarray::cuda::driver;
 

@@ -1,12 +1,17 @@
-// A GPU, and how its CUDA context becomes current.
+// The one platform, its GPUs, and how a GPU's CUDA context becomes current.
+// A SYCL context is only a list of devices: every one works in their primary CUDA contexts.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <mutex>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "driver.hpp"
-#include "handle.hpp"
+#include "driver/driver.hpp"
+#include "loader/handle.hpp"
 
 namespace usmarray::cuda {
 
@@ -73,4 +78,27 @@ Device& device_from_native(CUdevice native);
 // The device whose context is current on this thread, or null.
 Device* current_device();
 
+ur_platform_handle_t platform();
+
+// In the driver's order; empty without a driver. The first call opens it.
+std::span<Device* const> all_devices();
+
+// Such as "CUDA 12.9".
+std::string driver_version();
+
 }  // namespace usmarray::cuda
+
+struct ur_context_handle_t_ : usmarray::cuda::CountedHandle {
+  explicit ur_context_handle_t_(std::span<const ur_device_handle_t> members)
+      : devices(members.begin(), members.end()) {}
+
+  bool holds(ur_device_handle_t device) const { return std::ranges::find(devices, device) != devices.end(); }
+
+  // For memory that is not asked for on any one GPU: avoid waking another for it.
+  ur_device_handle_t_& likeliest_device() const {
+    const auto in_use = std::ranges::find_if(devices, &ur_device_handle_t_::is_in_use);
+    return in_use != devices.end() ? **in_use : *devices.front();
+  }
+
+  const std::vector<ur_device_handle_t> devices;  // never empty
+};

@@ -2,8 +2,7 @@
 #include <string>
 
 #include "device.hpp"
-#include "platform.hpp"
-#include "reply.hpp"
+#include "loader/reply.hpp"
 
 namespace usmarray::cuda {
 namespace {
@@ -25,9 +24,8 @@ constexpr ur_memory_scope_capability_flags_t all_scopes =
 
 // PTX has ordered atomics from compute capability 7.0.
 ur_memory_order_capability_flags_t memory_orders(const Device& device) {
-  if (device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 7) {
+  if (device.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) < 7)
     return UR_MEMORY_ORDER_CAPABILITY_FLAG_RELAXED;
-  }
   return UR_MEMORY_ORDER_CAPABILITY_FLAG_RELAXED | UR_MEMORY_ORDER_CAPABILITY_FLAG_ACQUIRE |
          UR_MEMORY_ORDER_CAPABILITY_FLAG_RELEASE | UR_MEMORY_ORDER_CAPABILITY_FLAG_ACQ_REL;
 }

@@ -1,8 +1,8 @@
-#include "event.hpp"
+#include "queue.hpp"
 
 #include <memory>
 
-#include "reply.hpp"
+#include "loader/reply.hpp"
 
 ur_event_handle_t_::~ur_event_handle_t_() {
   if (native != nullptr) destroy_on(queue->device, usmarray::cuda::driver().cuEventDestroy, native);

@@ -1,6 +1,6 @@
 #include "kernel.hpp"
 
-#include "reply.hpp"
+#include "loader/reply.hpp"
 
 namespace usmarray::cuda {
 
@@ -49,9 +49,8 @@ std::size_t Arguments::lay_out_local_memory() {
     total = (total + widest_access - 1) / widest_access * widest_access;
     const auto offset = static_cast<std::uint32_t>(total);
     std::memcpy(argument.value.data(), &offset, sizeof offset);
-    if (*argument.local_size > INT32_MAX - total) {
+    if (*argument.local_size > INT32_MAX - total)
       throw Error("a local accessor of {} bytes exceeds the device's local_mem_size", *argument.local_size);
-    }
     total += *argument.local_size;
   }
   return total;

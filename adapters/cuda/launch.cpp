@@ -33,21 +33,18 @@ Extent choose_block(const Extent& global, const Function& function) {
 
 // The driver checks most of this too, but says only "invalid argument".
 void check_block(const Extent& block, const Kernel& kernel, const Function& function) {
-  if (const auto& required = kernel.required_group_size; required && *required != block) {
+  if (const auto& required = kernel.required_group_size; required && *required != block)
     throw Error("kernel {} requires work-groups of {}x{}x{}, not {}x{}x{}", kernel.name, (*required)[0],
                 (*required)[1], (*required)[2], block[0], block[1], block[2]);
-  }
   for (std::size_t axis = 0; axis < block.size(); ++axis) {
     const std::size_t limit = function.device->max_block[axis];
-    if (block[axis] == 0 || block[axis] > limit) {
+    if (block[axis] == 0 || block[axis] > limit)
       throw Error("a work-group's size along {} must be from 1 to {}, not {}", "xyz"[axis], limit,
                   block[axis]);
-    }
   }
-  if (const std::size_t size = block[0] * block[1] * block[2]; size > function.max_group_size) {
+  if (const std::size_t size = block[0] * block[1] * block[2]; size > function.max_group_size)
     throw Error("kernel {} runs in work-groups of at most {} items, not {}", kernel.name,
                 function.max_group_size, size);
-  }
 }
 
 Extent grid_for(const Extent& global, const Extent& block, const Device& device) {
@@ -117,10 +114,9 @@ void launch(Queue* queue, Kernel* kernel, std::uint32_t dimensions, const std::s
 
   const Submission submission(*queue, {waits, wait_count});
   // An empty range is an error to CUDA; to SYCL it is a command that only takes its place in the order.
-  if (std::ranges::count(global, 0) == 0) {
+  if (std::ranges::count(global, 0) == 0)
     run(*kernel, *queue, global,
         group_size != nullptr ? padded(group_size, dimensions) : kernel->required_group_size);
-  }
   submission.finish(UR_COMMAND_KERNEL_LAUNCH, event_out);
 }
 

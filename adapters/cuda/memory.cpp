@@ -4,9 +4,8 @@
 #include <bit>
 #include <unordered_map>
 
-#include "context.hpp"
-#include "platform.hpp"
-#include "reply.hpp"
+#include "device.hpp"
+#include "loader/reply.hpp"
 
 namespace usmarray::cuda {
 namespace {
@@ -64,10 +63,9 @@ void* allocate(ur_usm_type_t kind, Device& device, const ur_usm_desc_t* descript
   const std::size_t alignment = description != nullptr && description->align != 0 ? description->align : 1;
   if (!std::has_single_bit(alignment)) throw Error("the alignment {} is not a power of two", alignment);
   const std::size_t slack = alignment > driver_alignment ? alignment - driver_alignment : 0;
-  if (size == 0 || size > SIZE_MAX - slack) {
+  if (size == 0 || size > SIZE_MAX - slack)
     throw Error(UR_RESULT_ERROR_INVALID_USM_SIZE, CUDA_SUCCESS, "cannot allocate {} bytes",
                 fmt::make_format_args(size));
-  }
   try {
     const ContextScope scope(device);
     void* base = allocate_from_driver(kind, size + slack);

@@ -1,9 +1,9 @@
-#include "platform.hpp"
+#include "device.hpp"
 
 #include <vector>
 
 #include "device.hpp"
-#include "reply.hpp"
+#include "loader/reply.hpp"
 
 struct ur_adapter_handle_t_ : usmarray::cuda::Handle {
   std::atomic<std::uint32_t> references{0};

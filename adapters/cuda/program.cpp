@@ -1,9 +1,9 @@
-#include "program.hpp"
+#include "kernel.hpp"
 
 #include <memory>
 #include <string_view>
 
-#include "reply.hpp"
+#include "loader/reply.hpp"
 
 ur_program_handle_t_::~ur_program_handle_t_() {
   for (const auto& module : modules) {
@@ -19,9 +19,8 @@ namespace {
 Extent parse_group_size(const ur_program_metadata_t& entry) {
   constexpr std::size_t header = sizeof(std::uint64_t);
   std::array<std::uint32_t, 3> sizes{1, 1, 1};
-  if (entry.size <= header || entry.size > header + sizeof sizes) {
+  if (entry.size <= header || entry.size > header + sizeof sizes)
     throw Error("{} has {} bytes, which is not one to three sizes", entry.pName, entry.size);
-  }
   std::memcpy(sizes.data(), static_cast<const char*>(entry.value.pData) + header, entry.size - header);
   return {sizes[0], sizes[1], sizes[2]};
 }
@@ -39,10 +38,9 @@ void read_metadata(Program& program, const ur_program_properties_t& properties) 
 void create(Context* context, std::uint32_t count, Device** devices, std::size_t* sizes,
             const std::uint8_t** images, const ur_program_properties_t* properties, Program** out) {
   auto program = std::make_unique<Program>(context);
-  for (std::uint32_t index = 0; index < count; ++index) {
+  for (std::uint32_t index = 0; index < count; ++index)
     program->modules.push_back(
         {devices[index], {reinterpret_cast<const char*>(images[index]), sizes[index]}});
-  }
   if (properties != nullptr) read_metadata(*program, *properties);
   *out = program.release();
 }

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "event.hpp"
-#include "reply.hpp"
+#include "loader/reply.hpp"
+#include "queue.hpp"
 
 ur_queue_handle_t_::~ur_queue_handle_t_() {
   // The driver lets pending work finish first, without blocking us.
@@ -56,9 +56,8 @@ Device& device_of_created_stream(CUstream stream, const Device* claimed) {
   CUdevice native = 0;
   driver().cuCtxGetDevice(&native);
   Device& device = device_from_native(native);
-  if (claimed != nullptr && claimed != &device) {
+  if (claimed != nullptr && claimed != &device)
     throw Error("the stream belongs to GPU {}, not to GPU {}", device.ordinal, claimed->ordinal);
-  }
   if (owner != device.primary_context()) {
     throw Error("the stream is not in the primary context of GPU {}; create it there", device.ordinal);
   }

@@ -1,9 +1,10 @@
 // A queue is one CUDA stream. An out-of-order queue is too: it permits reordering but promises none.
+// An event is a CUDA event, recorded once, right after its command.
 #pragma once
 
 #include <span>
 
-#include "context.hpp"
+#include "device.hpp"
 
 struct ur_queue_handle_t_ : usmarray::cuda::CountedHandle {
   ur_queue_handle_t_(ur_context_handle_t context, ur_device_handle_t_& device, ur_queue_flags_t flags)
@@ -33,5 +34,21 @@ class Submission {
   Queue& queue_;
   ContextScope scope_;
 };
+
+}  // namespace usmarray::cuda
+
+struct ur_event_handle_t_ : usmarray::cuda::CountedHandle {
+  ur_event_handle_t_(ur_queue_handle_t queue, ur_command_t command) : queue(queue), command(command) {}
+  ~ur_event_handle_t_();
+
+  const usmarray::cuda::Retained<ur_queue_handle_t_> queue;
+  const ur_command_t command;
+  CUevent native = nullptr;
+};
+
+namespace usmarray::cuda {
+
+// The queue's device must be current.
+Event* record_event(Queue& queue, ur_command_t command);
 
 }  // namespace usmarray::cuda

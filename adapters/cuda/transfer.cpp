@@ -1,7 +1,6 @@
 // Copies, fills and prefetches.
 #include <cstring>
 
-#include "buffer.hpp"
 #include "memory.hpp"
 #include "queue.hpp"
 
@@ -31,9 +30,8 @@ void repeat_word(CUdeviceptr to, Bytes word, std::size_t count, CUstream stream)
 }
 
 void repeat_pattern(CUdeviceptr to, Bytes pattern, std::size_t size, CUstream stream) {
-  if (pattern.empty() || size % pattern.size() != 0) {
+  if (pattern.empty() || size % pattern.size() != 0)
     throw Error("{} bytes are not a whole number of {}-byte patterns", size, pattern.size());
-  }
   if (size == 0) return;
   std::size_t width = 1;
   for (const std::size_t candidate : {1, 2, 4}) {
@@ -43,12 +41,10 @@ void repeat_pattern(CUdeviceptr to, Bytes pattern, std::size_t size, CUstream st
   }
   // The driver has no wider fill, so write the pattern once and keep doubling it. It goes word by word
   // because a memset takes its value along, while a copy might read the pattern after it is gone.
-  for (std::size_t offset = 0; offset < pattern.size(); offset += width) {
+  for (std::size_t offset = 0; offset < pattern.size(); offset += width)
     repeat_word(to + offset, pattern.subspan(offset, width), 1, stream);
-  }
-  for (std::size_t filled = pattern.size(); filled < size; filled *= 2) {
+  for (std::size_t filled = pattern.size(); filled < size; filled *= 2)
     driver().cuMemcpyAsync(to + filled, to, std::min(filled, size - filled), stream);
-  }
 }
 
 void fill(Queue* queue, void* to, std::size_t pattern_size, const void* pattern, std::size_t size,

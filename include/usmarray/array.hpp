@@ -14,12 +14,11 @@
 #include "usmarray/core/scalar.hpp"
 #include "usmarray/core/shape.hpp"
 
-namespace usmarray::engine {
+namespace usmarray {
+
+namespace engine {
 struct ArrayState;
 }
-
-#pragma GCC visibility push(default)
-namespace usmarray {
 
 class Array;
 class Operand;
@@ -162,4 +161,3 @@ struct ReduceOptions {
 };
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -29,7 +29,6 @@ class sycl::ext::oneapi::weak_object<usmarray::detail::Region> {
   }
 };
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 namespace detail {
 
@@ -190,4 +189,3 @@ class scoped_buffer {
 };
 
 }  // namespace usmarray
-#pragma GCC visibility pop

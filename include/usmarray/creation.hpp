@@ -6,7 +6,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// `x` itself if it already has the requested properties, else a copy. `copy` forces or forbids one.
@@ -37,4 +36,3 @@ enum class Indexing : std::uint8_t { xy, ij };
 std::vector<Array> meshgrid(const std::vector<Array>& arrays, Indexing indexing = Indexing::xy);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -5,7 +5,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// A float becomes an integer by truncating to 64 bits, saturating and with NaN as 0, and then wrapping.
@@ -22,4 +21,3 @@ DType result_type(const std::vector<Operand>& operands, const std::vector<DType>
 DType default_dtype(Kind kind, const Device& device);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -10,7 +10,6 @@
 struct DLManagedTensor;
 struct DLManagedTensorVersioned;
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// A DLDeviceType and a device id.
@@ -55,4 +54,3 @@ Array from_dlpack(DLManagedTensor* tensor, const Options& options = {}, std::opt
                   std::optional<std::intptr_t> stream = {});
 
 }  // namespace usmarray
-#pragma GCC visibility pop

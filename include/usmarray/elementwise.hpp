@@ -8,7 +8,6 @@
 #include "usmarray/array.hpp"
 #include "usmarray/detail/elementwise_table.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// A function with two results takes an Output for each, and returns a pair.
@@ -26,4 +25,3 @@ Array real(const Array& x);
 Array imag(const Array& x);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

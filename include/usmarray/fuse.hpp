@@ -15,12 +15,11 @@
 
 #include "usmarray/array.hpp"
 
-namespace usmarray::fusion {
+namespace usmarray {
+
+namespace fusion {
 class ThreadDeferral;
 }
-
-#pragma GCC visibility push(default)
-namespace usmarray {
 
 struct FuseOptions {
   /// A promise that no other library writes meanwhile to the memory that it shares with us. Without it, an
@@ -91,4 +90,3 @@ Fused<F> fuse(F function, FuseOptions options = {}) {
 }
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -8,7 +8,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// Strided elements in memory that is not described by an Array.
@@ -45,4 +44,3 @@ Array asarray(std::initializer_list<T> values, const Options& options = {}) {
 Memory host_view(const Array& x);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -5,7 +5,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// What becomes of an index outside its axis.
@@ -34,4 +33,3 @@ Array extract(const Array& condition, const Array& x);
 void place(const Array& x, const Array& mask, const Operand& values);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

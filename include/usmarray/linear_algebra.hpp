@@ -5,7 +5,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out = {});
@@ -21,4 +20,3 @@ Array tensordot(const Array& x1, const Array& x2, const Axes& axes1, const Axes&
 Array vecdot(const Array& x1, const Array& x2, std::int64_t axis = -1);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -6,7 +6,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 // These return views. Those of the two broadcasts and `diagonal` are read-only.
@@ -37,4 +36,3 @@ Array roll(const Array& x, const std::vector<std::int64_t>& shift, const Axes& a
 Array tile(const Array& x, const Shape& repetitions);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -6,7 +6,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// The first position of the extreme value, or of a NaN, counted in C order over the reduced axes.
@@ -30,4 +29,3 @@ Array searchsorted(const Array& x1, const Operand& x2, Side side = Side::left,
 Array where(const Array& condition, const Operand& x1, const Operand& x2, const Output& output = {});
 
 }  // namespace usmarray
-#pragma GCC visibility pop

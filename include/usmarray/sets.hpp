@@ -5,7 +5,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 struct UniqueAll {
@@ -26,4 +25,3 @@ Array unique_values(const Array& x);
 Array isin(const Operand& x1, const Operand& x2, bool invert = false);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

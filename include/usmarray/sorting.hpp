@@ -5,7 +5,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 Array sort(const Array& x, std::int64_t axis = -1, bool descending = false);
@@ -15,4 +14,3 @@ Array argsort(const Array& x, std::int64_t axis = -1, bool descending = false);
 std::pair<Array, Array> top_k(const Array& x, std::int64_t k, std::int64_t axis = -1, bool largest = true);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -5,7 +5,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// Integers are summed and multiplied in 64 bits unless a dtype is given.
@@ -30,6 +29,11 @@ Array cumulative_logsumexp(const Array& x, std::optional<std::int64_t> axis = {}
                            std::optional<DType> dtype = {}, bool include_initial = false);
 Array cumulative_min(const Array& x, std::optional<std::int64_t> axis = {});
 Array cumulative_max(const Array& x, std::optional<std::int64_t> axis = {});
+/// NumPy's forms, which without an axis run over the flattened `x`.
+Array cumsum(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {},
+             const std::optional<Array>& out = {});
+Array cumprod(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {},
+              const std::optional<Array>& out = {});
 
 /// These pass over NaNs. A line of nothing else gives 0 or 1 for a sum or a product, and otherwise NaN.
 Array nansum(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
@@ -39,7 +43,6 @@ Array nanmax(const Array& x, const Axes& axis = {}, const ReduceOptions& options
 Array nanmean(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
 Array nanvar(const Array& x, const Axes& axis = {}, double correction = 0, const ReduceOptions& options = {});
 Array nanstd(const Array& x, const Axes& axis = {}, double correction = 0, const ReduceOptions& options = {});
-/// Without an axis, `x` is flattened.
 Array nancumsum(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {},
                 const std::optional<Array>& out = {});
 Array nancumprod(const Array& x, std::optional<std::int64_t> axis = {}, std::optional<DType> dtype = {},
@@ -49,4 +52,3 @@ Array nancumprod(const Array& x, std::optional<std::int64_t> axis = {}, std::opt
 Array bincount(const Array& x, const std::optional<Array>& weights = {}, std::int64_t minlength = 0);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -10,7 +10,6 @@
 
 #include "usmarray/usmarray.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 // Queues
@@ -147,4 +146,3 @@ void enqueue_after(const Operation& op, const std::vector<Array>& touched,
                    const std::function<sycl::event(const sycl::event& ready)>& work);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

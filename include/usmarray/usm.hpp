@@ -6,7 +6,6 @@
 
 #include "usmarray/host.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// Shares memory of an NVIDIA GPU, once the work now on the producer's `stream` has ended. `options` may
@@ -42,4 +41,3 @@ void* new_queue_handle(const Queue& queue);
 void delete_queue_handle(void* queue);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

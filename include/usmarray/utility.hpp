@@ -5,7 +5,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 Array all(const Array& x, const Axes& axis = {}, const ReduceOptions& options = {});
@@ -24,4 +23,3 @@ bool allclose(const Operand& a, const Operand& b, double rtol = 1e-5, double ato
               bool equal_nan = false);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -3,7 +3,6 @@
 
 #include <functional>
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// Either may be null. Both are called on any thread, and with none of the library's locks held.
@@ -20,4 +19,3 @@ struct WaitHooks {
 void set_wait_hooks(WaitHooks hooks);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

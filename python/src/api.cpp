@@ -7,12 +7,12 @@ namespace usmarray::python {
 namespace {
 
 template <class T>
-PyObject* to_python(const T& value) noexcept {
+PyObject* wrap(const T& value) noexcept {
   return nb::detail::make_caster<T>::from_cpp(value, nb::rv_policy::copy, nullptr).ptr();
 }
 
 template <class T>
-std::optional<T> from_python(PyObject* object) noexcept try {
+std::optional<T> unwrap(PyObject* object) noexcept try {
   if constexpr (std::same_as<T, Array>) {
     if (!nb::isinstance<Array>(object)) return std::nullopt;  // spares overloads the cost of an exception
   }
@@ -22,12 +22,12 @@ std::optional<T> from_python(PyObject* object) noexcept try {
 }
 
 template <class T>
-constexpr PythonApi::Converter<T> converter_for{to_python<T>, from_python<T>};
+constexpr PythonApi::Converter<T> converter_of{wrap<T>, unwrap<T>};
 
-constexpr PythonApi api{.array = converter_for<Array>,
-                        .dtype = converter_for<DType>,
-                        .device = converter_for<Device>,
-                        .queue = converter_for<Queue>,
+constexpr PythonApi api{.array = converter_of<Array>,
+                        .dtype = converter_of<DType>,
+                        .device = converter_of<Device>,
+                        .queue = converter_of<Queue>,
                         .set_error = set_error,
                         .release_gil = []() noexcept { return release_gil(Caller::extension); },
                         .restore_gil = restore_gil};

@@ -244,7 +244,6 @@ detail::RangeBound Argument::to(To<detail::RangeBound>) const {
   return {number, high << 64 | PyLong_AsUnsignedLongLongMask(integer.ptr())};
 }
 
-/// From a NumPy array, or from the package's Memory.
 std::array<Output, 2> Argument::to(To<std::array<Output, 2>>) const {
   if (object_.is_none()) return {};
   if (!nb::isinstance<nb::tuple>(object_) || nb::len(object_) != 2) expected("a tuple of two outputs");
@@ -252,6 +251,7 @@ std::array<Output, 2> Argument::to(To<std::array<Output, 2>>) const {
   return {Output{outputs[0]}, Output{outputs[1]}};
 }
 
+/// From a NumPy array, or from the package's Memory.
 Memory Argument::to(To<Memory>) const {
   const auto field = [&]<class T>(const char* name, To<T>) {
     return Argument{object_.attr(name), function_}.as<T>();

@@ -11,7 +11,7 @@ namespace {
 constexpr const char* queue_capsule = "SyclQueueRef";
 constexpr const char* context_capsule = "SyclContextRef";
 
-nb::object to_capsule(const Queue& queue) {
+nb::object queue_capsule(const Queue& queue) {
   // A consumer copies the queue and renames the capsule, so the queue is ours to delete under any name.
   return nb::steal(PyCapsule_New(new_queue_handle(queue), queue_capsule, [](PyObject* capsule) {
     delete_queue_handle(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)));
@@ -27,10 +27,9 @@ Device from_capsule(nb::handle capsule, std::optional<std::uintptr_t> address) {
   };
   if (PyCapsule_IsValid(capsule.ptr(), queue_capsule))
     return queue_from_handle(open(queue_capsule, "used_SyclQueueRef"));
-  if (address && PyCapsule_IsValid(capsule.ptr(), context_capsule)) {
+  if (address && PyCapsule_IsValid(capsule.ptr(), context_capsule))
     return device_from_handle(open(context_capsule, "used_SyclContextRef"),
                               reinterpret_cast<void*>(*address));
-  }
   throw ValueError{
       fmt::format("Queue: {} is no unused capsule named {}", nb::repr(capsule).c_str(), queue_capsule)};
 }
@@ -89,7 +88,7 @@ void bind_interfaces(nb::module_& module, ArrayClass& array) {
                    nb::sig("def __cuda_array_interface__(self) -> dict[str, Any]"))
       .def_prop_ro("__sycl_usm_array_interface__", sycl_interface,
                    nb::sig("def __sycl_usm_array_interface__(self) -> dict[str, Any]"));
-  nb::borrow<nb::class_<Queue>>(nb::type<Queue>()).def("_get_capsule", to_capsule);
+  nb::borrow<nb::class_<Queue>>(nb::type<Queue>()).def("_get_capsule", queue_capsule);
   module.def("_device_from_capsule", from_capsule, nb::arg(), nb::arg().none());
   const Chapter m{module};
   m.def(with_options("_from_cuda", "memory, stream"),

@@ -80,9 +80,8 @@ std::pair<std::int64_t, std::int64_t> Layout::bounds() const {
   if (size() == 0) return {offset, offset};
   std::int64_t low = offset;
   std::int64_t high = offset + 1;
-  for (int axis = 0; axis < ndim(); ++axis) {
+  for (int axis = 0; axis < ndim(); ++axis)
     (strides[axis] < 0 ? low : high) += strides[axis] * (shape[axis] - 1);
-  }
   return {low, high};
 }
 

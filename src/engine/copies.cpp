@@ -23,10 +23,9 @@ Array fit_to(const Operation& op, const Array& value, const Shape& shape) {
   AxisList axes = core::all_axes(value.ndim());
   while (axes.size() > shape.size() && value.shape()[axes.front()] == 1) axes.erase(axes.begin());
   Layout trimmed = layout(value).select(axes);
-  if (!trimmed.broadcast(shape)) {
+  if (!trimmed.broadcast(shape))
     fail<ValueError>(op, "cannot broadcast values of shape {} to shape {}", core::tuple(value.shape()),
                      core::tuple(shape));
-  }
   return with_layout(value, std::move(trimmed));
 }
 

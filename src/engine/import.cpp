@@ -48,22 +48,19 @@ Array adopt(const Operation& op, const Memory& memory, UsmType usm_type, Owner o
 
 void check_memory(const Operation& op, const Memory& memory) {
   core::check_shape(op.name(), memory.shape, itemsize(memory.dtype));
-  if (memory.byte_strides.size() != memory.shape.size()) {
+  if (memory.byte_strides.size() != memory.shape.size())
     fail<ValueError>(op, "shape {} and strides {} differ in length", core::tuple(memory.shape),
                      core::tuple(memory.byte_strides));
-  }
   if (std::ranges::count(memory.shape, 0) != 0) return;
   if (!memory.data)
     fail<ValueError>(op, "the data pointer is null, but shape {} has elements", core::tuple(memory.shape));
   double span = 0;
-  for (std::size_t axis = 0; axis < memory.shape.size(); ++axis) {
+  for (std::size_t axis = 0; axis < memory.shape.size(); ++axis)
     span += std::abs(static_cast<double>(memory.byte_strides[axis])) *
             static_cast<double>(memory.shape[axis] - 1);
-  }
-  if (span >= 0x1p62) {
+  if (span >= 0x1p62)
     fail<ValueError>(op, "shape {} with strides of {} bytes reaches beyond any memory",
                      core::tuple(memory.shape), core::tuple(memory.byte_strides));
-  }
 }
 
 Array import_host(const Operation& op, const Memory& memory, const Options& options,

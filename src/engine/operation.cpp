@@ -134,10 +134,9 @@ void Operation::check_writeable(const Array& x) const {
 
 void Operation::check_output(const Array& out, const Shape& shape, DType dtype) const {
   check_writeable(out);
-  if (out.shape() != shape) {
+  if (out.shape() != shape)
     engine::fail<ValueError>(*this, "the result has shape {}, but the destination has shape {}",
                              core::tuple(shape), core::tuple(out.shape()));
-  }
   if (!core::casts_within_kind(dtype, out.dtype())) {
     engine::fail<TypeError>(*this,
                             "cannot write a result of {} to an array of {}; cast the result with astype",

@@ -14,6 +14,11 @@ template <class Exception, class... Args>
   core::fail<Exception>(op.name(), text, std::forward<Args>(args)...);
 }
 
+inline void check_matrices(const Operation& op, const Array& x) {
+  if (x.ndim() < 2)
+    fail<ValueError>(op, "needs at least 2 dimensions, but the shape is {}", core::tuple(x.shape()));
+}
+
 /// The dtype of an array or a typed scalar; empty for a scalar that adapts.
 std::optional<DType> own_dtype(const Operand& operand);
 

@@ -15,9 +15,8 @@ void pack(std::byte* to, const std::byte* from, std::span<const plan::Axis> loop
     return;
   }
   const plan::Axis& slowest = loop.back();
-  for (int64_t i = 0; i < slowest.extent; ++i) {
+  for (int64_t i = 0; i < slowest.extent; ++i)
     pack(to + i * slowest.strides[0], from + i * slowest.strides[1], loop.first(loop.size() - 1), size);
-  }
 }
 
 /// Doubles that the device cannot read, cast in place. No dtype that it has is wider.

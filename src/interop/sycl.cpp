@@ -1,7 +1,7 @@
 #include "usmarray/sycl.hpp"
 
 #include "engine/import.hpp"
-#include "runtime/foreign_sycl.hpp"
+#include "runtime/native.hpp"
 
 namespace usmarray {
 

@@ -94,9 +94,8 @@ template <int Size>
       }
       return;
     }
-    if (to.x_stride == Size && from.y_stride == Size && width >= 4 && height >= 4) {
+    if (to.x_stride == Size && from.y_stride == Size && width >= 4 && height >= 4)
       return transpose<Bits>(to, from, width, height);
-    }
   }
   if (width < 8 && width < height) swap_axes();
   for (int y = 0; y < height; ++y) {
@@ -127,9 +126,8 @@ USMARRAY_INLINE inline void convert_run(std::byte* to, const std::byte* from, in
   const int head = static_cast<int>(-reinterpret_cast<std::intptr_t>(to) & 63);
   const int tail = head + (bytes - head) / 64 * 64;
   for (int i = 0; i < head; ++i) to[i] = from[i];
-  for (int i = head; i < tail; i += 64) {
+  for (int i = head; i < tail; i += 64)
     __builtin_nontemporal_store(load_vector<std::uint32_t, 16>(from + i), reinterpret_cast<Line*>(to + i));
-  }
   for (int i = tail; i < bytes; ++i) to[i] = from[i];
 }
 

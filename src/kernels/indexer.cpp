@@ -1,25 +1,42 @@
 #include "kernels/indexer.hpp"
 
 #include <algorithm>
-#include <span>
+#include <cstring>
 
 namespace usmarray::kernels {
 namespace {
 
-/// The axes travel as a kernel argument, because a copy from the host would have to be waited for.
-struct WriteAxes : AnyKernel {
-  std::array<Indexer::Axis, 8> axes;
-  int count;
-  Indexer::Axis* table;
+/// The bytes travel as a kernel argument, because a copy from the host would have to be waited for.
+/// Every device takes arguments of this size.
+struct WriteChunk : AnyKernel {
+  struct alignas(16) Chunk {
+    std::uint64_t words[124];
+  };
+
+  Chunk chunk;
+  Chunk* destination;
 
   void operator()(const WorkItem& item) const {
-    if (item.local_id() < count) table[item.local_id()] = axes[item.local_id()];
+    if (item.is_leader())
+      unroll<std::size(Chunk{}.words)>([&](auto i)
+                                           USMARRAY_INLINE { destination->words[i] = chunk.words[i]; });
   }
 };
 
 Indexer::Axis prepare(const plan::Axis& axis) { return {plan::Divider::by(axis.extent), axis.strides}; }
 
 }  // namespace
+
+runtime::Block upload_table(runtime::Queue& queue, std::span<const std::byte> bytes) {
+  using Chunk = WriteChunk::Chunk;
+  runtime::Block block = queue.allocate(plan::round_up(std::ssize(bytes), sizeof(Chunk)));
+  for (std::size_t done = 0; done < bytes.size(); done += sizeof(Chunk)) {
+    WriteChunk write{{}, {}, block.as<Chunk>() + done / sizeof(Chunk)};
+    std::memcpy(&write.chunk, &bytes[done], std::min(sizeof(Chunk), bytes.size() - done));
+    launch(queue, 1, write);
+  }
+  return block;
+}
 
 LoopIndexer::LoopIndexer(runtime::Queue& queue, const plan::Loop& loop) {
   if (loop.empty()) return;
@@ -30,15 +47,10 @@ LoopIndexer::LoopIndexer(runtime::Queue& queue, const plan::Loop& loop) {
   std::ranges::transform(inner.first(direct), indexer_.inner.begin(), prepare);
   if (direct == inner.size()) return;
 
-  table_ = queue.allocate(static_cast<int64_t>(inner.size() * sizeof(Indexer::Axis)));
+  std::vector<Indexer::Axis> further(inner.size() - direct);
+  std::ranges::transform(inner.subspan(direct), further.begin(), prepare);
+  table_ = upload_table(queue, std::as_bytes(std::span{further}));
   indexer_.further = table_.as<Indexer::Axis>();
-  WriteAxes write{{}, {}, 0, table_.as<Indexer::Axis>()};
-  for (auto rest = inner.subspan(direct); !rest.empty(); rest = rest.subspan(write.count)) {
-    write.table += write.count;
-    write.count = static_cast<int>(std::min(rest.size(), write.axes.size()));
-    std::ranges::transform(rest.first(write.count), write.axes.begin(), prepare);
-    launch(queue, 1, write);
-  }
 }
 
 }  // namespace usmarray::kernels

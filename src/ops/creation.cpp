@@ -40,8 +40,7 @@ Array constant_like(std::string_view name, const Array& x, const Operand& value,
 /// The elements of `x` on one side of diagonal `k`, and zeros.
 Array triangle(std::string_view name, const Array& x, int64_t k, bool lower) {
   const Operation op{name, x};
-  if (x.ndim() < 2)
-    fail<ValueError>(op, "needs at least 2 dimensions, but the shape is {}", core::tuple(x.shape()));
+  check_matrices(op, x);
   if (x.size() == 0) return copy(x);
   const int64_t rows = x.shape()[x.ndim() - 2];
   const int64_t columns = x.shape().back();

@@ -29,9 +29,8 @@ Array compare(const Operation& op, Function function, std::span<Operand> operand
               const Output& output) {
   const DType first = own_dtype(operands[0]).value_or(dtype);
   const DType second = own_dtype(operands[1]).value_or(dtype);
-  if (lack_common_integer(first, second)) {
+  if (lack_common_integer(first, second))
     return evaluate(op, {Form::mixed_comparison, dtype, bool_, function}, operands, output);
-  }
   for (Operand& operand : operands) {
     if (const auto infinity = beyond_range(operand, dtype)) {
       operand = *infinity;

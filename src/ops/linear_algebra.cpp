@@ -31,10 +31,9 @@ Array multiply_stacks(const Operation& op, const Array& a, const Array& b, const
   const int64_t columns = b.shape().back();
   if (a.size() == 0 || b.size() == 0) return filled(op, shape, dtype, 0);
   // Vectors and tiny matrices would leave the tiles almost empty.
-  if (rows == 1 || columns == 1 || rows * columns <= plan::min_tiled_matmul) {
+  if (rows == 1 || columns == 1 || rows * columns <= plan::min_tiled_matmul)
     return contiguous(op, sum_of_products(op, insert_axis(a, a.ndim() - 1),
                                           insert_axis(matrix_transpose(b), b.ndim() - 2), dtype));
-  }
 
   const DType wide = dtype == bool_                                        ? int64
                      : kind(dtype) == Kind::integer && itemsize(dtype) < 4 ? int32
@@ -92,10 +91,9 @@ Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) 
 }
 
 Array tensordot(const Array& x1, const Array& x2, int64_t axes) {
-  if (axes < 0 || axes > std::min(x1.ndim(), x2.ndim())) {
+  if (axes < 0 || axes > std::min(x1.ndim(), x2.ndim()))
     fail<ValueError>(Operation{"tensordot"}, "cannot contract {} axes of shapes {} and {}", axes,
                      core::tuple(x1.shape()), core::tuple(x2.shape()));
-  }
   std::vector<int64_t> last(axes);
   std::vector<int64_t> first(axes);
   for (int64_t i = 0; i < axes; ++i) std::tie(last[i], first[i]) = std::pair{i - axes, i};

@@ -51,9 +51,8 @@ void check_indices(const Operation& op, const Array& indices, int64_t extent, in
   for (const Array& end : {min(indices), max(indices)}) {
     const Scalar index = end.item();
     const auto* value = std::get_if<int64_t>(&index.value());
-    if (!value || *value < -extent || *value >= extent) {
+    if (!value || *value < -extent || *value >= extent)
       fail<IndexError>(op, "index {} is out of bounds for axis {} with size {}", index, axis, extent);
-    }
   }
 }
 

@@ -126,9 +126,8 @@ Array linspace(const Scalar& start, const Scalar& stop, int64_t num, bool endpoi
   const Array out = op.allocate({num}, kind(dtype) >= kind(natural) ? dtype : natural);
   const int64_t steps = endpoint ? num - 1 : num;
   fill_interval(op, real(out), start.to_complex().real(), stop.to_complex().real(), steps);
-  if (kind(out.dtype()) == Kind::complex) {
+  if (kind(out.dtype()) == Kind::complex)
     fill_interval(op, imag(out), start.to_complex().imag(), stop.to_complex().imag(), steps);
-  }
   if (endpoint && num > 1) assign(op, slice(out, 0, num - 1, num), stop);
   return cast(op, kind(dtype) == Kind::integer && natural == real_dtype(natural) ? floor(out) : out, dtype);
 }

@@ -41,6 +41,8 @@ class Reduction : public Operation {
     if (!options.keepdims) shape_ = core::pick(shape_, kept_);
   }
 
+  bool skips_nans(const Array& x) const { return nans_ == Nans::skip && kind(x.dtype()) >= Kind::real; }
+
   /// The dtype to compute in: the one asked for, else `natural`, widened to that of `out=`.
   DType dtype_or(DType natural) const {
     if (options_.dtype) return *options_.dtype;
@@ -49,21 +51,18 @@ class Reduction : public Operation {
 
   /// The reduction of `x`. If it is `final`, it may be written straight to `out=`.
   Array compute(const Array& x, const Request& request, bool final = false) const {
-    if (length_ == 0 && !request.if_empty) {
+    if (length_ == 0 && !request.if_empty)
       engine::fail<ValueError>(*this,
                                "shape {} has no elements along the reduced axes, so there is no answer",
                                core::tuple(x.shape()));
-    }
     const Array out =
         final && can_write_directly(x, request.result) ? *options_.out : allocate_result(x, request.result);
     if (length_ == 0) assign(*this, out, *request.if_empty);
-    if (x.size() > 0) {
-      const bool skips_nans = nans_ == Nans::skip && kind(x.dtype()) >= Kind::real;
+    if (x.size() > 0)
       evaluate_into(*this,
                     {request.reducer, request.compute, request.result, reduced_, options_.keepdims,
-                     skips_nans, request.correction},
+                     skips_nans(x), request.correction},
                     x, out, length_);
-    }
     return out;
   }
 
@@ -96,44 +95,35 @@ class Reduction : public Operation {
   Shape shape_;
 };
 
-Array accumulate(std::string_view name, Reducer reducer, Nans nans, Array x, const Axes& axis,
-                 const ReduceOptions& options) {
-  const Reduction op{name, x, axis, options, nans};
+Array accumulate(const Reduction& op, Reducer reducer, Array x) {
   const DType dtype = op.dtype_or(core::accumulator_dtype(x.dtype()));
-  if (nans == Nans::skip) x = fill_nans_before_cast(x, dtype, reducer);
+  if (op.skips_nans(x)) x = fill_nans_before_cast(x, dtype, reducer);
   return op.finish(readable_as(op, x, dtype),
                    {reducer, core::accumulator_dtype(dtype), dtype, identity_of(reducer)});
 }
 
-Array extreme(std::string_view name, Reducer reducer, Nans nans, const Array& x, const Axes& axis,
-              const ReduceOptions& options) {
-  return Reduction{name, x, axis, options, nans}.finish(x, {reducer, x.dtype(), x.dtype(), {}});
+Array extreme(const Reduction& op, Reducer reducer, const Array& x) {
+  return op.finish(x, {reducer, x.dtype(), x.dtype(), {}});
 }
 
-Array position(std::string_view name, Reducer reducer, Nans nans, const Array& x, const Axes& axis,
-               const ReduceOptions& options) {
-  const Reduction op{name, x, axis, options, nans};
+Array position(const Reduction& op, Reducer reducer, const Array& x) {
   const Request request{reducer, x.dtype(), int64, {}};
-  if (nans == Nans::keep || kind(x.dtype()) < Kind::real) return op.finish(x, request);
+  if (!op.skips_nans(x)) return op.finish(x, request);
   const Array positions = op.compute(x, request);
   if (positions.size() > 0 && min(positions).item<int64_t>() < 0)
     fail<ValueError>(op, "a line holds only NaNs, so it has no such position; fill or drop it first");
   return op.finish(positions, int64);
 }
 
-Array average(std::string_view name, Nans nans, const Array& x, const Axes& axis,
-              const ReduceOptions& options) {
-  const Reduction op{name, x, axis, options, nans};
+Array average(const Reduction& op, Reducer reducer, const Array& x) {
   const DType dtype = op.dtype_or(floating(op, x.dtype()));
   if (kind(dtype) < Kind::real) fail<TypeError>(op, "cannot compute in {}; use a floating dtype", dtype);
   const Scalar none =
       kind(dtype) == Kind::complex ? Scalar{std::complex{not_a_number, not_a_number}} : not_a_number;
-  return op.finish(readable_as(op, x, dtype), {Reducer::mean, dtype, dtype, none});
+  return op.finish(readable_as(op, x, dtype), {reducer, dtype, dtype, none});
 }
 
-Array dispersion(std::string_view name, Reducer reducer, Nans nans, const Array& x, const Axes& axis,
-                 double correction, const ReduceOptions& options) {
-  const Reduction op{name, x, axis, options, nans};
+Array dispersion(const Reduction& op, Reducer reducer, const Array& x, double correction) {
   const DType natural = floating(op, x.dtype());
   const DType dtype = op.dtype_or(real_dtype(natural));
   const DType compute =
@@ -145,85 +135,37 @@ Array dispersion(std::string_view name, Reducer reducer, Nans nans, const Array&
 
 }  // namespace
 
-Array sum(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return accumulate("sum", Reducer::sum, Nans::keep, x, axis, options);
-}
+// Each of these defines a function, and its variant that skips NaNs.
+#define USMARRAY_REDUCTION(name, body)                                              \
+  Array name(const Array& x, const Axes& axis, const ReduceOptions& options) {      \
+    return body({#name, x, axis, options}, Reducer::name, x);                       \
+  }                                                                                 \
+  Array nan##name(const Array& x, const Axes& axis, const ReduceOptions& options) { \
+    return body({"nan" #name, x, axis, options, Nans::skip}, Reducer::name, x);     \
+  }
+#define USMARRAY_DISPERSION(name, reducer)                                                             \
+  Array name(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {      \
+    return dispersion({#name, x, axis, options}, reducer, x, correction);                              \
+  }                                                                                                    \
+  Array nan##name(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) { \
+    return dispersion({"nan" #name, x, axis, options, Nans::skip}, reducer, x, correction);            \
+  }
 
-Array nansum(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return accumulate("nansum", Reducer::sum, Nans::skip, x, axis, options);
-}
-
-Array prod(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return accumulate("prod", Reducer::prod, Nans::keep, x, axis, options);
-}
-
-Array nanprod(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return accumulate("nanprod", Reducer::prod, Nans::skip, x, axis, options);
-}
-
-Array min(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return extreme("min", Reducer::min, Nans::keep, x, axis, options);
-}
-
-Array nanmin(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return extreme("nanmin", Reducer::min, Nans::skip, x, axis, options);
-}
-
-Array max(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return extreme("max", Reducer::max, Nans::keep, x, axis, options);
-}
-
-Array nanmax(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return extreme("nanmax", Reducer::max, Nans::skip, x, axis, options);
-}
-
-Array argmin(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return position("argmin", Reducer::argmin, Nans::keep, x, axis, options);
-}
-
-Array nanargmin(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return position("nanargmin", Reducer::argmin, Nans::skip, x, axis, options);
-}
-
-Array argmax(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return position("argmax", Reducer::argmax, Nans::keep, x, axis, options);
-}
-
-Array nanargmax(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return position("nanargmax", Reducer::argmax, Nans::skip, x, axis, options);
-}
-
-Array mean(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return average("mean", Nans::keep, x, axis, options);
-}
-
-Array nanmean(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return average("nanmean", Nans::skip, x, axis, options);
-}
+USMARRAY_REDUCTION(sum, accumulate)
+USMARRAY_REDUCTION(prod, accumulate)
+USMARRAY_REDUCTION(min, extreme)
+USMARRAY_REDUCTION(max, extreme)
+USMARRAY_REDUCTION(argmin, position)
+USMARRAY_REDUCTION(argmax, position)
+USMARRAY_REDUCTION(mean, average)
+USMARRAY_DISPERSION(var, Reducer::variance)
+USMARRAY_DISPERSION(std, Reducer::deviation)
 
 Array logsumexp(const Array& x, const Axes& axis, const ReduceOptions& options) {
   const Reduction op{"logsumexp", x, axis, options};
-  const DType dtype = options.dtype.value_or(floating(op, x.dtype()));
-  if (kind(dtype) != Kind::real)
-    fail<TypeError>(op, "cannot compute in {}; use a real floating dtype", dtype);
+  const DType dtype = real_floating(op, options.dtype, x);
   return op.finish(readable_as(op, x, dtype),
                    {Reducer::logsumexp, dtype, dtype, -std::numeric_limits<double>::infinity()});
-}
-
-Array var(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
-  return dispersion("var", Reducer::variance, Nans::keep, x, axis, correction, options);
-}
-
-Array nanvar(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
-  return dispersion("nanvar", Reducer::variance, Nans::skip, x, axis, correction, options);
-}
-
-Array std(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
-  return dispersion("std", Reducer::deviation, Nans::keep, x, axis, correction, options);
-}
-
-Array nanstd(const Array& x, const Axes& axis, double correction, const ReduceOptions& options) {
-  return dispersion("nanstd", Reducer::deviation, Nans::skip, x, axis, correction, options);
 }
 
 Array count_nonzero(const Array& x, const Axes& axis, const ReduceOptions& options) {

@@ -17,6 +17,14 @@ inline DType floating(const Operation& op, DType dtype) {
   return kind(dtype) >= Kind::real ? dtype : op.default_dtype(Kind::real);
 }
 
+/// The dtype that is asked for, or that suits `x`, for a function of real numbers.
+inline DType real_floating(const Operation& op, std::optional<DType> asked, const Array& x) {
+  const DType dtype = asked.value_or(floating(op, x.dtype()));
+  if (kind(dtype) != Kind::real)
+    fail<TypeError>(op, "cannot compute in {}; use a real floating dtype", dtype);
+  return dtype;
+}
+
 /// Of a sum or a product.
 inline int identity_of(kernels::Reducer reducer) { return reducer == kernels::Reducer::sum ? 0 : 1; }
 

@@ -45,12 +45,13 @@ Array scan_arithmetic(const Operation& op, Reducer reducer, const Array& x, std:
                     include_initial ? std::optional<Scalar>{identity_of(reducer)} : std::nullopt);
 }
 
-/// Without a dtype, the precision is at least that of `out`.
-Array scan_skipping_nans(const Operation& op, Reducer reducer, const Array& x, std::optional<int64_t> axis,
-                         std::optional<DType> requested, const std::optional<Array>& out) {
+/// NumPy's form. Without a dtype, the precision is at least that of `out`.
+Array scan_flat(std::string_view name, Reducer reducer, Nans nans, Array x, std::optional<int64_t> axis,
+                std::optional<DType> requested, const std::optional<Array>& out) {
+  const Operation op{name, x, out};
   const DType dtype = requested.value_or(out ? op.promote({x, *out}) : core::accumulator_dtype(x.dtype()));
-  const Array terms = fill_nans_before_cast(axis ? x : flatten(op, x), dtype, reducer);
-  const Array result = scan_along(op, reducer, terms, axis, dtype, {}, Nans::skip);
+  if (nans == Nans::skip) x = fill_nans_before_cast(x, dtype, reducer);
+  const Array result = scan_along(op, reducer, axis ? x : flatten(op, x), axis, dtype, {}, nans);
   if (out) op.check_output(*out, result.shape(), dtype);
   return deliver(op, result, out);
 }
@@ -67,15 +68,16 @@ Array cumulative_prod(const Array& x, std::optional<int64_t> axis, std::optional
   return scan_arithmetic(Operation{"cumulative_prod", x}, Reducer::prod, x, axis, dtype, include_initial);
 }
 
-Array nancumsum(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
-                const std::optional<Array>& out) {
-  return scan_skipping_nans(Operation{"nancumsum", x, out}, Reducer::sum, x, axis, dtype, out);
-}
+#define USMARRAY_SCAN(name, reducer, nans)                                            \
+  Array name(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype, \
+             const std::optional<Array>& out) {                                       \
+    return scan_flat(#name, reducer, nans, x, axis, dtype, out);                      \
+  }
 
-Array nancumprod(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
-                 const std::optional<Array>& out) {
-  return scan_skipping_nans(Operation{"nancumprod", x, out}, Reducer::prod, x, axis, dtype, out);
-}
+USMARRAY_SCAN(cumsum, Reducer::sum, Nans::keep)
+USMARRAY_SCAN(cumprod, Reducer::prod, Nans::keep)
+USMARRAY_SCAN(nancumsum, Reducer::sum, Nans::skip)
+USMARRAY_SCAN(nancumprod, Reducer::prod, Nans::skip)
 
 Array cumulative_min(const Array& x, std::optional<int64_t> axis) {
   return scan_along(Operation{"cumulative_min", x}, Reducer::min, x, axis, x.dtype());
@@ -88,10 +90,8 @@ Array cumulative_max(const Array& x, std::optional<int64_t> axis) {
 Array cumulative_logsumexp(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
                            bool include_initial) {
   const Operation op{"cumulative_logsumexp", x};
-  const DType real = dtype.value_or(floating(op, x.dtype()));
-  if (kind(real) != Kind::real) fail<TypeError>(op, "cannot compute in {}; use a real floating dtype", real);
   const Scalar of_nothing = -std::numeric_limits<double>::infinity();
-  return scan_along(op, Reducer::logsumexp, x, axis, real,
+  return scan_along(op, Reducer::logsumexp, x, axis, real_floating(op, dtype, x),
                     include_initial ? std::optional{of_nothing} : std::nullopt);
 }
 

@@ -35,9 +35,8 @@ Array searchsorted(const Array& x1, const Operand& x2, Side side, const std::opt
     return *own == uint64 ? where(needles > std::numeric_limits<int64_t>::max(), x1.size(), places)
                           : where(needles < 0, 0, places);
   }
-  if (const Scalar* needle = x2.scalar(); needle && !core::fits(*needle, dtype)) {
+  if (const Scalar* needle = x2.scalar(); needle && !core::fits(*needle, dtype))
     return filled(op, {}, int64, needle->to_complex().real() < 0 ? 0 : x1.size());
-  }
   const Array sorted =
       contiguous(op, sorter ? gather(op, look_along(x1, 0, *sorter, 0, IndexMode::raise)) : x1, dtype);
   const Array needles = contiguous(op, to_array(op, x2, dtype));

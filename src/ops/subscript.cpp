@@ -84,10 +84,9 @@ class Subscript {
 
   void apply(int64_t index) {
     const int64_t extent = layout_.shape[axis_];
-    if (index < -extent || index >= extent) {
+    if (index < -extent || index >= extent)
       fail<IndexError>(op_, "index {} is out of bounds for axis {} with size {}", index, source_axis_,
                        extent);
-    }
     layout_.offset += (index < 0 ? index + extent : index) * layout_.strides[axis_];
     layout_.shape.erase(layout_.shape.begin() + axis_);
     layout_.strides.erase(layout_.strides.begin() + axis_);
@@ -124,10 +123,9 @@ class Subscript {
       }
       for (int i = 0; i < indices.ndim(); ++i) {
         // As in NumPy, an empty axis of a mask fits any axis.
-        if (indices.shape()[i] != layout_.shape[axis_ + i] && indices.shape()[i] != 0) {
+        if (indices.shape()[i] != layout_.shape[axis_ + i] && indices.shape()[i] != 0)
           fail<IndexError>(op_, "a mask of shape {} does not fit shape {} at axis {}",
                            core::tuple(given.shape()), core::tuple(x_.shape()), source_axis_ + i);
-        }
         layout_.shape[axis_ + i] = indices.shape()[i];
       }
     }
@@ -183,9 +181,8 @@ Array Array::operator[](const std::vector<Index>& subscript) const {
   const Operation op{"__getitem__", *this, arrays};
   const Subscript parsed{op, *this, subscript};
   if (parsed.is_view()) return parsed.view();
-  if (const Array view = parsed.view(); parsed.lone_mask() && arrays[0].ndim() == view.ndim()) {
+  if (const Array view = parsed.view(); parsed.lone_mask() && arrays[0].ndim() == view.ndim())
     return select(op, arrays[0], view);
-  }
   return gather(op, parsed.lookup());
 }
 

@@ -34,9 +34,8 @@ Shape complete(const Operation& op, const Shape& shape, const Array& x) {
   }
   core::check_shape(op.name(), result, itemsize(x.dtype()));
   const int64_t known = Layout{result, {}}.size();
-  if (unknown == result.end() ? known != x.size() : known == 0 || x.size() % known != 0) {
+  if (unknown == result.end() ? known != x.size() : known == 0 || x.size() % known != 0)
     fail<ValueError>(op, "cannot fit {} elements into shape {}", x.size(), core::tuple(shape));
-  }
   if (unknown != result.end()) *unknown = x.size() / known;
   return result;
 }
@@ -59,8 +58,7 @@ std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
 
 Array diagonal(const Array& x, int64_t offset, int64_t axis1, int64_t axis2) {
   const Operation op{"diagonal"};
-  if (x.ndim() < 2)
-    fail<ValueError>(op, "needs at least 2 dimensions, but the shape is {}", core::tuple(x.shape()));
+  check_matrices(op, x);
   const AxisList plane = op.axes({axis1, axis2}, x.ndim());
   Layout corner = layout(x);
   offset = std::clamp(offset, -corner.shape[plane[0]], corner.shape[plane[1]]);
@@ -132,10 +130,7 @@ Array swapaxes(const Array& x, int64_t axis1, int64_t axis2) {
 }
 
 Array matrix_transpose(const Array& x) {
-  if (x.ndim() < 2) {
-    fail<ValueError>(Operation{"matrix_transpose"}, "needs at least 2 dimensions, but the shape is {}",
-                     core::tuple(x.shape()));
-  }
+  check_matrices(Operation{"matrix_transpose"}, x);
   return swapaxes(x, -1, -2);
 }
 

@@ -29,13 +29,13 @@ void merge_axes(Nest& nest) {
 
 /// Picks the second axis of tiles of `capacity` elements. Returns whether an operand is fastest along it.
 bool choose_second_axis(Nest& nest, int capacity) {
-  const auto is_rival = [&](const NestAxis& axis) {
+  const auto is_transposed = [&](const NestAxis& axis) {
     const auto is_slower = [](int64_t here, int64_t first) {
       return here == 0 || std::abs(here) >= std::abs(first);
     };
     return axis.extent >= gpu::tile_lanes && !std::ranges::equal(axis.strides, nest[0].strides, is_slower);
   };
-  auto second = std::find_if(nest.begin() + 1, nest.end(), is_rival);
+  auto second = std::find_if(nest.begin() + 1, nest.end(), is_transposed);
   const bool transposed = second != nest.end();
   if (!transposed) second = nest.begin() + 1;
   if (nest[0].extent * second->extent < capacity / 4)

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/error.hpp"
-#include "runtime/foreign_sycl.hpp"
+#include "runtime/native.hpp"
 #include "runtime/process.hpp"
 
 namespace usmarray::runtime {
@@ -90,9 +90,8 @@ std::vector<const Hardware*> split(const Hardware& hardware, int count) try {
   std::vector<sycl::device> devices = whole.create_sub_devices<equally>(hardware.compute_units / count);
   devices.erase(devices.begin() + count, devices.end());
   const sycl::context context{devices};
-  for (const sycl::device& device : devices) {
+  for (const sycl::device& device : devices)
     parts.push_back(&intern(device, context, fmt::format("part {} of {}", parts.size() + 1, count)));
-  }
   return parts;
 } catch (...) {
   rethrow_translated(hardware);
@@ -162,9 +161,8 @@ void check_single_runtime() {
       [](dl_phdr_info* library, std::size_t, void* list) {
         const std::string_view path = library->dlpi_name;
         const std::string_view file = path.substr(path.rfind('/') + 1);
-        if (file.starts_with("libsycl.so") || file.starts_with("libsycl-preview.so")) {
+        if (file.starts_with("libsycl.so") || file.starts_with("libsycl-preview.so"))
           static_cast<decltype(loaded)*>(list)->push_back(path);
-        }
         return 0;
       },
       &loaded);

@@ -49,9 +49,8 @@ std::string missing_kernels(const sycl::device& device) {
     return served ? "" : fmt::format("rebuild with USMARRAY_TARGETS=sm_{}", arch);
   }
   if (device.is_cpu()) return __builtin_cpu_supports("avx2") ? "" : "the CPU kernels need AVX2";
-  if (device.is_gpu() && device.get_info<info::vendor_id>() == intel) {
+  if (device.is_gpu() && device.get_info<info::vendor_id>() == intel)
     return USMARRAY_INTEL_GPUS ? "" : "rebuild with USMARRAY_TARGETS=intel";
-  }
   return "use a CPU, an NVIDIA GPU or an Intel GPU";
 }
 

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "runtime/foreign_sycl.hpp"
 #include "runtime/hooks.hpp"
+#include "runtime/native.hpp"
 #include "runtime/process.hpp"
 
 namespace usmarray::runtime {

@@ -9,12 +9,11 @@
 #include <string_view>
 #include <vector>
 
-namespace usmarray::runtime {
+namespace usmarray {
+
+namespace runtime {
 class Queue;
 }
-
-#pragma GCC visibility push(default)
-namespace usmarray {
 
 /// The kinds of unified shared memory. A result takes the first kind that one of its inputs has.
 enum class UsmType : std::uint8_t {
@@ -134,7 +133,6 @@ MemoryStats memory_stats(const std::optional<Device>& device = {});
 void release_memory(const std::optional<Device>& device = {});
 
 }  // namespace usmarray
-#pragma GCC visibility pop
 
 template <>
 struct std::hash<usmarray::Device> {

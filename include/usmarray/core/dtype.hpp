@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <string_view>
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 enum class DType : std::uint8_t {
@@ -85,4 +84,3 @@ inline constexpr DType dtype_of = [] {
 }();
 
 }  // namespace usmarray
-#pragma GCC visibility pop

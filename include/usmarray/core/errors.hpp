@@ -3,7 +3,6 @@
 
 #include <stdexcept>
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 struct Error : std::runtime_error {
@@ -57,4 +56,3 @@ struct DeviceError : Error {
 };
 
 }  // namespace usmarray
-#pragma GCC visibility pop

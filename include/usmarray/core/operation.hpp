@@ -14,7 +14,6 @@
 #include "usmarray/array.hpp"
 #include "usmarray/detail/error_name.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 class Operation {
@@ -96,4 +95,3 @@ class Operation {
 bool may_overlap(const Array& a, const Array& b);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

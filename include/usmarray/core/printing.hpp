@@ -5,7 +5,6 @@
 
 #include "usmarray/array.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// Nested brackets with aligned columns, as in NumPy; numbers follow the stream's precision and flags.
@@ -17,4 +16,3 @@ inline std::ostream& operator<<(std::ostream& out, UsmType usm_type) { return ou
 inline std::ostream& operator<<(std::ostream& out, const Device& device) { return out << to_string(device); }
 
 }  // namespace usmarray
-#pragma GCC visibility pop

@@ -8,7 +8,6 @@
 
 #include "usmarray/core/dtype.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 /// A number on the host. Like a Python number it has a kind but no width: beside an array of the
@@ -64,4 +63,3 @@ class Scalar {
 };
 
 }  // namespace usmarray
-#pragma GCC visibility pop

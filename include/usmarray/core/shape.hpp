@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 inline constexpr int max_ndim = 64;
@@ -54,4 +53,3 @@ Strides c_strides(const Shape& shape, std::int64_t step = 1);
 Shape broadcast_shapes(const std::vector<Shape>& shapes);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

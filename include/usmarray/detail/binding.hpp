@@ -6,7 +6,6 @@
 #include "usmarray/array.hpp"
 #include "usmarray/detail/streams.hpp"
 
-#pragma GCC visibility push(default)
 namespace usmarray::detail {
 
 /// For the whole process. `Defaults::current` asks `finder` on a thread that has no guard.
@@ -31,4 +30,3 @@ struct RangeBound {
 Array arange(const RangeBound& start, const RangeBound& stop, const RangeBound& step, const Options& options);
 
 }  // namespace usmarray::detail
-#pragma GCC visibility pop

@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#pragma GCC visibility push(default)
 namespace usmarray::detail {
 
 /// The function that an error should name: the outermost one that this thread is in, which is the one that
@@ -29,4 +28,3 @@ class ErrorName {
 };
 
 }  // namespace usmarray::detail
-#pragma GCC visibility pop

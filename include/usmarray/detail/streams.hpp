@@ -5,7 +5,6 @@
 #include <memory>
 #include <vector>
 
-#pragma GCC visibility push(default)
 namespace usmarray {
 
 struct ForeignStream {
@@ -22,4 +21,3 @@ using StreamFinder = std::vector<ForeignStream> (*)(int gpu);
 void set_stream_finder(StreamFinder finder);
 
 }  // namespace usmarray
-#pragma GCC visibility pop

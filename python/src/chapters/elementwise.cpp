@@ -6,27 +6,16 @@ namespace usmarray::python {
 
 namespace {
 
-template <class... Parameters>
-void bind_row(const Chapter& m, std::string_view name, Array (*function)(Parameters...), const char* doc) {
-  constexpr std::array operands{"x", "x1, x2", "x1, x2, x3"};
-  m.def(fmt::format("{}({}, /, *, out=None, order='K')", name, operands[sizeof...(Parameters) - 2]), function,
-        doc);
-}
-
-template <class... Parameters>
-void bind_row(const Chapter& m, std::string_view name, std::pair<Array, Array> (*function)(Parameters...),
-              const char* doc) {
-  constexpr std::array operands{"x", "x1, x2"};
-  m.def(
-      fmt::format("{}({}, /, *, out=None) -> tuple[Array, Array]", name, operands[sizeof...(Parameters) - 2]),
-      function, doc);
+std::string signature(const char* name, int operands, int results) {
+  return fmt::format("{}({}, /, *, out=None{}", name, std::array{"x", "x1, x2", "x1, x2, x3"}[operands - 1],
+                     results == 1 ? ", order='K')" : ") -> tuple[Array, Array]");
 }
 
 }  // namespace
 
 void bind_elementwise(const Chapter& m) {
 #define USMARRAY_BIND(name, in, out, boolean, integer, real, complex, result, fusion, doc) \
-  bind_row(m, #name, usmarray::name, doc);
+  m.def(signature(#name, in, out), usmarray::name, doc);
   USMARRAY_ELEMENTWISE(USMARRAY_BIND)
 #undef USMARRAY_BIND
 

@@ -23,6 +23,10 @@ Array with_ddof(const Array& x, const Axes& axis, const ReduceOptions& options, 
 void bind_statistics(const Chapter& m) {
   m.def("bincount(x, /, weights=None, minlength=0)", bincount,
         "For each integer from 0 on, how often it occurs in `x`, or the sum of its weights.");
+  m.def("cumprod(x, /, axis=None, dtype=None, out=None)", cumprod,
+        "NumPy's form of `cumulative_prod`: without an axis it runs over the flattened `x`.");
+  m.def("cumsum(x, /, axis=None, dtype=None, out=None)", cumsum,
+        "NumPy's form of `cumulative_sum`: without an axis it runs over the flattened `x`.");
   m.def("cumulative_logsumexp(x, /, *, axis=None, dtype=None, include_initial=False)", cumulative_logsumexp,
         "The running `logsumexp` along an axis; with `include_initial` it starts with -inf.");
   m.def("cumulative_max(x, /, *, axis=None)", cumulative_max, "The largest element so far along an axis.");

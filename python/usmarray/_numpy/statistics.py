@@ -1,7 +1,6 @@
-"""Running totals, ranges and quantiles. The quantiles sort whole lines."""
+"""Ranges and quantiles. The quantiles sort whole lines."""
 
 import math
-from collections.abc import Callable
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -10,33 +9,10 @@ import usmarray as xp
 
 from .._conversion import host_values
 from .._core import Array, _axes
-from .._types import DTypeLike, Ints
+from .._types import Ints
 from .rules import cast, into, widened
 
-__all__ = ["cumprod", "cumsum", "nanmedian", "nanpercentile", "nanquantile", "percentile", "ptp", "quantile"]
-
-
-def _scan(
-    running: Callable[..., Array], x: Array, axis: int | None, dtype: DTypeLike | None, out: Array | None
-) -> Array:
-    """Without `dtype`, the precision is at least that of `out`."""
-    if dtype is None and isinstance(out, Array):
-        dtype = xp.result_type(x, out)
-    return into(out, running(xp.reshape(x, -1) if axis is None else x, axis=axis, dtype=dtype))
-
-
-def cumsum(
-    x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
-) -> Array:
-    """NumPy's form of `cumulative_sum`: without an axis it runs over the flattened `x`."""
-    return _scan(xp.cumulative_sum, x, axis, dtype, out)
-
-
-def cumprod(
-    x: Array, /, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
-) -> Array:
-    """NumPy's form of `cumulative_prod`: without an axis it runs over the flattened `x`."""
-    return _scan(xp.cumulative_prod, x, axis, dtype, out)
+__all__ = ["nanmedian", "nanpercentile", "nanquantile", "percentile", "ptp", "quantile"]
 
 
 def ptp(a: Array, axis: Ints | None = None, out: Array | None = None, keepdims: bool = False) -> Array:

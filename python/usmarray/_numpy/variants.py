@@ -173,49 +173,29 @@ def diff(
     return xp.diff(a, n, axis, *(None if end is None else strong(end, a) for end in (prepend, append)))
 
 
-def _dispersion(ours: Callable[..., Array], a: Array, axis: Ints | None, **options: Any) -> Array:
-    """With no degrees of freedom left, NumPy divides by zero, where the standard gives NaN."""
-    lost = options["ddof"] or options["correction"]
-    if lost and lost >= math.prod(a.shape[i] for i in _axes(axis, a.ndim)):
-        return xp.divide(ours(a, axis, options["dtype"], keepdims=options["keepdims"]), 0, out=options["out"])
-    return ours(a, axis, **options)
+def _dispersion(ours: Callable[..., Array], doc: str) -> Callable[..., Array]:
+    """With no degrees of freedom left, NumPy divides by zero, unless it looks for NaNs. We give NaN."""
+
+    def function(
+        a: Array,
+        axis: Ints | None = None,
+        dtype: DTypeLike | None = None,
+        out: Array | None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        *,
+        correction: float = 0,
+    ) -> Array:
+        lost, skips_nans = ddof or correction, ours in (xp.nanstd, xp.nanvar) and a.dtype.kind not in "biu"
+        if lost and not skips_nans and lost >= math.prod(a.shape[i] for i in _axes(axis, a.ndim)):
+            return xp.divide(ours(a, axis, dtype, keepdims=keepdims), 0, out=out)
+        return ours(a, axis, dtype, out, ddof, keepdims, correction=correction)
+
+    function.__name__, function.__doc__ = ours.__name__, doc
+    return function
 
 
-def std(
-    a: Array,
-    axis: Ints | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    correction: float = 0,
-) -> Array:
-    """The standard deviation."""
-    return _dispersion(
-        xp.std, a, axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, correction=correction
-    )
-
-
-def var(
-    a: Array,
-    axis: Ints | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-    ddof: float = 0,
-    keepdims: bool = False,
-    *,
-    correction: float = 0,
-) -> Array:
-    """The variance."""
-    return _dispersion(
-        xp.var, a, axis, dtype=dtype, out=out, ddof=ddof, keepdims=keepdims, correction=correction
-    )
-
-
-def nanstd(a: Array, *args: Any, **kwargs: Any) -> Array:
-    return (std if a.dtype.kind in "biu" else xp.nanstd)(a, *args, **kwargs)
-
-
-def nanvar(a: Array, *args: Any, **kwargs: Any) -> Array:
-    return (var if a.dtype.kind in "biu" else xp.nanvar)(a, *args, **kwargs)
+std = _dispersion(xp.std, "The standard deviation.")
+var = _dispersion(xp.var, "The variance.")
+nanstd = _dispersion(xp.nanstd, "")
+nanvar = _dispersion(xp.nanvar, "")

@@ -138,9 +138,8 @@ class Assembler {
     if (to == bool_) return emit(function_instruction(Function::not_equal, from), value, constant_term);
     if (is_half(to))
       return kind(from) == Kind::real ? emit({Action::cast, from, to}, value) : by_way_of(float32);
-    if (itemsize(to) < 4) {
+    if (itemsize(to) < 4)
       return emit({Action::cast, uint32, core::modular_dtype(to)}, cast(value, from, uint32));
-    }
     const bool saturates = kind(from) == Kind::real && to == int64;
     return emit({Action::cast, from, saturates ? to : core::modular_dtype(to)}, value);
   }

@@ -22,36 +22,21 @@ struct add {
   bool operator()(bool a, bool b) const { return a || b; }
 };
 
-struct subtract {
-  auto operator()(auto a, auto b) const { return a - b; }
-};
+USMARRAY_FUNCTOR(subtract, (auto a, auto b), a - b);
 
 struct multiply {
   auto operator()(auto a, auto b) const { return wrapping(a) * wrapping(b); }
   bool operator()(bool a, bool b) const { return a && b; }
 };
 
-struct divide {
-  auto operator()(auto a, auto b) const { return a / b; }
-};
-
-struct fma {
-  auto operator()(auto a, auto b, auto c) const { return sycl::fma(a, b, c); }
-};
-
-struct negative {
-  auto operator()(auto x) const { return -wrapping(x); }
-};
+USMARRAY_FUNCTOR(divide, (auto a, auto b), a / b);
+USMARRAY_FUNCTOR(fma, (auto a, auto b, auto c), sycl::fma(a, b, c));
+USMARRAY_FUNCTOR(negative, (auto x), -wrapping(x));
 
 struct positive {};
 
-struct square {
-  auto operator()(auto x) const { return multiply{}(x, x); }
-};
-
-struct reciprocal {
-  auto operator()(auto x) const { return core::convert<decltype(x)>(1) / x; }
-};
+USMARRAY_FUNCTOR(square, (auto x), multiply{}(x, x));
+USMARRAY_FUNCTOR(reciprocal, (auto x), core::convert<decltype(x)>(1) / x);
 
 struct abs {
   auto operator()(Integer auto x) const { return x < 0 ? -wrapping(x) : wrapping(x); }

@@ -13,9 +13,7 @@ struct equal {
   bool operator()(Integer auto a, Integer auto b) const { return std::cmp_equal(a, b); }
 };
 
-struct not_equal {
-  bool operator()(auto a, auto b) const { return !equal{}(a, b); }
-};
+USMARRAY_FUNCTOR(not_equal, (auto a, auto b), !equal{}(a, b));
 
 struct less {
   bool operator()(auto a, auto b) const { return a < b; }

@@ -82,6 +82,12 @@ bool operator<=(Complex<T> a, Complex<T> b) {
 
 }  // namespace usmarray::core
 
+/// A functor of one expression. One with overloads or statements is written out as a struct.
+#define USMARRAY_FUNCTOR(name, parameters, ...)              \
+  struct name {                                              \
+    auto operator() parameters const { return __VA_ARGS__; } \
+  }
+
 namespace usmarray::kernels {
 
 using core::Complex;

@@ -114,15 +114,13 @@ template <class T>
   constexpr Complex<T> one{1, 0};
   if (exponent == zero) return one;
   if (base == zero) return exponent.re > 0 ? zero : Complex<T>{not_a_number<T>, not_a_number<T>};
-  if (exponent.im != 0 || exponent.re != sycl::trunc(exponent.re) || fabs(exponent.re) >= 100) {
+  if (exponent.im != 0 || exponent.re != sycl::trunc(exponent.re) || fabs(exponent.re) >= 100)
     return exp(exponent * log(base));
-  }
   // Small whole powers are exact where multiplication is.
   const auto n = static_cast<unsigned>(fabs(exponent.re));
   Complex<T> result = base;
-  for (unsigned bit = std::bit_floor(n) / 2; bit != 0; bit /= 2) {
+  for (unsigned bit = std::bit_floor(n) / 2; bit != 0; bit /= 2)
     result = n & bit ? result * result * base : result * result;
-  }
   return exponent.re < 0 ? one / result : result;
 }
 

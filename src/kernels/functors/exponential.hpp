@@ -19,17 +19,9 @@ struct pow {
   }
 };
 
-struct rsqrt {
-  auto operator()(auto x) const { return 1 / sycl::sqrt(x); }
-};
-
-struct cbrt {
-  auto operator()(auto x) const { return sycl::cbrt(x); }
-};
-
-struct hypot {
-  auto operator()(auto a, auto b) const { return hypotenuse(a, b); }
-};
+USMARRAY_FUNCTOR(rsqrt, (auto x), 1 / sycl::sqrt(x));
+USMARRAY_FUNCTOR(cbrt, (auto x), sycl::cbrt(x));
+USMARRAY_FUNCTOR(hypot, (auto a, auto b), hypotenuse(a, b));
 
 struct logaddexp {
   template <class T>
@@ -45,36 +37,13 @@ struct logaddexp {
   }
 };
 
-struct sqrt {
-  auto operator()(auto x) const { return math::sqrt(x); }
-};
-
-struct exp {
-  auto operator()(auto x) const { return math::exp(x); }
-};
-
-struct exp2 {
-  auto operator()(auto x) const { return math::exp2(x); }
-};
-
-struct expm1 {
-  auto operator()(auto x) const { return math::expm1(x); }
-};
-
-struct log {
-  auto operator()(auto x) const { return math::log(x); }
-};
-
-struct log1p {
-  auto operator()(auto x) const { return math::log1p(x); }
-};
-
-struct log2 {
-  auto operator()(auto x) const { return math::log2(x); }
-};
-
-struct log10 {
-  auto operator()(auto x) const { return math::log10(x); }
-};
+USMARRAY_FUNCTOR(sqrt, (auto x), math::sqrt(x));
+USMARRAY_FUNCTOR(exp, (auto x), math::exp(x));
+USMARRAY_FUNCTOR(exp2, (auto x), math::exp2(x));
+USMARRAY_FUNCTOR(expm1, (auto x), math::expm1(x));
+USMARRAY_FUNCTOR(log, (auto x), math::log(x));
+USMARRAY_FUNCTOR(log1p, (auto x), math::log1p(x));
+USMARRAY_FUNCTOR(log2, (auto x), math::log2(x));
+USMARRAY_FUNCTOR(log10, (auto x), math::log10(x));
 
 }  // namespace usmarray::kernels::functors

@@ -4,33 +4,13 @@
 
 namespace usmarray::kernels::functors {
 
-struct maximum {
-  auto operator()(auto a, auto b) const { return is_nan(a) || b < a ? a : b; }
-};
-
-struct minimum {
-  auto operator()(auto a, auto b) const { return is_nan(a) || a < b ? a : b; }
-};
-
-struct fmax {
-  auto operator()(auto a, auto b) const { return is_nan(b) || b <= a ? a : b; }
-};
-
-struct fmin {
-  auto operator()(auto a, auto b) const { return is_nan(b) || a <= b ? a : b; }
-};
-
-struct bitwise_and {
-  auto operator()(auto a, auto b) const { return decltype(a)(a & b); }
-};
-
-struct bitwise_or {
-  auto operator()(auto a, auto b) const { return decltype(a)(a | b); }
-};
-
-struct bitwise_xor {
-  auto operator()(auto a, auto b) const { return decltype(a)(a ^ b); }
-};
+USMARRAY_FUNCTOR(maximum, (auto a, auto b), is_nan(a) || b < a ? a : b);
+USMARRAY_FUNCTOR(minimum, (auto a, auto b), is_nan(a) || a < b ? a : b);
+USMARRAY_FUNCTOR(fmax, (auto a, auto b), is_nan(b) || b <= a ? a : b);
+USMARRAY_FUNCTOR(fmin, (auto a, auto b), is_nan(b) || a <= b ? a : b);
+USMARRAY_FUNCTOR(bitwise_and, (auto a, auto b), static_cast<decltype(a)>(a& b));
+USMARRAY_FUNCTOR(bitwise_or, (auto a, auto b), static_cast<decltype(a)>(a | b));
+USMARRAY_FUNCTOR(bitwise_xor, (auto a, auto b), static_cast<decltype(a)>(a ^ b));
 
 struct bitwise_invert {
   auto operator()(auto x) const { return ~x; }
@@ -39,9 +19,7 @@ struct bitwise_invert {
 
 // A count that is negative, or at least the width, shifts every bit out.
 
-struct bitwise_left_shift {
-  auto operator()(auto a, auto count) const { return count < 8 * sizeof(a) ? wrapping(a) << count : 0; }
-};
+USMARRAY_FUNCTOR(bitwise_left_shift, (auto a, auto count), count < 8 * sizeof(a) ? wrapping(a) << count : 0);
 
 struct bitwise_right_shift {
   template <class T>
@@ -65,12 +43,7 @@ struct isinf {
   bool operator()(ComplexFloat auto z) const { return (*this)(z.re) || (*this)(z.im); }
 };
 
-struct isnan {
-  bool operator()(auto x) const { return is_nan(x); }
-};
-
-struct signbit {
-  bool operator()(auto x) const { return std::bit_cast<core::Unsigned<sizeof(x)>>(x) >> (8 * sizeof(x) - 1); }
-};
+USMARRAY_FUNCTOR(isnan, (auto x), is_nan(x));
+USMARRAY_FUNCTOR(signbit, (auto x), std::bit_cast<core::Unsigned<sizeof(x)>>(x) >> (8 * sizeof(x) - 1));
 
 }  // namespace usmarray::kernels::functors

@@ -52,17 +52,9 @@ struct remainder {
   }
 };
 
-struct ceil {
-  auto operator()(auto x) const { return sycl::ceil(x); }
-};
-
-struct floor {
-  auto operator()(auto x) const { return sycl::floor(x); }
-};
-
-struct trunc {
-  auto operator()(auto x) const { return sycl::trunc(x); }
-};
+USMARRAY_FUNCTOR(ceil, (auto x), sycl::ceil(x));
+USMARRAY_FUNCTOR(floor, (auto x), sycl::floor(x));
+USMARRAY_FUNCTOR(trunc, (auto x), sycl::trunc(x));
 
 struct round {
   auto operator()(auto x) const { return sycl::rint(x); }
@@ -103,9 +95,7 @@ struct sign {
   }
 };
 
-struct copysign {
-  auto operator()(auto a, auto b) const { return sycl::copysign(a, b); }
-};
+USMARRAY_FUNCTOR(copysign, (auto a, auto b), sycl::copysign(a, b));
 
 /// Steps the bits as an integer, which orders the magnitudes, because half types have no arithmetic.
 struct nextafter {

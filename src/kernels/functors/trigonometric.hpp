@@ -4,61 +4,24 @@
 
 namespace usmarray::kernels::functors {
 
-struct atan2 {
-  auto operator()(auto y, auto x) const { return sycl::atan2(y, x); }
-};
+USMARRAY_FUNCTOR(atan2, (auto y, auto x), sycl::atan2(y, x));
 
 struct angle {
   auto operator()(auto x) const { return sycl::atan2(decltype(x){0}, x); }
   auto operator()(core::ComplexFloat auto z) const { return sycl::atan2(z.im, z.re); }
 };
 
-struct sin {
-  auto operator()(auto x) const { return math::sin(x); }
-};
-
-struct cos {
-  auto operator()(auto x) const { return math::cos(x); }
-};
-
-struct tan {
-  auto operator()(auto x) const { return math::tan(x); }
-};
-
-struct asin {
-  auto operator()(auto x) const { return math::asin(x); }
-};
-
-struct acos {
-  auto operator()(auto x) const { return math::acos(x); }
-};
-
-struct atan {
-  auto operator()(auto x) const { return math::atan(x); }
-};
-
-struct sinh {
-  auto operator()(auto x) const { return math::sinh(x); }
-};
-
-struct cosh {
-  auto operator()(auto x) const { return math::cosh(x); }
-};
-
-struct tanh {
-  auto operator()(auto x) const { return math::tanh(x); }
-};
-
-struct asinh {
-  auto operator()(auto x) const { return math::asinh(x); }
-};
-
-struct acosh {
-  auto operator()(auto x) const { return math::acosh(x); }
-};
-
-struct atanh {
-  auto operator()(auto x) const { return math::atanh(x); }
-};
+USMARRAY_FUNCTOR(sin, (auto x), math::sin(x));
+USMARRAY_FUNCTOR(cos, (auto x), math::cos(x));
+USMARRAY_FUNCTOR(tan, (auto x), math::tan(x));
+USMARRAY_FUNCTOR(asin, (auto x), math::asin(x));
+USMARRAY_FUNCTOR(acos, (auto x), math::acos(x));
+USMARRAY_FUNCTOR(atan, (auto x), math::atan(x));
+USMARRAY_FUNCTOR(sinh, (auto x), math::sinh(x));
+USMARRAY_FUNCTOR(cosh, (auto x), math::cosh(x));
+USMARRAY_FUNCTOR(tanh, (auto x), math::tanh(x));
+USMARRAY_FUNCTOR(asinh, (auto x), math::asinh(x));
+USMARRAY_FUNCTOR(acosh, (auto x), math::acosh(x));
+USMARRAY_FUNCTOR(atanh, (auto x), math::atanh(x));
 
 }  // namespace usmarray::kernels::functors

@@ -1,27 +1,8 @@
 // Puts a program and its operands into device memory, and launches the interpreter on them.
-#include <cstring>
-
 #include "kernels/interpreter/job.hpp"
 
 namespace usmarray::kernels {
 namespace {
-
-/// The bytes travel as a kernel argument, because a copy from the host would have to be waited for.
-/// Every device takes arguments of this size.
-struct WriteChunk : AnyKernel {
-  struct alignas(16) Chunk {
-    std::uint64_t words[124];
-  };
-
-  Chunk chunk;
-  Chunk* destination;
-
-  void operator()(const WorkItem& item) const {
-    if (item.is_leader())
-      unroll<std::size(Chunk{}.words)>([&](auto i)
-                                           USMARRAY_INLINE { destination->words[i] = chunk.words[i]; });
-  }
-};
 
 /// Arrays on the host that go to the device in one block.
 class Tables {
@@ -36,17 +17,7 @@ class Tables {
     return place;
   }
 
-  runtime::Block upload(runtime::Queue& queue) {
-    using Chunk = WriteChunk::Chunk;
-    bytes_.resize(plan::round_up(std::ssize(bytes_), sizeof(Chunk)));
-    runtime::Block block = queue.allocate(std::ssize(bytes_));
-    for (std::size_t i = 0; i < bytes_.size() / sizeof(Chunk); ++i) {
-      WriteChunk write{{}, {}, block.as<Chunk>() + i};
-      std::memcpy(&write.chunk, &bytes_[i * sizeof(Chunk)], sizeof(Chunk));
-      launch(queue, 1, write);
-    }
-    return block;
-  }
+  runtime::Block upload(runtime::Queue& queue) const { return upload_table(queue, bytes_); }
 
  private:
   std::vector<std::byte> bytes_;

@@ -14,11 +14,11 @@ namespace usmarray::kernels {
 template <core::Function>
 struct FunctorOf;
 
-#define USMARRAY_FUNCTOR(name, ...) \
-  template <>                       \
+#define USMARRAY_FUNCTOR_OF(name, ...) \
+  template <>                          \
   struct FunctorOf<core::Function::name> : std::type_identity<functors::name> {};
-USMARRAY_ELEMENTWISE(USMARRAY_FUNCTOR)
-#undef USMARRAY_FUNCTOR
+USMARRAY_ELEMENTWISE(USMARRAY_FUNCTOR_OF)
+#undef USMARRAY_FUNCTOR_OF
 
 template <int Code>
 struct Semantics {

@@ -8,10 +8,9 @@
 namespace usmarray::kernels {
 
 [[gnu::noinline]] inline int64_t bring_inside(int64_t index, int64_t extent, Bounds bounds, bool huge) {
-  if (bounds == Bounds::wrap) {
+  if (bounds == Bounds::wrap)
     return huge ? static_cast<int64_t>(static_cast<std::uint64_t>(index) % extent)
                 : (index % extent + extent) % extent;
-  }
   return index < 0 && !huge ? 0 : extent - 1;
 }
 

@@ -36,10 +36,9 @@ struct CpuMatmul : CpuKernel {
     [[gnu::noinline]] void pack_left(int64_t done, int count) {
       constexpr int band = cpu::tile_bytes / cpu::matmul_row_bytes;
       const Patch patch{origin(left, done), job.depth.strides[left], job.rows.strides[left]};
-      for (int row = 0; row < block.rows; row += band) {
+      for (int row = 0; row < block.rows; row += band)
         load_patch<T>(bytes(from_left[row]), pitch, {patch.at(0, row), patch.x_stride, patch.y_stride},
                       job.views[left].dtype, count, std::min(band, block.rows - row), scratch);
-      }
     }
 
     [[gnu::noinline]] void pack_right(int64_t done, int count, int column) {
@@ -51,10 +50,9 @@ struct CpuMatmul : CpuKernel {
 
     [[gnu::noinline]] void write() {
       const Patch patch{origin(product, 0), job.columns.strides[product], job.rows.strides[product]};
-      for (int row = 0; row < block.rows; ++row) {
+      for (int row = 0; row < block.rows; ++row)
         store_patch<T>({patch.at(0, row), patch.x_stride, 0}, job.views[product].dtype, bytes(sums[row]),
                        block.columns, 1, false);
-      }
     }
   };
 

@@ -110,9 +110,8 @@ struct ReduceStage {
 #pragma nounroll
       for (int64_t k = 0; k < i / 2; ++k) totals[k] = R::combine(totals[k], totals[k + i / 2]);
     }
-    for (int64_t column = 0, at = slice; column < count; ++column) {
+    for (int64_t column = 0, at = slice; column < count; ++column)
       destination.put<R>(first + column * step, at, totals[column]);
-    }
   }
 };
 

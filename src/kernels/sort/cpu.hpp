@@ -56,9 +56,8 @@ struct CpuCount : ScalarCpuKernel {
       for (; i + 4 <= count; i += 4) unroll<4>([&](int k) USMARRAY_INLINE { ++tables[k][digits[i + k]]; });
       for (; i < count; ++i) ++tables[0][digits[i]];
     }
-    for (int d = 0; d < radix; ++d) {
+    for (int d = 0; d < radix; ++d)
       span.counts[d] = tables[0][d] + tables[1][d] + tables[2][d] + tables[3][d];
-    }
     if (pass.number == 0) pass.note(differences);
   }
 };

@@ -104,10 +104,9 @@ struct CpuLocalSort : ScalarCpuKernel {
       }
       int current = 0;
       for (int run = 1; run < length; run *= 2, current = 1 - current) {
-        for (int begin = 0; begin < length; begin += 2 * run) {
+        for (int begin = 0; begin < length; begin += 2 * run)
           merge(buffers[current], buffers[1 - current], begin, std::min(begin + run, length),
                 std::min(begin + 2 * run, length));
-        }
       }
       for (int rank = 0; rank < length; ++rank) job.place(line, rank, buffers[current].positions[rank]);
     }

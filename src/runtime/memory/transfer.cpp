@@ -23,9 +23,8 @@ void in_chunks(Queue& queue, std::int64_t bytes, Step step) {
   const auto work = [&] {
     const Block pinned = queue.allocate(chunk, UsmType::host);
     queue.wait();  // the block may be recycled, and here the host does write to it
-    for (std::int64_t done = 0; (done = next.fetch_add(chunk)) < bytes;) {
+    for (std::int64_t done = 0; (done = next.fetch_add(chunk)) < bytes;)
       step(pinned.data(), done, std::min(chunk, bytes - done));
-    }
   };
   std::vector<std::future<void>> threads(std::clamp(std::thread::hardware_concurrency(), 2U, most_threads));
   for (auto& thread : threads) thread = std::async(std::launch::async, work);

@@ -8,7 +8,7 @@
 #include <string>
 #include <type_traits>
 
-#include "error.hpp"
+#include "loader/error.hpp"
 
 namespace usmarray::cuda {
 
@@ -31,10 +31,9 @@ struct Reply {
     const std::size_t size = answer.size_bytes();
     if (size_out != nullptr) *size_out = size;
     if (destination == nullptr || size == 0) return;
-    if (capacity < size) {
+    if (capacity < size)
       throw Error(UR_RESULT_ERROR_INVALID_SIZE, CUDA_SUCCESS, "the answer takes {} bytes, but there are {}",
                   fmt::make_format_args(size, capacity));
-    }
     std::memcpy(destination, static_cast<const void*>(answer.data()), size);
   }
 };

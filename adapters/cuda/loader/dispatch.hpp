@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "error.hpp"
+#include "loader/error.hpp"
 
 namespace usmarray::cuda {
 

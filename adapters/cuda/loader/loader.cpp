@@ -8,7 +8,7 @@
 #include <cstring>
 #include <memory>
 
-#include "dispatch.hpp"
+#include "loader/dispatch.hpp"
 
 namespace usmarray::cuda {
 namespace {
@@ -23,12 +23,12 @@ struct Slice {
 #define SLICE(name, first, next)                                                              \
   constexpr Slice name##_slice{"urGet" #name "ProcAddrTable", offsetof(DispatchTable, first), \
                                offsetof(DispatchTable, next)};
-#include "slices.def"
+#include "loader/slices.def"
 #undef SLICE
 
 constexpr std::array slices{
 #define SLICE(name, first, next) name##_slice,
-#include "slices.def"
+#include "loader/slices.def"
 #undef SLICE
 };
 
@@ -66,9 +66,8 @@ void require_known_loader() {
 // The version number alone does not settle the layout: loaders that differ have shared one.
 bool is_known_runtime(ur_api_version_t version) {
   try {
-    if (version != UR_API_VERSION_CURRENT) {
+    if (version != UR_API_VERSION_CURRENT)
       throw Error("its interface is version {}.{}", UR_MAJOR_VERSION(version), UR_MINOR_VERSION(version));
-    }
     require_known_loader();
     return true;
   } catch (const Error& error) {
@@ -111,7 +110,7 @@ const DispatchTable& dispatch_table() {
                                                                                    void* out) {              \
     return hand_over(name##_slice, version, out);                                                            \
   }
-#include "slices.def"
+#include "loader/slices.def"
 #undef SLICE
 
 }  // namespace usmarray::cuda

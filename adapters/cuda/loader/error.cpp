@@ -1,4 +1,4 @@
-#include "error.hpp"
+#include "loader/error.hpp"
 
 #include <fmt/format.h>
 

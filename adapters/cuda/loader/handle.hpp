@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "dispatch.hpp"
+#include "loader/dispatch.hpp"
 
 namespace usmarray::cuda {
 

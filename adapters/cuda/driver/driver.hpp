@@ -32,7 +32,7 @@ struct DriverFunction<CUresult(Args...)> {
 
 struct Driver {
 #define DRIVER_FUNCTION(function) DriverFunction<decltype(::function)> function{#function};
-#include "driver.def"
+#include "driver/driver.def"
 #undef DRIVER_FUNCTION
 };
 

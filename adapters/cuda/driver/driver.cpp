@@ -1,8 +1,8 @@
-#include "driver.hpp"
+#include "driver/driver.hpp"
 
 #include <dlfcn.h>
 
-#include "error.hpp"
+#include "loader/error.hpp"
 
 namespace usmarray::cuda {
 namespace {
@@ -27,7 +27,7 @@ bool open_driver() {
 #define QUOTED(symbol) #symbol
 #define DRIVER_FUNCTION(function) \
   if (!resolve(library, QUOTED(function), functions.function)) return false;
-#include "driver.def"
+#include "driver/driver.def"
 #undef DRIVER_FUNCTION
 #undef QUOTED
 
