@@ -1,5 +1,5 @@
-# A layer sees its own headers and those of the layer it is built ON, and so on upwards. Its include
-# folder holds nothing but a link to its sources, so an #include of a lower layer does not compile.
+# A layer sees its own headers and those of the layer it is built ON, and so on downwards. Its include
+# folder holds nothing but a link to its sources, so an #include of a higher layer does not compile.
 # FROM names another build, whose objects are then linked instead.
 function(add_layer name)
   cmake_parse_arguments(layer "SYCL;KERNELS" FROM ON ${ARGN})

@@ -28,7 +28,6 @@ struct Function {
   std::size_t positional_only = 0;
   std::size_t positional = 0;
   bool is_variadic = false;  ///< the first parameter takes all positional arguments
-  bool creates_arrays = false;
   nb::object result_class;
   std::function<nb::object(Arguments)> body;
   PyMethodDef definition{};
@@ -97,9 +96,6 @@ PyObject* call(PyObject* holder, PyObject* const* arguments, Py_ssize_t count, P
   const Function& function = **static_cast<Function**>(PyModule_GetState(holder));
   try {
     const detail::ErrorName outermost{function.name};
-    std::optional<Defaults> pinned;  // read `xp.defaults` now, while we have the GIL
-    if (function.creates_arrays) pinned.emplace(Placement{});
-
     std::span positional{arguments, arguments + count};
     const nb::object variadic =
         function.is_variadic ? nb::cast(std::vector<nb::handle>(arguments, arguments + count)) : nb::object{};
@@ -168,7 +164,6 @@ void assign_slots(Function& function, std::initializer_list<std::vector<Slot>> p
         if (found->annotation.empty()) found->annotation = slot.annotation;
       }
       is_complete &= found != function.parameters.end() || !slot.field.empty();
-      function.creates_arrays |= slot.field == "usm_type";
       ++index;
     }
   }
@@ -235,8 +230,9 @@ void Chapter::add(std::string_view signature, std::initializer_list<std::vector<
   function.definition = {function.name.c_str(),
                          reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&call)),
                          METH_FASTCALL | METH_KEYWORDS, function.doc.c_str()};
+  const char* home = scope_.is_type() ? "usmarray._numpy.methods" : "usmarray";  // where pickle finds it
   const nb::object builtin =
-      nb::steal(PyCFunction_NewEx(&function.definition, holder.ptr(), nb::str{"usmarray"}.ptr()));
+      nb::steal(PyCFunction_NewEx(&function.definition, holder.ptr(), nb::str{home}.ptr()));
   scope_.attr(function.name.c_str()) = scope_.is_type() ? nb::cast(Method{builtin}) : builtin;
   if (!scope_.is_type() && !name.starts_with('_')) scope_.attr("__all__").attr("append")(name);
 }

@@ -67,6 +67,8 @@ class Chapter {
   void def(std::string_view signature, Result (*function)(Parameters...), const char* doc = "") const {
     const auto body = [function]([[maybe_unused]] Arguments arguments) -> nb::object {
       const std::tuple<std::decay_t<Parameters>...> values{arguments.next<std::decay_t<Parameters>>()...};
+      std::optional<Defaults> pinned;  // read `xp.defaults` now, while we have the GIL
+      if ((std::same_as<std::decay_t<Parameters>, Options> || ...)) pinned.emplace(Placement{});
       const auto run = [&] {
         std::optional<ReleasedGil> released;
         if (!(std::same_as<std::decay_t<Parameters>, Argument> || ...)) released.emplace();

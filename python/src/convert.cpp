@@ -92,14 +92,14 @@ const NumPy& numpy() {
 
 nb::object call_as(std::string_view name, nb::handle function, const nb::tuple& args,
                    const nb::dict& kwargs) {
-  const detail::ErrorName outermost{name};
+  const detail::ErrorName blamed{name};
   if (PyObject* result = PyObject_Call(function.ptr(), args.ptr(), kwargs.ptr())) return nb::steal(result);
   nb::python_error error;
   const std::array about_arguments{PyExc_IndexError, PyExc_OverflowError, PyExc_TypeError, PyExc_ValueError};
   if (std::ranges::any_of(about_arguments, [&](PyObject* type) { return error.matches(type); })) {
     const nb::str text{error.value()};
     const auto prefixes =
-        nb::make_tuple(fmt::format("{}: ", outermost.str()), fmt::format("{}() ", outermost.str()));
+        nb::make_tuple(fmt::format("{}: ", blamed.outermost()), fmt::format("{}() ", blamed.outermost()));
     if (!nb::cast<bool>(text.attr("startswith")(prefixes)))
       error.value().attr("args") = nb::make_tuple(prefixes[0] + text);
   }
@@ -312,6 +312,9 @@ IndexMode Argument::to(To<IndexMode>) const {
 }
 Indexing Argument::to(To<Indexing>) const { return static_cast<Indexing>(choose("indexing", {"xy", "ij"})); }
 Side Argument::to(To<Side>) const { return static_cast<Side>(choose("side", {"left", "right"})); }
+SortKind Argument::to(To<SortKind>) const {
+  return static_cast<SortKind>(choose("kind", {"quicksort", "mergesort", "heapsort", "stable"}));
+}
 
 std::vector<Index> to_subscript(const Array& x, nb::handle key, std::string_view function) {
   if (!nb::isinstance<nb::tuple>(key)) return {to_index(x, key, function)};

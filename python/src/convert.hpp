@@ -51,8 +51,8 @@ struct Clamped {
   std::int64_t value;
 };
 
-/// A parameter that exists for compatibility, and changes nothing.
-struct Ignored {};
+/// One of NumPy's names for an algorithm. Our sorts are the same for all.
+enum class SortKind : std::uint8_t {};
 
 template <class T>
 using To = std::type_identity<T>;
@@ -85,7 +85,6 @@ class Argument {
 
  private:
   Argument to(To<Argument>) const { return *this; }
-  Ignored to(To<Ignored>) const { return {}; }
   Array to(To<Array>) const;
   Operand to(To<Operand>) const;
   Scalar to(To<Scalar>) const;
@@ -111,6 +110,7 @@ class Argument {
   IndexMode to(To<IndexMode>) const;
   Indexing to(To<Indexing>) const;
   Side to(To<Side>) const;
+  SortKind to(To<SortKind>) const;
 
   template <class T>
   std::optional<T> to(To<std::optional<T>>) const {

@@ -11,7 +11,7 @@ namespace {
 constexpr const char* queue_capsule = "SyclQueueRef";
 constexpr const char* context_capsule = "SyclContextRef";
 
-nb::object queue_capsule(const Queue& queue) {
+nb::object export_queue(const Queue& queue) {
   // A consumer copies the queue and renames the capsule, so the queue is ours to delete under any name.
   return nb::steal(PyCapsule_New(new_queue_handle(queue), queue_capsule, [](PyObject* capsule) {
     delete_queue_handle(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)));
@@ -88,7 +88,7 @@ void bind_interfaces(nb::module_& module, ArrayClass& array) {
                    nb::sig("def __cuda_array_interface__(self) -> dict[str, Any]"))
       .def_prop_ro("__sycl_usm_array_interface__", sycl_interface,
                    nb::sig("def __sycl_usm_array_interface__(self) -> dict[str, Any]"));
-  nb::borrow<nb::class_<Queue>>(nb::type<Queue>()).def("_get_capsule", queue_capsule);
+  nb::borrow<nb::class_<Queue>>(nb::type<Queue>()).def("_get_capsule", export_queue);
   module.def("_device_from_capsule", from_capsule, nb::arg(), nb::arg().none());
   const Chapter m{module};
   m.def(with_options("_from_cuda", "memory, stream"),

@@ -19,7 +19,8 @@ def named[**P, R](function: Callable[P, R], name: str = "") -> Callable[P, R]:
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
         for i, keyword in arrays:
-            if not isinstance(given := args[i] if i < len(args) else kwargs.get(keyword), Array):
+            given = args[i] if i < len(args) else kwargs.get(keyword, inspect.Parameter.empty)
+            if not isinstance(given, Array) and given is not inspect.Parameter.empty:
                 _call_as(name, _array, (given,), {})
         result: R = _call_as(name, function, args, kwargs)
         return result

@@ -77,11 +77,14 @@ void evaluate_into(const Operation& op, const Aggregate& aggregate, const Array&
   plan::follow(reduced, input, line, itemsize(x.dtype()));
   if (aggregate.reducer == Reducer::argmin || aggregate.reducer == Reducer::argmax)
     plan::follow(reduced, position, core::dense_layout(line.shape), 1);
-  const double divisor = aggregate.reducer == Reducer::mean ? static_cast<double>(length) : 1;
+  const bool divides = aggregate.reducer == Reducer::mean || aggregate.reducer == Reducer::variance ||
+                       aggregate.reducer == Reducer::deviation;
+  const double divisor =
+      divides ? static_cast<double>(aggregate.skips_nans ? 0 : length) - aggregate.correction : 1;
   run(op, {&out}, {&x}, [&](runtime::Queue& queue) {
     kernels::reduce(
         queue, {aggregate.reducer, aggregate.compute, view(x), view(out), plan::simplify(std::move(kept)),
-                plan::simplify(std::move(reduced)), aggregate.skips_nans, divisor, aggregate.correction});
+                plan::simplify(std::move(reduced)), aggregate.skips_nans, divisor});
   });
 }
 

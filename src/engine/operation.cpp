@@ -12,16 +12,22 @@ using namespace engine;
 
 namespace {
 
-constinit thread_local std::string_view outermost_name;
+/// A copy, so that an operation which ends on another thread leaves nothing dangling.
+constinit thread_local std::array<char, 64> outermost_name{};
 
 }  // namespace
 
-detail::ErrorName::ErrorName(std::string_view function) : is_outermost_{outermost_name.empty()} {
-  if (is_outermost_) outermost_name = function;
-  name_ = outermost_name;
+detail::ErrorName::ErrorName(std::string_view function) : own_{function}, is_outermost_{!outermost_name[0]} {
+  if (is_outermost_) outermost_name[function.copy(outermost_name.data(), outermost_name.size() - 1)] = '\0';
 }
 
-void detail::ErrorName::leave() { outermost_name = {}; }
+detail::ErrorName::~ErrorName() {
+  if (is_outermost_) outermost_name[0] = '\0';
+}
+
+std::string_view detail::ErrorName::outermost() const {
+  return is_outermost_ || !outermost_name[0] ? own_ : outermost_name.data();
+}
 
 std::uint64_t Operation::next_serial() {
   static constinit thread_local std::uint64_t count = 0;

@@ -188,29 +188,30 @@ Memory describe(const Operation& op, const DLTensor& tensor, std::shared_ptr<voi
 
 Array import_tensor(const DLTensor& tensor, std::shared_ptr<void> owner, std::uint64_t flags, Options options,
                     std::optional<bool> copy, runtime::Stream stream = no_stream) {
-  const std::string_view name = Operation{"from_dlpack"}.name();
-  const Memory memory =
-      describe(Operation{name}, tensor, std::move(owner), !(flags & DLPACK_FLAG_BITMASK_READ_ONLY));
+  const Operation op{"from_dlpack"};
+  const Memory memory = describe(op, tensor, std::move(owner), !(flags & DLPACK_FLAG_BITMASK_READ_ONLY));
   const DLPackDevice source{tensor.device.device_type, tensor.device.device_id};
   if (copy == false && (flags & DLPACK_FLAG_BITMASK_IS_COPIED))
-    core::fail<ExchangeError>(name, "the producer has made a copy; leave out copy=False");
+    fail<ExchangeError>(op, "the producer has made a copy; leave out copy=False");
   if (copy == true && !is_host(source) && (flags & DLPACK_FLAG_BITMASK_IS_COPIED) && memory.writeable)
     copy.reset();
 
   const std::optional<Device> home = device_for(source, options);
   if (is_host(source)) {
     if (!options.device && !options.sycl_queue) options.device = home;
-    return import_host(Operation::placed(name, options), memory, options, copy);
+    const Defaults ignored{
+        {.usm_type = UsmType::device}};  // as for its device, the result follows the producer
+    return import_host(Operation::placed(op.name(), options), memory, options, copy);
   }
   if (!home)
-    core::fail<ExchangeError>(name, "DLPack device ({}, {}) is none of ours; move the data to the host first",
-                              source.first, source.second);
+    fail<ExchangeError>(op, "DLPack device ({}, {}) is none of ours; move the data to the host first",
+                        source.first, source.second);
   const bool is_cuda = hardware(*home).is_cuda();
   if (stream != no_stream && is_cuda) {
-    check_stream(Operation{name}, stream);
+    check_stream(op, stream);
     home->impl()->follow(stream);
   }
-  return import_usm(name, memory, *home, options, copy, [&](runtime::Storage& storage) {
+  return import_usm(op.name(), memory, *home, options, copy, [&](runtime::Storage& storage) {
     if (is_cuda) {
       storage.share_with(*home->impl(), ForeignStream{stream});
     } else if (stream != no_stream) {

@@ -431,7 +431,9 @@ def with_identity_for_nans(name, a, **kwargs):
 def extreme_among_numbers(name, a, axis=None, keepdims=False):
     if "arg" in name and a.size and np.isnan(computed(a)).all(axis).any():
         return Refusal(ValueError)
-    return extreme(name, a, axis, keepdims)
+    result = extreme(name, a, axis, keepdims)
+    is_complex = not isinstance(result, Refusal) and kind(result.dtype) == COMPLEX
+    return Near(result, a.dtype, 0) if is_complex else result  # a complex NaN may have any other part
 
 
 @defines("nanmean", "nanvar", "nanstd")

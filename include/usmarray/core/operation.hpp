@@ -19,9 +19,10 @@ namespace usmarray {
 class Operation {
  public:
   /// An operation runs where its inputs are, and throws PlacementError unless they agree. An input is an
-  /// Array or an Operand, or an optional or a range of those. `name` must outlive the operation.
+  /// Array or an Operand, or an optional or a range of those. `name` must outlive the operation, which
+  /// should be a local variable: while it lives, the errors of its thread bear its name.
   template <class... Inputs>
-  explicit Operation(std::string_view name, const Inputs&... inputs) : own_name_{name}, name_{name} {
+  explicit Operation(std::string_view name, const Inputs&... inputs) : name_{name} {
     (join(inputs), ...);
   }
 
@@ -29,8 +30,8 @@ class Operation {
   static Operation placed(std::string_view name, const Options& options, const Array* like = nullptr);
 
   /// The name that errors begin with: that of the outermost operation alive on this thread.
-  std::string_view name() const { return name_.str(); }
-  std::string_view own_name() const { return own_name_; }
+  std::string_view name() const { return name_.outermost(); }
+  std::string_view own_name() const { return name_.own(); }
   /// Tells this call from the others of its thread.
   std::uint64_t serial() const { return serial_; }
   const Device& device() const;
@@ -84,7 +85,6 @@ class Operation {
     for (const auto& input : inputs) join(input);
   }
 
-  std::string_view own_name_;
   detail::ErrorName name_;
   std::uint64_t serial_ = next_serial();
   std::optional<Device> device_;

@@ -4,26 +4,22 @@
 
 namespace usmarray::detail {
 
-/// The function that an error should name: the outermost one that this thread is in, which is the one that
-/// the user called. The first ErrorName of a thread lends its name to all that are made while it lives.
+/// The function that an error should name: the outermost one that this thread is in, which the user called.
 class ErrorName {
  public:
   explicit ErrorName(std::string_view function);
-  ErrorName(const ErrorName& other) : name_{other.name_} {}
+  ErrorName(const ErrorName& other) : own_{other.own_} {}
   ErrorName& operator=(const ErrorName& other) {
-    name_ = other.name_;
+    own_ = other.own_;
     return *this;
   }
-  ~ErrorName() {
-    if (is_outermost_) leave();
-  }
+  ~ErrorName();
 
-  std::string_view str() const { return name_; }
+  std::string_view outermost() const;
+  std::string_view own() const { return own_; }
 
  private:
-  static void leave();
-
-  std::string_view name_;
+  std::string_view own_;
   bool is_outermost_ = false;
 };
 

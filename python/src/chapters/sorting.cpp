@@ -4,18 +4,20 @@ namespace usmarray::python {
 namespace {
 
 template <auto sorter>
-Array with_numpy_arguments(const Array& x, std::optional<std::int64_t> axis, Ignored /*kind*/,
-                           bool descending, Ignored /*stable*/) {
+Array with_numpy_arguments(const Array& x, std::optional<std::int64_t> axis, std::optional<SortKind>,
+                           bool descending, std::optional<bool> /*stable*/) {
   return sorter(axis ? x : reshape(x, {-1}), axis.value_or(0), descending);
 }
 
 }  // namespace
 
 void bind_sorting(const Chapter& m) {
-  m.def("argsort(x, /, axis=-1, kind=None, *, descending=False, stable=True)", with_numpy_arguments<argsort>,
+  m.def("argsort(x, /, axis=-1, kind: str | None = None, *, descending=False, stable=True)",
+        with_numpy_arguments<argsort>,
         "The indices that sort `x` along an axis, or the flattened `x`. Every `kind` is stable, and NaNs "
         "come last.");
-  m.def("sort(x, /, axis=-1, kind=None, *, descending=False, stable=True)", with_numpy_arguments<sort>,
+  m.def("sort(x, /, axis=-1, kind: str | None = None, *, descending=False, stable=True)",
+        with_numpy_arguments<sort>,
         "A sorted copy of `x` along an axis, or of the flattened `x`. Every `kind` is stable, and NaNs come "
         "last.");
   m.def(

@@ -40,9 +40,9 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.amin: xp.min,
     np.asanyarray: variants.asarray,
     np.clip: variants.clip_function,
-    np.ones_like: lambda a, *args, **kwargs: variants.full_like(a, 1, *args, **kwargs),
+    np.ones_like: variants.constant_like(1),
     np.round: xp.around,
-    np.zeros_like: lambda a, *args, **kwargs: variants.full_like(a, 0, *args, **kwargs),
+    np.zeros_like: variants.constant_like(0),
 }
 # These come to us for `like=x`, and put their result where `x` is.
 _CREATORS = {np.arange, np.array, np.asanyarray, np.asarray, np.empty, np.full, np.ones, np.zeros}

@@ -1,7 +1,8 @@
 """Ranges and quantiles. The quantiles sort whole lines."""
 
 import math
-from typing import Any, Literal, Protocol
+from collections.abc import Callable
+from typing import Any, Literal
 
 import numpy as np
 
@@ -54,20 +55,7 @@ def _interpolated(lines: Array, positions: Array) -> Array:
     return cast(xp.where(low == high, low, between), lines.dtype)
 
 
-class _Quantiles(Protocol):
-    def __call__(
-        self,
-        a: Array,
-        q: Any,
-        axis: Ints | None = None,
-        out: Array | None = None,
-        *,
-        method: Literal["linear"] = "linear",
-        keepdims: bool = False,
-    ) -> Array: ...
-
-
-def _quantiles(name: str, whole: int, *, skips_nans: bool) -> _Quantiles:
+def _quantiles(name: str, whole: int, *, skips_nans: bool) -> Callable[..., Array]:
     def function(
         a: Array,
         q: Any,

@@ -43,21 +43,15 @@ def full_like(a: Array, fill_value: Operand, *args: Any, **kwargs: Any) -> Array
     return result
 
 
+def constant_like(value: int) -> Callable[..., Array]:
+    return functools.wraps(empty_like)(lambda a, *args, **kwargs: full_like(a, value, *args, **kwargs))
+
+
 # Elementwise
 
 
 def angle(z: Array, deg: bool = False) -> Array:
     return xp.rad2deg(xp.angle(z)) if deg else xp.angle(z)
-
-
-def clip_function(a: Array, *args: Any, **kwargs: Any) -> Array:
-    """NumPy's function takes both of `a_min` and `a_max` or neither, where its method is lenient."""
-    old_names = len(args[:2]) + len(kwargs.keys() & {"a_min", "a_max"})
-    if old_names == 1:
-        raise TypeError("only one of a_min and a_max is given; pass None for the other")
-    if old_names and kwargs.keys() & {"min", "max"}:
-        raise ValueError("min or max is given beside a_min and a_max; give one pair of bounds")
-    return clip(a, *args, **kwargs)
 
 
 def clip(
@@ -76,6 +70,17 @@ def clip(
     typed = [bound for bound in (low, high) if isinstance(bound, Array | np.generic)]
     x: Any = functools.reduce(strong, typed, a)
     return xp.clip(cast(x, xp.result_type(x, *typed)), low, high, out=out)
+
+
+@functools.wraps(clip)  # for its signature
+def clip_function(a: Array, *args: Any, **kwargs: Any) -> Array:
+    """NumPy's function takes both of `a_min` and `a_max` or neither, where its method is lenient."""
+    old_names = len(args[:2]) + len(kwargs.keys() & {"a_min", "a_max"})
+    if old_names == 1:
+        raise TypeError("only one of a_min and a_max is given; pass None for the other")
+    if old_names and kwargs.keys() & {"min", "max"}:
+        raise ValueError("min or max is given beside a_min and a_max; give one pair of bounds")
+    return clip(a, *args, **kwargs)
 
 
 def floor_divide(a: Operand, b: Operand, /, **output: Any) -> Array:

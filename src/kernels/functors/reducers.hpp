@@ -15,10 +15,10 @@ using std::int64_t;
 
 /// How the last state becomes a result. It lets several functions share a reducer, and so its kernels.
 struct Epilogue {
-  core::Value divisor;      ///< of a floating sum, in the compute type's real dtype
-  core::Value correction;   ///< likewise, what a variance takes from its count
+  core::Value divisor;      ///< of a floating sum or a variance, in the compute type's real dtype
   std::uint64_t least = 0;  ///< an integer sum below this becomes 0
   std::uint64_t flips = 0;  ///< for `key`
+  bool adds_count = false;  ///< to the divisor of a variance, where the host cannot know it
   bool takes_root = false;  ///< of a variance
 };
 
@@ -216,7 +216,7 @@ struct Variance {
             a.squares + b.squares + weighted_square(gap, a.count * share)};
   }
   static Real finish(State state, Epilogue epilogue) {
-    const Real divisor = state.count - epilogue.correction.as<Real>();
+    const Real divisor = epilogue.divisor.as<Real>() + (epilogue.adds_count ? state.count : 0);
     const Real variance = divisor > 0 ? state.squares / divisor : not_a_number<Real>;
     return epilogue.takes_root ? sycl::sqrt(variance) : variance;
   }

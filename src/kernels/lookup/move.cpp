@@ -151,6 +151,7 @@ bool move_unless(runtime::Queue& queue, const std::uint8_t* fault, const Lookup&
     if (flag != 1) launch_on_cpu<Gathers>(queue, lookup, plan_index_tiles(std::move(loop)));
     return flag != 1;
   }
+  if (fault) queue.wait_for_backlog();  // the only wait that can be interrupted, so it precedes the write
   const runtime::Block pinned = fault ? queue.allocate(1, UsmType::host) : runtime::Block{};
   const plan::RowPlan plan = plan::plan_rows(std::move(loop));
   const LoopIndexer indexer{queue, plan.rows};
@@ -158,7 +159,7 @@ bool move_unless(runtime::Queue& queue, const std::uint8_t* fault, const Lookup&
     launch(queue, plan.groups,
            GpuLookup<Type<D>, Gathers>{{}, lookup, {plan.grid, indexer}, fault, pinned.as<std::uint8_t>()});
   });
-  if (fault) queue.synchronize();
+  if (fault) queue.wait_and_throw();
   return !fault || *pinned.as<std::uint8_t>() == 0;
 }
 

@@ -35,15 +35,13 @@ const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
 }
 
 reducers::Epilogue epilogue_of(const Reduction& reduction) {
-  const auto real = [dtype = real_dtype(core::compute_dtype(reduction.compute))](double number) {
-    return core::cast(core::Value::of(number), float64, dtype);
-  };
+  const DType real = real_dtype(core::compute_dtype(reduction.compute));
   const bool finds_smallest = reduction.reducer == Reducer::min || reduction.reducer == Reducer::argmin;
-  return {.divisor = real(reduction.divisor),
-          .correction = real(reduction.correction),
+  return {.divisor = core::cast(core::Value::of(reduction.divisor), float64, real),
           .least = static_cast<std::uint64_t>(
               reduction.reducer == Reducer::all ? plan::size(reduction.reduced) : 0),
           .flips = reducers::flips_for(reduction.compute, finds_smallest),
+          .adds_count = reduction.skips_nans,
           .takes_root = reduction.reducer == Reducer::deviation};
 }
 

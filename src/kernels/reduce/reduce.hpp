@@ -31,8 +31,7 @@ struct Reduction {
   plan::Loop kept;  ///< both simplified and without empty axes; plan::reduction names their operands
   plan::Loop reduced;
   bool skips_nans = false;  ///< for a floating `compute`, and not for counts or logsumexp
-  double divisor = 1;       ///< of a floating sum, or of a mean that skips nothing
-  double correction = 0;    ///< a variance or a deviation divides by the number of values less this
+  double divisor = 1;  ///< of a floating result; a variance that skips NaNs adds the number of values to it
 };
 
 void reduce(runtime::Queue& queue, Reduction reduction);

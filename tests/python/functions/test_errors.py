@@ -148,3 +148,19 @@ def test_running_out_of_memory_can_be_survived():
     with pytest.raises(MemoryError):
         xp.empty(2**50, dtype=xp.int8)
     assert int(xp.sum(xp.arange(4))) == 6
+
+
+def test_a_third_argument_of_sort_is_not_taken_for_descending():
+    with pytest.raises(ValueError, match=r"^sort: kind is True"):
+        xp.sort(xp.ones(3), -1, True)
+
+
+def test_a_missing_array_is_reported_as_missing():
+    with pytest.raises(TypeError, match=r"^ravel.*missing"):
+        xp.ravel()
+
+
+def test_numpys_unknown_keywords_come_with_a_remedy():
+    for call in lambda x: np.zeros_like(x, device="cpu"), lambda x: np.clip(x, 0, 1, casting="no"):
+        with pytest.raises(TypeError, match=r"does not take the keyword .* to_numpy"):
+            call(xp.ones(3))

@@ -323,7 +323,7 @@ TABLE = {
     "place": "test_indexing.test_place_cycles_through_its_values",
     "put": "test_indexing.test_put_is_the_inverse_of_take",
     "put_along_axis": "test_indexing.test_put_along_axis",
-    "synchronize": "test_runtime.test_synchronize_finishes_queued_work",
+    "synchronize": "test_order.test_synchronize_finishes_queued_work",
     "to_numpy": "test_exchange.test_to_numpy_returns_what_was_uploaded",
 }
 

@@ -88,3 +88,10 @@ def test_a_line_of_nans_has_no_position_and_out_stays_as_it_was(name):
 def test_nans_are_skipped_before_a_cast_to_integers(name):
     a = np.array([2.0, np.nan, 3.0])
     assert_matches(getattr(xp, name)(arrange(a), dtype=xp.int32), numpys(name, a, dtype="int32"))
+
+
+def test_a_variance_divides_exactly_where_it_skips_nothing():
+    x = xp.asarray([1, 2, 4], dtype=xp.float32)
+    assert float(xp.var(x, correction=3 - 2**-30)) == pytest.approx(14 / 3 * 2**30)
+    assert float(xp.nanvar(xp.concat([x, x * xp.nan]), ddof=1)) == pytest.approx(7 / 3)
+    assert xp.isnan(xp.nanvar(xp.concat([x, x * xp.nan]), ddof=3))

@@ -80,3 +80,8 @@ def test_the_paths_in_pickles_of_release_0_1_still_lead_somewhere(path):
 def test_such_a_pickle_can_be_the_first_to_import_the_package():
     script = "import pickle; print(pickle.loads(b'cusmarray._creation\\nones\\n.')(2))"
     assert run([sys.executable, "-c", script]) == "[1. 1.]\n"
+
+
+def test_compiled_methods_pickle():
+    for method in xp.Array.item, xp.Array.to_device, xp.Array.sum:
+        assert pickle.loads(pickle.dumps(method)) is method

@@ -185,7 +185,7 @@ def test_nan_reductions_at_the_limits_of_a_dtype():
 
 
 @expressions("""
-    np.linalg.norm(a); np.fft.fft(a); np.gradient(a); np.einsum("ij", a); np.frexp(a); np.add.at(a, 0, 1)
+    np.linalg.norm(a); np.fft.fft(a); np.gradient(a); np.einsum("ij", a); np.ldexp(a, 1); np.add.at(a, 0, 1)
     np.subtract.reduce(a); np.add(a, a, where=i > 0); np.sum(a, initial=1); np.add(a, a, dtype=int)
     np.less(a, a, dtype=float); np.add(a, np.ones(8)); np.concatenate([a, np.ones((1, 8))])
     np.dot(a, np.ones(8)); np.add(a, 1, out=np.ones((6, 8))); np.cumsum(v, out=np.ones(8))

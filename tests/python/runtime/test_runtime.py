@@ -207,3 +207,14 @@ def test_one_part_or_a_copy_of_a_device_is_that_device():
     assert default.split(1) == (default,)
     other = xp.Queue(default).device
     assert copy.copy(other) == other != default
+
+
+def test_defaults_hold_in_an_arguments_own_code_and_not_for_dlpack():
+    class Length:
+        def __index__(self):
+            with xp.defaults(usm_type="shared"):
+                return len(xp.zeros(2).usm_type)
+
+    with xp.defaults(usm_type="host"):
+        assert xp.zeros(Length()).shape == (len("shared"),)
+        assert xp.from_dlpack(np.ones(2), device=xp.empty(0).device, copy=True).usm_type == "device"
