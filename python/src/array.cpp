@@ -1,5 +1,4 @@
 // The Array class, apart from its operators and the exchange protocols.
-#include <fmt/format.h>
 #include <nanobind/operators.h>
 
 #include <algorithm>

@@ -1,6 +1,5 @@
 #include "convert.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nanobind/stl/complex.h>
 

@@ -1,6 +1,7 @@
 // From Python objects to the library's argument types, with errors that name the function.
 #pragma once
 
+#include <fmt/format.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>

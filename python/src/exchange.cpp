@@ -1,7 +1,5 @@
 // Python's side of DLPack, the buffer protocol, and the way to and from NumPy.
 #include <dlpack/dlpack.h>
-#include <fmt/format.h>
-
 #include "bind.hpp"
 
 namespace usmarray::python {

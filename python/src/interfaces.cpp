@@ -1,6 +1,4 @@
 // __cuda_array_interface__, __sycl_usm_array_interface__, and the capsules in which SYCL objects travel.
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "bind.hpp"

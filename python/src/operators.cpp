@@ -1,6 +1,4 @@
 // The operators of Array.
-#include <fmt/format.h>
-
 #include "bind.hpp"
 
 namespace usmarray::python {

@@ -1,15 +1,10 @@
 // Arrays to other dtypes, devices and the host, and from the host's memory.
 #include <utility>
 
-#include "engine/copies.hpp"
 #include "engine/import.hpp"
-#include "usmarray/creation.hpp"
-#include "usmarray/data_types.hpp"
-#include "usmarray/detail/binding.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace engine;
 
 Array asarray(const Array& x, const Options& options, std::optional<bool> copy) {
   return convert(Operation::placed("asarray", options, &x), x, options, copy);

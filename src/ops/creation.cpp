@@ -1,15 +1,6 @@
-#include "usmarray/creation.hpp"
-
-#include <algorithm>
-
-#include "engine/copies.hpp"
-#include "usmarray/core/operators.hpp"
-#include "usmarray/searching.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace engine;
-
 namespace {
 
 Array allocate(const Operation& op, const Shape& shape, const Options& options, DType otherwise) {

@@ -1,13 +1,6 @@
-#include "usmarray/data_types.hpp"
-
-#include <algorithm>
-
-#include "engine/operation.hpp"
-#include "usmarray/detail/binding.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace engine;
 
 bool can_cast(const Array& x, DType to) { return result_type({x}, {to}) == to; }
 

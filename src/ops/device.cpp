@@ -1,18 +1,11 @@
-#include "usmarray/core/device.hpp"
-
 #include <array>
 #include <atomic>
 
-#include "core/error.hpp"
-#include "engine/run.hpp"
+#include "ops/chapter.hpp"
 #include "runtime/foreign.hpp"
 #include "runtime/process.hpp"
-#include "usmarray/detail/binding.hpp"
 
 namespace usmarray {
-
-using engine::hardware;
-
 namespace {
 
 constinit thread_local const Placement* innermost_defaults = nullptr;

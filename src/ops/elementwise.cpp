@@ -1,16 +1,7 @@
-#include "usmarray/elementwise.hpp"
-
-#include <algorithm>
-#include <limits>
-
-#include "engine/copies.hpp"
-#include "engine/formula.hpp"
-#include "engine/map.hpp"
-#include "usmarray/searching.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
 
-using namespace engine;
 using core::Function;
 using core::Rule;
 using Form = Formula::Form;

@@ -1,13 +1,6 @@
-#include "usmarray/indexing.hpp"
-
-#include "engine/copies.hpp"
 #include "ops/lookup.hpp"
-#include "usmarray/creation.hpp"
 
 namespace usmarray {
-
-using namespace ops;
-
 namespace {
 
 Lookup along(const Operation& op, const Array& x, const Array& indices, int64_t given, IndexMode mode) {

@@ -1,17 +1,8 @@
-#include "usmarray/linear_algebra.hpp"
-
-#include <algorithm>
-
-#include "engine/copies.hpp"
-#include "engine/map.hpp"
 #include "kernels/matmul/matmul.hpp"
+#include "ops/chapter.hpp"
 #include "plan/tuning.hpp"
-#include "usmarray/usmarray.hpp"
 
 namespace usmarray {
-
-using namespace engine;
-
 namespace {
 
 /// The sum of `a * b` along the last axis. Products of half types are not rounded on the way.

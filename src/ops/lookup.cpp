@@ -1,15 +1,10 @@
 #include "ops/lookup.hpp"
 
-#include <algorithm>
 #include <numeric>
 
-#include "engine/copies.hpp"
 #include "kernels/compact.hpp"
 #include "kernels/lookup/lookup.hpp"
 #include "plan/arithmetic.hpp"
-#include "usmarray/core/operators.hpp"
-#include "usmarray/manipulation.hpp"
-#include "usmarray/statistics.hpp"
 
 namespace usmarray::ops {
 namespace {

@@ -1,12 +1,9 @@
 // Gathering, scattering and masking: what subscripts and the indexing functions share.
 #pragma once
 
-#include "engine/run.hpp"
-#include "usmarray/indexing.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray::ops {
-
-using namespace engine;
 
 /// The elements of `source` that an array of indices chooses. For each point of `shape`, that is the
 /// element `indices[point]` steps of `stride` from `origins[point]`.

@@ -1,18 +1,7 @@
 // The manipulation functions that copy.
-#include "usmarray/manipulation.hpp"
-
-#include <algorithm>
-
-#include "engine/copies.hpp"
-#include "usmarray/creation.hpp"
-#include "usmarray/indexing.hpp"
-#include "usmarray/searching.hpp"
-#include "usmarray/statistics.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace engine;
-
 namespace {
 
 void check_some(const Operation& op, const std::vector<Array>& arrays) {

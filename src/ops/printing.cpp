@@ -1,18 +1,10 @@
-#include "usmarray/core/printing.hpp"
-
-#include <algorithm>
 #include <cstring>
 #include <sstream>
 
 #include "core/overloaded.hpp"
-#include "core/value.hpp"
-#include "engine/operation.hpp"
-#include "usmarray/manipulation.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace engine;
-
 namespace {
 
 // NumPy's defaults.

@@ -1,17 +1,10 @@
 // arange and linspace.
-#include <algorithm>
 #include <cmath>
 
-#include "engine/copies.hpp"
 #include "kernels/ramp.hpp"
-#include "usmarray/core/operators.hpp"
-#include "usmarray/creation.hpp"
-#include "usmarray/detail/binding.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace engine;
-
 namespace {
 
 using Wide = __int128;

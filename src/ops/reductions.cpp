@@ -1,19 +1,7 @@
 // Everything that is one run of the reduction engine.
-#include <algorithm>
-#include <limits>
-
-#include "engine/copies.hpp"
-#include "engine/formula.hpp"
-#include "ops/reductions.hpp"
-#include "usmarray/searching.hpp"
-#include "usmarray/statistics.hpp"
-#include "usmarray/utility.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace ops;
-using kernels::Reducer;
-
 namespace {
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();

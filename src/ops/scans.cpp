@@ -1,15 +1,8 @@
 // The cumulative functions.
-#include <limits>
-
 #include "kernels/scan/scan.hpp"
-#include "ops/reductions.hpp"
-#include "usmarray/statistics.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace ops;
-using kernels::Reducer;
-
 namespace {
 
 /// With an `initial` value, the result starts with it and is one longer.
@@ -90,9 +83,8 @@ Array cumulative_max(const Array& x, std::optional<int64_t> axis) {
 Array cumulative_logsumexp(const Array& x, std::optional<int64_t> axis, std::optional<DType> dtype,
                            bool include_initial) {
   const Operation op{"cumulative_logsumexp", x};
-  const Scalar of_nothing = -std::numeric_limits<double>::infinity();
   return scan_along(op, Reducer::logsumexp, x, axis, real_floating(op, dtype, x),
-                    include_initial ? std::optional{of_nothing} : std::nullopt);
+                    include_initial ? std::optional<Scalar>{-HUGE_VAL} : std::nullopt);
 }
 
 }  // namespace usmarray

@@ -1,16 +1,8 @@
 // nonzero and searchsorted. The chapter's other functions are reductions or elementwise.
-#include "usmarray/searching.hpp"
-
-#include <limits>
-
-#include "engine/copies.hpp"
 #include "kernels/sort/sort.hpp"
 #include "ops/lookup.hpp"
-#include "usmarray/core/operators.hpp"
 
 namespace usmarray {
-
-using namespace ops;
 
 std::vector<Array> nonzero(const Array& x) {
   const Operation op{"nonzero", x};

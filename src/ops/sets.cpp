@@ -1,16 +1,6 @@
-#include "usmarray/sets.hpp"
-
-#include <limits>
-
-#include "engine/copies.hpp"
 #include "ops/lookup.hpp"
-#include "ops/sorting.hpp"
-#include "usmarray/usmarray.hpp"
 
 namespace usmarray {
-
-using namespace ops;
-
 namespace {
 
 /// An array's elements in sorted order, with a mark where each run of equal ones starts.

@@ -1,13 +1,7 @@
-#include "ops/sorting.hpp"
-
-#include "engine/copies.hpp"
 #include "kernels/sort/sort.hpp"
-#include "usmarray/usmarray.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace ops;
-
 namespace {
 
 /// Stable sorts by each key in turn, from the least significant. Which parts are NaN matters most.

@@ -1,16 +1,8 @@
 // The statistical functions that are more than one reduction.
-#include "usmarray/statistics.hpp"
-
-#include <algorithm>
-
-#include "engine/copies.hpp"
 #include "kernels/bins.hpp"
-#include "usmarray/usmarray.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace engine;
-
 namespace {
 
 Array count_bins(const Operation& op, const Array& x, int64_t bins) {

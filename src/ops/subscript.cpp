@@ -1,15 +1,8 @@
 // x[subscript], for reading and for writing, by NumPy's rules.
-#include <algorithm>
-
 #include "core/overloaded.hpp"
-#include "engine/copies.hpp"
 #include "ops/lookup.hpp"
-#include "usmarray/searching.hpp"
 
 namespace usmarray {
-
-using namespace ops;
-
 namespace {
 
 std::vector<Array> arrays_in(const std::vector<Index>& subscript) {

@@ -1,12 +1,7 @@
 // diff, isclose and allclose. The chapter's other functions are reductions.
-#include "usmarray/utility.hpp"
-
-#include "engine/copies.hpp"
-#include "usmarray/usmarray.hpp"
+#include "ops/chapter.hpp"
 
 namespace usmarray {
-
-using namespace engine;
 
 Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>& prepend,
            const std::optional<Operand>& append) {

@@ -1,15 +1,8 @@
 // The manipulation functions that return views.
-#include <algorithm>
-
-#include "engine/copies.hpp"
+#include "ops/chapter.hpp"
 #include "runtime/memory/host_memory.hpp"
-#include "usmarray/linear_algebra.hpp"
-#include "usmarray/manipulation.hpp"
 
 namespace usmarray {
-
-using namespace engine;
-
 namespace {
 
 Array select(const Array& x, const AxisList& axes) { return with_layout(x, layout(x).select(axes)); }

@@ -12,8 +12,7 @@
 #include "runtime/memory/host_memory.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
-#include "runtime/workarounds/cuda_adapter.hpp"
-#include "runtime/workarounds/driver_environment.hpp"
+#include "runtime/workarounds/workarounds.hpp"
 
 namespace usmarray::runtime {
 namespace {

@@ -9,11 +9,14 @@
 #include "core/error.hpp"
 #include "runtime/memory/pressure.hpp"
 #include "runtime/queue.hpp"
+#include "usmarray/waiting.hpp"
 
 namespace usmarray::runtime {
 namespace {
 
 std::atomic<bool> forked = false;
+std::atomic<decltype(WaitHooks::check_interrupt)> interrupt_hook;
+std::atomic<decltype(WaitHooks::around_destructor_wait)> destructor_hook;
 
 void wait_for_all_queues() {
   if (is_forked()) return;
@@ -46,4 +49,20 @@ void refuse_if_forked() {
 // Exit handlers run in reverse, so this one must be registered after those of the drivers.
 void wait_at_exit() { std::atexit(wait_for_all_queues); }
 
+bool can_be_interrupted() { return interrupt_hook.load() != nullptr && !is_uninterruptible; }
+
+void check_interrupt() {
+  if (const auto hook = interrupt_hook.load(); hook && !is_uninterruptible) hook();
+}
+
+void wait_in_destructor(const std::function<void()>& wait) {
+  const auto hook = destructor_hook.load();
+  hook ? hook(wait) : wait();
+}
+
 }  // namespace usmarray::runtime
+
+void usmarray::set_wait_hooks(WaitHooks hooks) {
+  runtime::interrupt_hook = hooks.check_interrupt;
+  runtime::destructor_hook = hooks.around_destructor_wait;
+}

@@ -1,6 +1,7 @@
-// The start and the end of the process.
+// What concerns the whole process: forks, its exit, and the hooks of usmarray/waiting.hpp.
 #pragma once
 
+#include <functional>
 #include <mutex>
 
 namespace usmarray::runtime {
@@ -30,5 +31,13 @@ class GlobalMutex {
 
 /// Makes the process wait for every queue before the SYCL runtime is torn down.
 void wait_at_exit();
+
+/// While this is set the thread runs none of the caller's code: it checks for no interrupt, and drops no
+/// owner.
+inline constinit thread_local bool is_uninterruptible = false;
+
+bool can_be_interrupted();
+void check_interrupt();
+void wait_in_destructor(const std::function<void()>& wait);
 
 }  // namespace usmarray::runtime

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "runtime/hooks.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
 

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "../bind.hpp"
 
 namespace usmarray::python {

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "engine/fusion/coverage.hpp"
-#include "engine/fusion/slots.hpp"
 
 namespace usmarray::fusion {
 namespace {

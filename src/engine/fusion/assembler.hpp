@@ -28,4 +28,21 @@ struct Assembly {
 std::optional<Assembly> assemble(const Graph& graph, const std::vector<NodeId>& nodes,
                                  const std::vector<NodeId>& results);
 
+/// The number of the step that computes a value, or one of these.
+using Term = int;
+inline constexpr Term no_term = -1;
+inline constexpr Term constant_term = -2;
+
+/// A step that names its operands by their terms.
+struct Draft {
+  kernels::Opcode opcode;
+  std::array<Term, 3> terms = {no_term, no_term, no_term};
+  int operand = 0;
+  std::uint64_t constant = 0;
+  bool accumulates = false;  ///< the result replaces the second operand
+};
+
+/// Decides where values are kept between steps. Empty if there are too few slots. The caller sets the loop.
+std::optional<kernels::Bytecode> allocate_slots(const std::vector<Draft>& drafts);
+
 }  // namespace usmarray::fusion

@@ -1,7 +1,8 @@
-#include "engine/fusion/clustering.hpp"
-
+// Decides which nodes run together, and in which order.
 #include <algorithm>
 #include <numeric>
+
+#include "engine/fusion/graph.hpp"
 
 namespace usmarray::fusion {
 namespace {

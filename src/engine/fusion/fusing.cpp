@@ -6,7 +6,7 @@
 #include "core/value.hpp"
 #include "engine/fusion/coverage.hpp"
 #include "engine/fusion/notes.hpp"
-#include "runtime/hooks.hpp"
+#include "runtime/process.hpp"
 #include "usmarray/fuse.hpp"
 
 namespace usmarray {

@@ -3,6 +3,8 @@
 // A graph has no array, shape or number in it, so it serves as the key of the plan made from it.
 #pragma once
 
+#include <set>
+
 #include "engine/deferral.hpp"
 
 namespace usmarray::fusion {
@@ -63,5 +65,15 @@ struct Graph {
   DType dtype(ValueId value) const { return *values[value].dtype; }
   bool operator==(const Graph&) const = default;
 };
+
+/// Nodes that one kernel can compute, or a single one that does not fuse. Both lists are sorted.
+struct Cluster {
+  std::vector<NodeId> nodes;
+  std::vector<NodeId> results;  ///< the nodes whose values are needed outside
+};
+
+/// The clusters that compute what is stored, in an order to run them in. No cluster has nodes both before and
+/// from one of the `cuts`.
+std::vector<Cluster> form_clusters(const Graph& graph, const std::set<NodeId>& cuts);
 
 }  // namespace usmarray::fusion

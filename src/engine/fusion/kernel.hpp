@@ -5,7 +5,6 @@
 #pragma once
 
 #include "engine/fusion/assembler.hpp"
-#include "engine/fusion/clustering.hpp"
 
 namespace usmarray::fusion {
 

@@ -1,4 +1,5 @@
-#include "engine/fusion/slots.hpp"
+// Register allocation for the interpreter.
+#include "engine/fusion/assembler.hpp"
 
 namespace usmarray::fusion {
 namespace {

@@ -2,28 +2,6 @@
 #include "kernels/interpreter/job.hpp"
 
 namespace usmarray::kernels {
-namespace {
-
-/// Arrays on the host that go to the device in one block.
-class Tables {
- public:
-  /// Returns the place of `rows` in the block.
-  template <class Row>
-  std::size_t add(const std::vector<Row>& rows) {
-    const std::size_t place = plan::round_up(std::ssize(bytes_), alignof(Row));
-    const auto added = std::as_bytes(std::span{rows});
-    bytes_.resize(place);
-    bytes_.insert(bytes_.end(), added.begin(), added.end());
-    return place;
-  }
-
-  runtime::Block upload(runtime::Queue& queue) const { return upload_table(queue, bytes_); }
-
- private:
-  std::vector<std::byte> bytes_;
-};
-
-}  // namespace
 
 void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<View>& operands,
                plan::Nest nest, const plan::NestAxis& iterations) {
@@ -40,10 +18,15 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
     for (const plan::NestAxis& axis : outer) outer_strides.push_back(axis.strides[i]);
   }
 
-  Tables tables;
-  const std::array places{tables.add(code.steps), tables.add(accesses), tables.add(outer_extents),
-                          tables.add(outer_strides)};
-  const runtime::Block block = tables.upload(queue);
+  std::vector<std::byte> bytes;
+  const auto append = [&]<class Row>(const std::vector<Row>& rows) {
+    const std::size_t place = plan::round_up(std::ssize(bytes), alignof(Row));
+    bytes.resize(place + rows.size() * sizeof(Row));
+    std::ranges::copy(std::as_bytes(std::span{rows}), bytes.data() + place);
+    return place;
+  };
+  const std::array places{append(code.steps), append(accesses), append(outer_extents), append(outer_strides)};
+  const runtime::Block block = upload_table(queue, bytes);
   const InterpreterJob job{reinterpret_cast<const Step*>(block.data() + places[0]),
                            reinterpret_cast<const Access*>(block.data() + places[1]),
                            reinterpret_cast<const plan::Divider*>(block.data() + places[2]),

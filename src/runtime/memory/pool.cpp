@@ -8,7 +8,6 @@
 
 #include "core/error.hpp"
 #include "plan/arithmetic.hpp"
-#include "runtime/hooks.hpp"
 #include "runtime/memory/pressure.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"

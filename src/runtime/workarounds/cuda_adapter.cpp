@@ -1,11 +1,12 @@
-#include "runtime/workarounds/cuda_adapter.hpp"
-
+// Intel's SYCL runtime 2025.3 comes without an adapter for NVIDIA GPUs, and does not search for ours. This
+// can go when it has its own, or takes a further one by name.
 #include <dlfcn.h>
 
 #include <cstdlib>
 #include <string>
 
 #include "core/error.hpp"
+#include "runtime/workarounds/workarounds.hpp"
 
 namespace usmarray::runtime {
 namespace {

@@ -1,5 +1,5 @@
-#include "runtime/workarounds/driver_environment.hpp"
-
+// Intel's CPU driver 2025.3 calls getenv at every launch, on a thread of its own, and so crashes if the
+// program changes its environment while work is queued. This can go when the driver reads that variable once.
 #include <link.h>
 #include <sys/mman.h>
 
@@ -9,6 +9,8 @@
 #include <span>
 #include <string_view>
 #include <utility>
+
+#include "runtime/workarounds/workarounds.hpp"
 
 namespace usmarray::runtime {
 namespace {

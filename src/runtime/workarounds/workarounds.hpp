@@ -1,5 +1,3 @@
-// Intel's SYCL runtime 2025.3 comes without an adapter for NVIDIA GPUs, and does not search for ours. This
-// can go when it has its own, or takes a further one by name.
 #pragma once
 
 namespace usmarray::runtime {
@@ -7,5 +5,8 @@ namespace usmarray::runtime {
 /// Loads the adapter through which SYCL reaches NVIDIA GPUs. It has to precede the first SYCL call:
 /// the SYCL runtime looks for adapters once, and takes a loaded one by its soname.
 void load_cuda_adapter();
+
+/// Answers the getenv call that the CPU driver makes at every launch. Its other calls still reach getenv.
+void keep_cpu_driver_off_environment();
 
 }  // namespace usmarray::runtime

@@ -1,14 +1,20 @@
-// What reductions and scans share.
+// What every chapter is written with: the engine, the other chapters, and the helpers that several share.
 #pragma once
 
-#include "engine/copies.hpp"
-#include "kernels/reduce/reduce.hpp"
-#include "usmarray/elementwise.hpp"
-#include "usmarray/searching.hpp"
+#include <algorithm>
+#include <limits>
 
-namespace usmarray::ops {
+#include "engine/copies.hpp"
+#include "engine/formula.hpp"
+#include "engine/map.hpp"
+#include "usmarray/detail/binding.hpp"
+#include "usmarray/usmarray.hpp"
+
+namespace usmarray {
+namespace ops {
 
 using namespace engine;
+using kernels::Reducer;
 
 enum class Nans : std::uint8_t { keep, skip };
 
@@ -26,13 +32,24 @@ inline DType real_floating(const Operation& op, std::optional<DType> asked, cons
 }
 
 /// Of a sum or a product.
-inline int identity_of(kernels::Reducer reducer) { return reducer == kernels::Reducer::sum ? 0 : 1; }
+inline int identity_of(Reducer reducer) { return reducer == Reducer::sum ? 0 : 1; }
 
 /// NaNs that are to be skipped would be lost in a cast to an integer `dtype`, so they become the identity
 /// first.
-inline Array fill_nans_before_cast(const Array& x, DType dtype, kernels::Reducer reducer) {
+inline Array fill_nans_before_cast(const Array& x, DType dtype, Reducer reducer) {
   return kind(x.dtype()) >= Kind::real && kind(dtype) < Kind::real ? where(isnan(x), identity_of(reducer), x)
                                                                    : x;
 }
 
-}  // namespace usmarray::ops
+struct Sorted {
+  Array values;
+  std::optional<Array> positions;
+};
+
+Sorted sort_along(const Operation& op, const Array& x, int axis, bool descending, bool with_positions);
+
+}  // namespace ops
+
+using namespace ops;
+
+}  // namespace usmarray
