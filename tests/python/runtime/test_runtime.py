@@ -6,6 +6,7 @@ import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from helpers import USM_TYPES, assert_matches, each, host, needs_cpu, new, run_python, values_of
 
