@@ -20,6 +20,7 @@ def cases() -> Iterator[tuple[str, tuple[int, ...], tuple[Any, ...]]]:
     """A name, the shape of `x` and the subscript."""
     draw = np.random.default_rng(0).integers
     yield "2^16 into 2^16", (2**16,), (draw(0, 2**16, 2**16),)
+    yield "2^16 into 2^24", (2**24,), (draw(0, 2**24, 2**16),)
     yield "2^20 into 50", (50,), (draw(0, 50, 2**20),)
     for count, places in (20, 20), (24, 12), (24, 24), (20, 26), (22, 26):
         yield f"2^{count} into 2^{places}", (2**places,), (draw(0, 2**places, 2**count),)

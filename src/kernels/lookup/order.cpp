@@ -29,7 +29,7 @@ using LocalAtomic = sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::mem
   return static_cast<int64_t>(static_cast<std::uint64_t>(key) * 0x9E3779B97F4A7C15 >> (64 - bits));
 }
 
-/// An entry is the place of an index in its sequence, or -1.
+/// An entry holds the place of an index in its sequence. An empty one is -1, or in a hash table 0.
 template <class Place>
 struct Table {
   std::byte* data;
@@ -72,9 +72,9 @@ struct HashedClaim {
   int64_t index_stride;  ///< from a place to the next
   std::byte* marks;
   int64_t mark_stride;
-  const int* ascends;  ///< what `GpuCheckAscent` has found
+  const int* descends;  ///< what `GpuCheckAscent` has found; null if it has not run
 
-  bool is_needless() const { return *ascends != 0; }
+  bool is_needless() const { return descends && *descends == 0; }
 
   USMARRAY_INLINE void operator()(const Indices& keys, bool is_beaten, int64_t position, auto offset) const {
     const auto place = static_cast<Place>(table.last - offset(countdown));
@@ -82,14 +82,14 @@ struct HashedClaim {
       at<std::int8_t>(marks + offset(losers) + (loser - place) * mark_stride) = -1;
     };
     if (is_beaten) return mark(place);
-    const Place own = place | (static_cast<Place>(hash(position, 8 * sizeof(Place) - 1)) & ~place_mask);
+    const Place own = place | (~static_cast<Place>(hash(position, 8 * sizeof(Place) - 1)) & ~place_mask);
     // Double hashing. Neighbouring elements get neighbouring entries, which keeps runs of indices coalesced.
     const int64_t run = position >> plan::ceil_log2(gpu::lanes);
     const int64_t step = hash(run, 44) | 1;
 #pragma nounroll
     for (int64_t number = hash(run, bits) + (position & (gpu::lanes - 1));; number += step) {
       Place& entry = table(offset(claims), number & ((int64_t{1} << bits) - 1));
-      Place held = -1;
+      Place held = 0;  // which no claim is, since they are negative
       // atomic_ref's would come with a fence for the whole system on NVIDIA, and take four times as long.
       if (__atomic_compare_exchange_n(&entry, &held, own, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) return;
       if ((held ^ own) > place_mask) continue;
@@ -147,25 +147,25 @@ struct GpuClaim : GpuKernel {
   }
 };
 
-/// Marks each index that the next one repeats, and clears `ascends` if the next is ever smaller. So for
+/// Marks each index that the next one repeats, and sets `descent` if the next is ever smaller. So for
 /// sorted indices, such as those from `nonzero`, it finds all the losers.
 struct GpuCheckAscent : GpuKernel {
   Indices keys;
   Rows rows;
   int64_t index_stride;
   std::byte* marks;
-  int* ascends;
+  int* descent;
 
   /// Only one work-item of a group touches the flag, or they would queue up at it.
   struct Local {
-    int ascended;
+    int descended;
     int descends;
   };
 
   USMARRAY_INLINE void operator()(const WorkItem& item, Local& local) const {
-    if (item.is_leader()) local = {Atomic<int>{*ascends}.load(), 0};
+    if (item.is_leader()) local = {Atomic<int>{*descent}.load(), 0};
     item.barrier();
-    if (local.ascended == 0) return;
+    if (local.descended != 0) return;
     if (const Batch batch = rows.batch(item); batch.count > 0) {
       const auto is_last = [&](int k) USMARRAY_INLINE { return batch.offset(countdown, k) == 0; };
       const auto own = load<int64_t, gpu::batch>(keys.view, [&](int k) { return batch.offset(indices, k); });
@@ -181,7 +181,7 @@ struct GpuCheckAscent : GpuKernel {
       if (descends) LocalAtomic{local.descends}.fetch_or(1);
     }
     item.barrier();
-    if (item.is_leader() && local.descends != 0) Atomic<int>{*ascends}.store(0);
+    if (item.is_leader() && local.descends != 0) Atomic<int>{*descent}.store(1);
   }
 };
 
@@ -215,15 +215,17 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   const int64_t extent = lookup.indices.extent;
   // With an entry each, the elements fetch their winners' values. That leaves those without one idle.
   const bool is_direct = extent <= count * (moves_rows(others) ? 1 : gpu::scatter_elements_per_index);
-  const int bits = plan::ceil_log2(2 * count);
-
-  plan::Loop entries = others;
-  entries.push_back({is_direct ? extent : int64_t{1} << bits, {0, lookup.stride, 1}});
-  const int64_t table_bytes = lay_out(entries, table, sizeof(Place));
   plan::Loop points = others;
   points.push_back(sequence);
   const int64_t mark_bytes = lay_out(points, indices, 1);
   const int64_t mark_stride = points.back().strides[mask];
+  // Few indices are limited by latency, so they get fewer probes, from an emptier table, and fewer launches.
+  const bool are_few = 8 * mark_bytes * int64_t{sizeof(Place)} <= gpu::launch_bytes;
+  const int bits = plan::ceil_log2((are_few ? 8 : 2) * count);
+
+  plan::Loop entries = others;
+  entries.push_back({is_direct ? extent : int64_t{1} << bits, {0, lookup.stride, 1}});
+  const int64_t table_bytes = lay_out(entries, table, sizeof(Place));
 
   plan::Loop backwards{{count, {-mark_stride, 1, -sequence.strides[indices], 0}}};
   for (std::size_t i = 0; i < others.size(); ++i) {
@@ -232,9 +234,10 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   }
   backwards = plan::simplify(std::move(backwards));
 
-  constexpr int64_t flag_bytes = 2 * sizeof(int);  // the fault, and whether the indices ascend
-  const runtime::Block block = queue.allocate(table_bytes + flag_bytes);
-  queue.fill(block.data(), 0xFF, table_bytes + flag_bytes);
+  constexpr int64_t flag_bytes = 2 * sizeof(int);  // the fault, and whether the indices descend
+  const int64_t bytes = table_bytes + flag_bytes + (is_direct ? 0 : mark_bytes);
+  const runtime::Block block = queue.allocate(bytes);
+  queue.fill(block.data(), is_direct ? 0xFF : 0, bytes);
   const Table<Place> winners{block.data(), entries.back().strides[mask], static_cast<Place>(count - 1)};
   Indices keys = lookup.indices;
   keys.view.data += (count - 1) * sequence.strides[indices];
@@ -253,19 +256,19 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
         plan::simplify(std::move(entries)));
   }
 
-  const runtime::Block marks = queue.allocate(mark_bytes);
-  queue.fill(marks.data(), 0, mark_bytes);
-  int* const ascends = reinterpret_cast<int*>(block.data() + table_bytes) + 1;
-  std::byte* const last_mark = marks.data() + (count - 1) * mark_stride;
-  const plan::RowPlan plan = plan::plan_rows(backwards);
-  const LoopIndexer indexer{queue, plan.rows};
-  launch(queue, plan.groups,
-         GpuCheckAscent{{}, keys, {plan.grid, indexer}, sequence.strides[indices], last_mark, ascends});
+  lookup.mask = block.data() + table_bytes + flag_bytes;
+  std::byte* const last_mark = block.data() + table_bytes + flag_bytes + (count - 1) * mark_stride;
+  int* const descends = are_few ? nullptr : reinterpret_cast<int*>(block.data() + table_bytes) + 1;
+  if (descends) {
+    const plan::RowPlan plan = plan::plan_rows(backwards);
+    const LoopIndexer indexer{queue, plan.rows};
+    launch(queue, plan.groups,
+           GpuCheckAscent{{}, keys, {plan.grid, indexer}, sequence.strides[indices], last_mark, descends});
+  }
   const auto place_mask = static_cast<Place>((int64_t{1} << plan::ceil_log2(count)) - 1);
   claim_on_gpu(queue, keys, std::move(backwards),
                HashedClaim<Place>{winners, bits, place_mask, sequence.strides[indices], last_mark,
-                                  mark_stride, ascends});
-  lookup.mask = marks.data();
+                                  mark_stride, descends});
   return move_unless<false>(queue, keys.fault, lookup, plan::simplify(std::move(points)));
 }
 
