@@ -200,7 +200,7 @@ def _dispersion(ours: Callable[..., Array], doc: str) -> Callable[..., Array]:
     return function
 
 
-std = _dispersion(xp.std, "The standard deviation.")
-var = _dispersion(xp.var, "The variance.")
-nanstd = _dispersion(xp.nanstd, "")
-nanvar = _dispersion(xp.nanvar, "")
+std: Callable[..., Array] = _dispersion(xp.std, "The standard deviation.")
+var: Callable[..., Array] = _dispersion(xp.var, "The variance.")
+nanstd: Callable[..., Array] = _dispersion(xp.nanstd, "")
+nanvar: Callable[..., Array] = _dispersion(xp.nanvar, "")

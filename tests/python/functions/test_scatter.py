@@ -21,11 +21,11 @@ import usmarray as xp
 
 pytestmark = [pytest.mark.gpu_schedule(half=0), pytest.mark.unsanitized]
 
-# Indices and places: many rivals, about one each, few enough for a hash table, and more than a cache holds.
-CROWDS = [(2**20, 50), (5000, 1), (70_001, 70_001), (3000, 100_000), (2, 100), (200_000, 2**21)]
+# Indices and places: many for each place, about one each, and sparse ones for a small and a large hash table.
+CROWDS = [(2**20, 50), (5000, 1), (70_001, 70_001), (3000, 100_000), (2, 100), (300_000, 2**22)]
 
 
-def rivals(count, places):
+def repeating(count, places):
     """Random indices, some negative. A quarter repeat others, so that even a long axis has collisions."""
     indices = generator().integers(0, places, count)
     indices[::4] = generator().choice(indices, len(indices[::4]))
@@ -35,7 +35,7 @@ def rivals(count, places):
 @pytest.mark.parametrize(("count", "places"), CROWDS)
 def test_scatter_keeps_the_last_value_of_an_element(count, places):
     for dtype in ONE_OF_EACH_SIZE:
-        a, indices, values = sample(dtype, (places,)), rivals(count, places), sample(dtype, (count,))
+        a, indices, values = sample(dtype, (places,)), repeating(count, places), sample(dtype, (count,))
         x = arrange(a)
         a[indices], x[arrange(indices)] = values, arrange(values)
         assert_matches(x, a, str(dtype))
@@ -53,7 +53,7 @@ def test_scatter_keeps_the_last_value_of_runs_that_collide():
 @pytest.mark.parametrize(("count", "places"), [(3000, 50), (300, 900), (100, 2000)])
 @each("width", [3, 100, 2500])
 def test_scatter_keeps_the_last_row_or_column_whole(count, places, width):
-    indices = rivals(count, places)
+    indices = repeating(count, places)
     for key, shape in ((indices,), (places, width)), ((..., indices), (width, places)):
         a = sample("float32", shape)
         x, values = arrange(a), generator().random(a[key].shape, "float32")
@@ -63,7 +63,7 @@ def test_scatter_keeps_the_last_row_or_column_whole(count, places, width):
 
 @each("places", [7, 3000])
 def test_scatter_follows_c_order_in_any_layout(places):
-    indices, values = rivals(60 * 70, places).reshape(60, 70) // 2, sample("int64", (60, 70, 2))
+    indices, values = repeating(60 * 70, places).reshape(60, 70) // 2, sample("int64", (60, 70, 2))
     want = np.zeros((places, 2), "int64")
     want[indices.ravel()] = values.reshape(-1, 2)
     for i, layouts in enumerate(itertools.product(WRITABLE_LAYOUTS, repeat=2)):
@@ -73,7 +73,7 @@ def test_scatter_follows_c_order_in_any_layout(places):
 
 
 def test_scatter_takes_broadcast_indices_and_values():
-    indices, values = rivals(40 * 50, 30).reshape(40, 50), sample("int32", (40, 50))
+    indices, values = repeating(40 * 50, 30).reshape(40, 50), sample("int32", (40, 50))
     for i, v in itertools.product([np.s_[:1], np.s_[:, :1], np.s_[:1, :1], np.s_[:]], repeat=2):
         a, x = np.zeros(30, "int32"), xp.zeros(30, dtype=xp.int32)
         a[np.broadcast_to(indices[i], (40, 50)).ravel()] = np.broadcast_to(values[v], (40, 50)).ravel()
@@ -83,7 +83,7 @@ def test_scatter_takes_broadcast_indices_and_values():
 
 @each("shape", [(5, 6, 3), (400, 500, 2)])
 def test_scatter_through_several_arrays(shape):
-    rows, columns = rivals(9000, shape[0]) // 9, rivals(9000, shape[1]) // 9
+    rows, columns = repeating(9000, shape[0]) // 9, repeating(9000, shape[1]) // 9
     for layout, key in itertools.product(
         WRITABLE_LAYOUTS,
         [(rows, columns), (rows, columns, 1), (rows[:90, None], columns[:70]), (rows, ..., rows % 2)],
@@ -98,7 +98,7 @@ def test_scatter_through_several_arrays(shape):
     ("count", "places", "lines"), [(5000, 9, 3), (40, 30, 700), (20, 400, 90), (3000, 900, 40)]
 )
 def test_scatter_along_an_axis(count, places, lines):
-    indices, values = rivals(count * lines, places).reshape(count, lines), sample("int16", (count, lines))
+    indices, values = repeating(count * lines, places).reshape(count, lines), sample("int16", (count, lines))
     want = np.zeros((places, lines), "int16")
     for row, value in zip(indices, values, strict=True):
         want[row, np.arange(lines)] = value
@@ -124,7 +124,7 @@ def test_scatter_by_put_in_every_mode_and_index_dtype(mode, places):
 
 @pytest.mark.parametrize(("count", "places"), CROWDS)
 def test_scatter_with_one_index_out_of_range_writes_nothing(count, places):
-    indices, x = rivals(count, places), xp.zeros((places, 2), dtype=xp.int8)
+    indices, x = repeating(count, places), xp.zeros((places, 2), dtype=xp.int8)
     indices[count // 2] = places
     for key in (indices, 0), (indices, indices % 2):
         with pytest.raises(IndexError, match=f"index {places} is out of bounds for axis 0"):
@@ -132,15 +132,16 @@ def test_scatter_with_one_index_out_of_range_writes_nothing(count, places):
     assert not host(x).any()
 
 
-@each("flaw", [None, 2, 1023, 1024, 4999])
+@each("flaw", [None, 2, 1023, 1024, 89_999])
 def test_sparse_indices_that_ascend_but_for_one(flaw):
-    indices = np.sort(np.random.default_rng(0).integers(1, 5000, (3, 5000))) * 20
+    """They are many, since a GPU does not look for the order of a few."""
+    indices, shape = np.sort(np.random.default_rng(0).integers(1, 90_000, (3, 90_000))) * 10, (3, 900_000)
     if flaw:
-        indices[2, [0, flaw]] = indices[2, 1] - 100_000
-    values, a, x = np.arange(15000).reshape(3, -1), np.zeros((3, 100_000), int), xp.zeros((3, 100_000), int)
+        indices[2, [0, flaw]] = indices[2, 1] - 900_000
+    values, a, x = np.arange(indices.size).reshape(3, -1), np.zeros(shape, int), xp.zeros(shape, int)
     np.put_along_axis(a, indices, values, 1)
     xp.put_along_axis(x, xp.asarray(indices), xp.asarray(values), axis=1)
     assert_matches(x, a)
-    with pytest.raises(IndexError, match="index 100000 "):
-        x[0, xp.arange(5001) * 20] = xp.arange(5001)
+    with pytest.raises(IndexError, match="index 900000 "):
+        xp.put_along_axis(x, xp.tile(xp.arange(90_001) * 10, (3, 1)), xp.arange(90_001), axis=1)
     assert_matches(x, a)
