@@ -2,7 +2,6 @@
 #include "memory.hpp"
 
 #include "loader/reply.hpp"
-#include "memory.hpp"
 #include "queue.hpp"
 
 namespace usmarray::cuda {

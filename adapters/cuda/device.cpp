@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "device.hpp"
 #include "loader/reply.hpp"
 
 using usmarray::cuda::driver;

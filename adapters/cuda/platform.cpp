@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "device.hpp"
 #include "loader/reply.hpp"
 
 struct ur_adapter_handle_t_ : usmarray::cuda::Handle {

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "loader/reply.hpp"
-#include "queue.hpp"
 
 ur_queue_handle_t_::~ur_queue_handle_t_() {
   // The driver lets pending work finish first, without blocking us.

@@ -79,7 +79,7 @@ nb::object identify(nb::handle result, const auto& given) {
 
 /// Lists become tuples. An array that was passed in comes back as the same object, so that
 /// `add(a, b, out=c) is c` and `asarray(a) is a`.
-nb::object finish(const Function& function, nb::object result, const Objects& objects) {
+nb::object finish(const Function& function, const nb::object& result, const Objects& objects) {
   if (function.result_class) return function.result_class(*result);
   if (nb::isinstance<nb::list>(result)) return nb::tuple{result};
   const nb::handle last = objects[function.parameters.empty() ? 0 : *function.parameters.back().slot];

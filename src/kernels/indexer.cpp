@@ -30,8 +30,8 @@ Indexer::Axis prepare(const plan::Axis& axis) { return {plan::Divider::by(axis.e
 runtime::Block upload_table(runtime::Queue& queue, std::span<const std::byte> bytes) {
   using Chunk = WriteChunk::Chunk;
   runtime::Block block = queue.allocate(plan::round_up(std::ssize(bytes), sizeof(Chunk)));
-  for (std::size_t done = 0; done < bytes.size(); done += sizeof(Chunk)) {
-    WriteChunk write{{}, {}, block.as<Chunk>() + done / sizeof(Chunk)};
+  for (std::size_t i = 0, done = 0; done < bytes.size(); ++i, done += sizeof(Chunk)) {
+    WriteChunk write{{}, {}, block.as<Chunk>() + i};
     std::memcpy(&write.chunk, &bytes[done], std::min(sizeof(Chunk), bytes.size() - done));
     launch(queue, 1, write);
   }
