@@ -20,6 +20,14 @@ def one_operation(x: Array) -> Array:
     return x + 1
 
 
+def two_operations(x: Array) -> Array:
+    return x * 2 + 1
+
+
+def largest_of_two_operations(x: Array) -> Array:
+    return xp.max(x * x + 1)
+
+
 def sum_of_squares(x: Array) -> Array:
     return xp.sum(x * x)
 
@@ -69,6 +77,8 @@ def steps(x: Array) -> Array:
 PROGRAMS: list[Callable[[Array], Array | None]] = [
     five_operations,
     one_operation,
+    two_operations,
+    largest_of_two_operations,
     sum_of_squares,
     softmax,
     scalar_schedule,
