@@ -149,10 +149,10 @@ void dispatch_floating(DType dtype, F f) {
   dispatch<float32, float64, complex64, complex128>(core::compute_dtype(dtype), f);
 }
 
-/// The same for an unsigned integer dtype too.
+/// The same for the integer dtypes that `reducers::key_dtype` gives too.
 template <class F>
 void dispatch_key(DType dtype, F f) {
-  kind(dtype) == Kind::integer ? dispatch<uint8, uint16, uint32, uint64>(dtype, f)
+  kind(dtype) == Kind::integer ? dispatch<uint8, uint16, uint32, int64>(dtype, f)
                                : dispatch_floating(dtype, f);
 }
 

@@ -108,8 +108,8 @@ struct Product<T> : Fold<T> {
   static T combine(T a, T b) { return a * b; }
 };
 
-/// There are reducers only for the largest of floats and of unsigned integers. Flipping the right bits of
-/// each value gives a key, whose largest stands for the smallest value, or for the largest signed one.
+/// There are reducers only for the largest of floats and of one integer type of each size. Flipping the right
+/// bits of each value gives a key, whose largest stands for the smallest value, or for the other signedness.
 template <class R>
 concept ComparesKeys = requires { requires R::compares_keys; } && core::Number<typename R::Value>;
 
@@ -126,15 +126,17 @@ template <class R, class T>
   }
 }
 
-/// The dtype of the keys for elements of `dtype`.
+/// The dtype of the keys for elements of `dtype`. AVX2 compares 64 bits only with a sign.
 constexpr DType key_dtype(DType dtype) {
-  return kind(dtype) >= Kind::real ? core::compute_dtype(dtype) : core::unsigned_dtype(itemsize(dtype));
+  if (kind(dtype) >= Kind::real) return core::compute_dtype(dtype);
+  return itemsize(dtype) == 8 ? int64 : core::unsigned_dtype(itemsize(dtype));
 }
 
 constexpr std::uint64_t flips_for(DType dtype, bool finds_smallest) {
   const std::uint64_t sign_bit = std::uint64_t{1} << (8 * itemsize(real_dtype(key_dtype(dtype))) - 1);
   if (kind(dtype) >= Kind::real) return finds_smallest ? sign_bit : 0;
-  return (is_signed_integer(dtype) ? sign_bit : 0) ^ (finds_smallest ? ~std::uint64_t{0} : 0);
+  const bool changes_sign = is_signed_integer(dtype) != is_signed_integer(key_dtype(dtype));
+  return (changes_sign ? sign_bit : 0) ^ (finds_smallest ? ~std::uint64_t{0} : 0);
 }
 
 /// NaN beats every number, unless it `SkipsNans`; then every number beats NaN.
@@ -147,7 +149,7 @@ struct Max : Fold<T> {
     } else if constexpr (std::floating_point<T>) {
       return SkipsNans ? not_a_number<T> : -infinity<T>;
     } else {
-      return 0;
+      return std::numeric_limits<T>::min();
     }
   }
   static T combine(T a, T b) { return SkipsNans ? functors::fmax{}(a, b) : functors::maximum{}(a, b); }
