@@ -132,8 +132,8 @@ Kernel::Kernel(const Graph& graph, const Cluster& cluster, Assembly assembly)
   }
 }
 
-/// Costs are in bytes that could be moved meanwhile. Each pass takes two launches, one of which brings the
-/// program to the device. The interpreter loses on few elements, and on small integers, which it widens.
+/// Costs are in bytes that could be moved meanwhile. Preparing a pass takes as long as its launch. The
+/// interpreter loses on few elements, and on small integers, which it widens.
 bool Kernel::pays(const runtime::Hardware& hardware, int64_t elements, int64_t passes) const {
   const kernels::Bytecode& code = assembly_.code;
   const double launch = hardware.is_cpu() ? plan::cpu::launch_bytes : plan::gpu::launch_bytes;

@@ -24,6 +24,7 @@ struct Run {
 template <class Word>
 struct InterpreterStage {
   InterpreterJob job;
+  InlineTables tables;
   bool streaming;
   int64_t next;
   int64_t end;
@@ -106,7 +107,7 @@ struct InterpreterStage {
         height = static_cast<int>(std::min<int64_t>(job.grid.height, job.grid.y_extent - corner.y));
         cursor = {};
       }
-      const Step& step = job.steps[cursor.step];
+      const Step& step = job.step(cursor);
       if (transfer<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(step)) continue;
       opcode = step.opcode;
       unroll<3>([&](auto i) USMARRAY_INLINE { inputs[i] = runs[step.sources[i]]; });
@@ -120,14 +121,16 @@ struct InterpreterStage {
 template <class Word>
 struct CpuInterpreter : CpuKernel {
   InterpreterJob job;
+  InlineTables tables;
   int64_t tiles_per_group;
   bool streaming;
 
   using Local = InterpreterStage<Word>;
 
-  static void run(runtime::Queue& queue, const InterpreterJob& job, int64_t tiles_per_group, bool streaming) {
+  static void run(runtime::Queue& queue, const InterpreterJob& job, const InlineTables& tables,
+                  int64_t tiles_per_group, bool streaming) {
     launch(queue, ceil_div(job.grid.tiles, tiles_per_group),
-           CpuInterpreter{{}, job, tiles_per_group, streaming});
+           CpuInterpreter{{}, job, tables, tiles_per_group, streaming});
   }
 
   USMARRAY_INLINE static void compute(const Local& stage, int64_t lane) {
@@ -158,6 +161,10 @@ struct CpuInterpreter : CpuKernel {
   USMARRAY_INLINE void operator()(const WorkItem& item, Local& stage) const {
     item.once([&] {
       stage.job = job;
+      if (!job.tables) {
+        tables.copy_to(&stage.tables);
+        stage.job.tables = reinterpret_cast<const std::byte*>(&stage.tables);
+      }
       stage.streaming = streaming;
       stage.begin(item.group_id() * tiles_per_group, tiles_per_group);
     });

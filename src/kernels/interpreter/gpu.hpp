@@ -1,5 +1,5 @@
 // The interpreter for GPUs. A work-item takes a batch of elements through the whole program, with the
-// latest result in registers and the slots in local memory. It shares nothing, so there are no barriers.
+// latest result in registers and the slots in local memory. It shares only the program.
 #pragma once
 
 #include "kernels/interpreter/job.hpp"
@@ -29,10 +29,17 @@ struct GpuInterpreter : GpuKernel {
   using Words = std::array<Word, batch>;
   using Pack = Word __attribute__((ext_vector_type(per_pack)));
 
-  InterpreterJob job;
+  InterpreterJob given;
+  InlineTables tables;
 
-  static void run(runtime::Queue& queue, const InterpreterJob& job, int slots) {
-    runtime::launch_with_local_memory(queue, job.grid.tiles, slots * packs_per_slot, GpuInterpreter{{}, job});
+  /// Inline tables lie before the slots.
+  static int table_packs(const InterpreterJob& job) {
+    return job.tables ? 0 : sizeof(InlineTables) / sizeof(Pack);
+  }
+
+  static void run(runtime::Queue& queue, const InterpreterJob& job, const InlineTables& tables, int slots) {
+    runtime::launch_with_local_memory(queue, job.grid.tiles, table_packs(job) + slots * packs_per_slot,
+                                      GpuInterpreter{{}, job, tables});
   }
 
   template <class T>
@@ -79,7 +86,7 @@ struct GpuInterpreter : GpuKernel {
     int count;
   };
 
-  USMARRAY_INLINE Share share(const WorkItem& item) const {
+  USMARRAY_INLINE static Share share(const InterpreterJob& job, const WorkItem& item) {
     const plan::NestGrid& grid = job.grid;
     Place first = job.corner(item.group_id());
     first.x += item.local_id() & ((1 << grid.lane_bits) - 1);
@@ -92,7 +99,8 @@ struct GpuInterpreter : GpuKernel {
 
   /// Calls `f` with the number and the memory of each element.
   template <class T, class F>
-  USMARRAY_INLINE void visit(const Share& share, int operand, int iteration, F f) const {
+  USMARRAY_INLINE static void visit(const InterpreterJob& job, const Share& share, int operand, int iteration,
+                                    F f) {
     const Access access = job.locate(operand, share.first, iteration);
     const int64_t stride = share.spacing * (job.grid.down_columns ? access.y_stride : access.x_stride);
     std::byte* address = access.data;
@@ -122,22 +130,28 @@ struct GpuInterpreter : GpuKernel {
   }
 
   USMARRAY_INLINE void operator()(const WorkItem& item, Pack* local) const {
-    const Share mine = share(item);
+    InterpreterJob job = given;
+    if (!job.tables) {
+      if (item.is_leader()) tables.copy_to(local);
+      item.barrier();
+      job.tables = reinterpret_cast<const std::byte*>(local);
+    }
+    const Share mine = share(job, item);
     if (mine.count == 0) return;
-    const Slots slots{local + item.local_id()};
+    const Slots slots{local + table_packs(given) + item.local_id()};
 
     Words a{};
     for (Cursor cursor; cursor.step < job.length; cursor = job.after(cursor)) {
-      const Step step = job.steps[cursor.step];
+      const Step step = job.step(cursor);
       Words b;
       fetch(step, slots, a, b);
       with_semantics<Word>(step.opcode, [&]<class S>(S) USMARRAY_INLINE {
         using T = typename S::From;
         if constexpr (S::action == Action::load) {
-          visit<T>(mine, step.operand, cursor.iteration,
+          visit<T>(job, mine, step.operand, cursor.iteration,
                    [&](int k, T memory) USMARRAY_INLINE { a[k] = memory; });
         } else if constexpr (S::action == Action::store) {
-          visit<T>(mine, step.operand, cursor.iteration,
+          visit<T>(job, mine, step.operand, cursor.iteration,
                    [&](int k, T& memory) USMARRAY_INLINE { memory = a[k]; });
         } else if constexpr (S::action == Action::select) {
           Words condition;

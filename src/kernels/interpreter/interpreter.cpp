@@ -1,4 +1,6 @@
-// Puts a program and its operands into device memory, and launches the interpreter on them.
+// Makes tables of a program and its operands, and launches the interpreter on them.
+#include <cstring>
+
 #include "kernels/interpreter/job.hpp"
 
 namespace usmarray::kernels {
@@ -12,6 +14,7 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
   std::vector<plan::Divider> outer_extents;
   for (const plan::NestAxis& axis : outer) outer_extents.push_back(plan::Divider::by(axis.extent));
   std::vector<Access> accesses;
+  accesses.reserve(operands.size());
   std::vector<int64_t> outer_strides;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     accesses.push_back({operands[i].data, nest[0].strides[i], nest[1].strides[i], iterations.strides[i]});
@@ -19,18 +22,25 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
   }
 
   std::vector<std::byte> bytes;
+  bytes.reserve(sizeof(InlineTables));
   const auto append = [&]<class Row>(const std::vector<Row>& rows) {
     const std::size_t place = plan::round_up(std::ssize(bytes), alignof(Row));
     bytes.resize(place + rows.size() * sizeof(Row));
     std::ranges::copy(std::as_bytes(std::span{rows}), bytes.data() + place);
-    return place;
+    return static_cast<int>(place);
   };
   const std::array places{append(code.steps), append(accesses), append(outer_extents), append(outer_strides)};
-  const runtime::Block block = upload_table(queue, bytes);
-  const InterpreterJob job{reinterpret_cast<const Step*>(block.data() + places[0]),
-                           reinterpret_cast<const Access*>(block.data() + places[1]),
-                           reinterpret_cast<const plan::Divider*>(block.data() + places[2]),
-                           reinterpret_cast<const int64_t*>(block.data() + places[3]),
+  // Beyond one wave of groups, a GPU's copies would take longer than the upload.
+  const bool is_small = code.slots < plan::max_slots &&
+                        grid.tiles <= int64_t{queue.hardware().compute_units} * gpu::groups_per_unit;
+  const bool is_inline = bytes.size() <= sizeof(InlineTables) && (on_cpu(queue) || is_small);
+  InlineTables tables{};
+  if (is_inline) std::memcpy(&tables, bytes.data(), bytes.size());
+  const runtime::Block block = is_inline ? runtime::Block{} : upload_table(queue, bytes);
+  const InterpreterJob job{block.data(),
+                           places[1],
+                           places[2],
+                           places[3],
                            static_cast<int>(outer.size()),
                            static_cast<int>(code.steps.size()),
                            code.loop_begin,
@@ -39,14 +49,14 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
                            grid};
 
   const Interpreter& interpreter = code.wide ? wide_interpreter : narrow_interpreter;
-  if (!on_cpu(queue)) return interpreter.on_gpu(queue, job, code.slots);
+  if (!on_cpu(queue)) return interpreter.on_gpu(queue, job, tables, code.slots);
   const int64_t per_tile = grid.width * std::min<int64_t>(grid.height, grid.y_extent);
   // Non-temporal stores gain nothing if the result is also an input, and so in the cache.
   const bool is_in_place = std::ranges::any_of(code.steps, [&](const Step& step) {
     return instructions[step.opcode].action == Action::store &&
            std::ranges::count(operands, operands[step.operand].data, &View::data) > 1;
   });
-  interpreter.on_cpu(queue, job, ceil_div(cpu::group_elements, per_tile * iterations.extent),
+  interpreter.on_cpu(queue, job, tables, ceil_div(cpu::group_elements, per_tile * iterations.extent),
                      !is_in_place && grid.tiles * per_tile * word >= cpu::streaming_bytes);
 }
 

@@ -27,19 +27,39 @@ struct Cursor {
   int iteration = 0;
 };
 
-/// The tables are in device memory: an argument that is indexed at run time is copied to every
-/// work-item's stack.
+/// Tables that fit here travel in the kernel's arguments, which spares the launch that uploads them. Each
+/// group copies them to local memory, since an argument that is indexed at run time goes to every work-item's
+/// stack.
+struct InlineTables {
+  using Pack = std::uint32_t __attribute__((ext_vector_type(4)));
+  static constexpr int count = 32;
+
+  Pack packs[count];
+
+  USMARRAY_INLINE void copy_to(void* memory) const {
+    unroll<count>([&](auto i) USMARRAY_INLINE { static_cast<Pack*>(memory)[i] = packs[i]; });
+  }
+};
+
+/// The tables are the steps and three more, which begin so many bytes after them.
 struct InterpreterJob {
-  const Step* steps;
-  const Access* accesses;
-  const plan::Divider* outer_extents;
-  const int64_t* outer_strides;  ///< for each operand, for each outer axis
+  const std::byte* tables;  ///< in device memory, or null if they are inline
+  int accesses;
+  int outer_extents;
+  int outer_strides;  ///< for each operand, for each outer axis
   int outer_axes;
   int length;
   int loop_begin;
   int loop_end;
   int iterations;
   plan::NestGrid grid;
+
+  template <class Row>
+  USMARRAY_INLINE const Row& row(int table, int number) const {
+    return reinterpret_cast<const Row*>(tables + table)[number];
+  }
+
+  USMARRAY_INLINE const Step& step(Cursor cursor) const { return row<Step>(0, cursor.step); }
 
   USMARRAY_INLINE Place corner(int64_t tile) const {
     const auto [rest, column] = divide(tile, grid.columns);
@@ -49,13 +69,13 @@ struct InterpreterJob {
 
   /// The operand, with its data at `place`.
   USMARRAY_INLINE Access locate(int operand, Place place, int iteration) const {
-    Access access = accesses[operand];
+    Access access = row<Access>(accesses, operand);
     access.data +=
         place.x * access.x_stride + place.y * access.y_stride + iteration * access.iteration_stride;
 #pragma nounroll
     for (int axis = 0; axis < outer_axes; ++axis) {
-      const auto [rest, index] = divide(place.outer, outer_extents[axis]);
-      access.data += index * outer_strides[operand * outer_axes + axis];
+      const auto [rest, index] = divide(place.outer, row<plan::Divider>(outer_extents, axis));
+      access.data += index * row<int64_t>(outer_strides, operand * outer_axes + axis);
       place.outer = rest;
     }
     return access;
@@ -70,8 +90,9 @@ struct InterpreterJob {
 
 /// The kernels for words of one size. Each pair is compiled in a file of its own.
 struct Interpreter {
-  void (*on_cpu)(runtime::Queue&, const InterpreterJob&, int64_t tiles_per_group, bool streaming);
-  void (*on_gpu)(runtime::Queue&, const InterpreterJob&, int slots);
+  void (*on_cpu)(runtime::Queue&, const InterpreterJob&, const InlineTables&, int64_t tiles_per_group,
+                 bool streaming);
+  void (*on_gpu)(runtime::Queue&, const InterpreterJob&, const InlineTables&, int slots);
 };
 extern const Interpreter narrow_interpreter;
 extern const Interpreter wide_interpreter;
