@@ -1,5 +1,6 @@
 // The kernels that move elements to and from the places that indices choose.
 #include "kernels/lookup/indices.hpp"
+#include "runtime/memory/mailbox.hpp"
 #include "runtime/memory/transfer.hpp"
 
 namespace usmarray::kernels {
@@ -11,12 +12,12 @@ template <class T, bool Gathers>
 struct GpuLookup : GpuKernel {
   Lookup lookup;
   Rows rows;
-  const std::uint8_t* fault;    ///< if not null, nothing moves when it is 1
-  std::uint8_t* fault_on_host;  ///< gets a copy of it
+  const std::uint8_t* fault;  ///< if not null, nothing moves when it is 1
+  runtime::Mailbox::Sender fault_to_host;
 
   void operator()(const WorkItem& item) const {
     const bool has_fault = fault && *fault == 1;
-    if (fault && item.group_id() == 0 && item.is_leader()) *fault_on_host = has_fault;
+    if (fault && item.group_id() == 0 && item.is_leader()) fault_to_host.post(has_fault);
     const Batch batch = rows.batch(item);
     if (batch.count == 0) return;
     const auto index =
@@ -152,15 +153,14 @@ bool move_unless(runtime::Queue& queue, const std::uint8_t* fault, const Lookup&
     return flag != 1;
   }
   if (fault) queue.wait_for_backlog();  // the only wait that can be interrupted, so it precedes the write
-  const runtime::Block pinned = fault ? queue.allocate(1, UsmType::host) : runtime::Block{};
+  const auto mailbox = fault ? std::optional<runtime::Mailbox>{queue} : std::nullopt;
+  const auto sender = fault ? mailbox->sender() : runtime::Mailbox::Sender{};
   const plan::RowPlan plan = plan::plan_rows(std::move(loop));
   const LoopIndexer indexer{queue, plan.rows};
   dispatch_by_size(lookup.values.dtype, [&]<DType D>(Tag<D>) {
-    launch(queue, plan.groups,
-           GpuLookup<Type<D>, Gathers>{{}, lookup, {plan.grid, indexer}, fault, pinned.as<std::uint8_t>()});
+    launch(queue, plan.groups, GpuLookup<Type<D>, Gathers>{{}, lookup, {plan.grid, indexer}, fault, sender});
   });
-  if (fault) queue.wait_and_throw();
-  return !fault || *pinned.as<std::uint8_t>() == 0;
+  return !fault || !mailbox->receive();
 }
 
 template bool move_unless<true>(runtime::Queue&, const std::uint8_t*, const Lookup&, plan::Loop);
