@@ -3,7 +3,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/workarounds/*.cpp)
 file(GLOB chapters CONFIGURE_DEPENDS src/chapters/*.cpp)
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources} ${chapters})
 # The chapters are short and share their templates, so they are compiled as one file.
@@ -13,7 +13,7 @@ if(NOT CMAKE_UNITY_BUILD)
 endif()
 set_target_properties(nanobind-static-abi3 PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(_core PRIVATE usmarray::usmarray dlpack::dlpack fmt::fmt-header-only)
-target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0) # see src/gil.cpp
+target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0) # see thread_exit.cpp
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 
 if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize) # a module with a sanitizer cannot simply be imported

@@ -14,6 +14,9 @@ enum class Caller : std::uint8_t { none, package, extension };
 PyThreadState* release_gil(Caller caller) noexcept;
 void restore_gil(PyThreadState* state) noexcept;
 
+/// For a thread that will never return from its call, so that the exit does not wait for it.
+void abandon_call() noexcept;
+
 class ReleasedGil {
  public:
   ReleasedGil() = default;
