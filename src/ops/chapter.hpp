@@ -18,6 +18,10 @@ using kernels::Reducer;
 
 enum class Nans : std::uint8_t { keep, skip };
 
+inline bool has_nans_to_skip(Nans nans, const Array& x) {
+  return nans == Nans::skip && kind(x.dtype()) >= Kind::real;
+}
+
 /// `dtype` if it is floating, else the device's default.
 inline DType floating(const Operation& op, DType dtype) {
   return kind(dtype) >= Kind::real ? dtype : op.default_dtype(Kind::real);

@@ -29,7 +29,7 @@ class Reduction : public Operation {
     if (!options.keepdims) shape_ = core::pick(shape_, kept_);
   }
 
-  bool skips_nans(const Array& x) const { return nans_ == Nans::skip && kind(x.dtype()) >= Kind::real; }
+  bool skips_nans(const Array& x) const { return has_nans_to_skip(nans_, x); }
 
   /// The dtype to compute in: the one asked for, else `natural`, widened to that of `out=`.
   DType dtype_or(DType natural) const {

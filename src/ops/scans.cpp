@@ -24,7 +24,7 @@ Array scan_along(const Operation& op, Reducer reducer, const Array& given, std::
   plan::follow(lines, plan::reduction::input, layout(x), itemsize(x.dtype()));
   plan::follow(lines, plan::reduction::output, layout(running), itemsize(out.dtype()));
   const plan::Axis line = plan::take_axis(lines, x.ndim() - 1 - along);
-  const bool skips_nans = nans == Nans::skip && kind(x.dtype()) >= Kind::real;
+  const bool skips_nans = has_nans_to_skip(nans, x);
   run(op, {&out}, {&x}, [&](runtime::Queue& queue) {
     kernels::scan(queue,
                   {reducer, view(x), view(running), plan::simplify(std::move(lines)), line, skips_nans});

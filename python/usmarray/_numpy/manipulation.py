@@ -34,8 +34,8 @@ def ndim(a: Array) -> int:
     return a.ndim
 
 
-def size(a: Array, axis: int | None = None) -> int:
-    """The number of elements, in all or along an axis."""
+def size(a: Array, axis: Ints | None = None) -> int:
+    """The number of elements, in all or along some axes."""
     return math.prod(a.shape[i] for i in _axes(axis, a.ndim))
 
 

@@ -1,7 +1,6 @@
 """What `np.name(x)` and the methods run where NumPy's result or arguments differ from our function's."""
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -10,8 +9,9 @@ import numpy as np
 import usmarray as xp
 
 from .._conversion import assigned_array
-from .._core import Array, _axes
+from .._core import Array
 from .._types import DType, DTypeLike, IndexMode, Ints, Operand, Order
+from .manipulation import size
 from .rules import as_indices, cast, compared, into, joinable, strong
 
 # Creation
@@ -192,7 +192,7 @@ def _dispersion(ours: Callable[..., Array], doc: str) -> Callable[..., Array]:
         correction: float = 0,
     ) -> Array:
         lost, skips_nans = ddof or correction, ours in (xp.nanstd, xp.nanvar) and a.dtype.kind not in "biu"
-        if lost and not skips_nans and lost >= math.prod(a.shape[i] for i in _axes(axis, a.ndim)):
+        if lost and not skips_nans and lost >= size(a, axis):
             return xp.divide(ours(a, axis, dtype, keepdims=keepdims), 0, out=out)
         return ours(a, axis, dtype, out, ddof, keepdims, correction=correction)
 
