@@ -161,9 +161,9 @@ struct CpuInterpreter : CpuKernel {
   USMARRAY_INLINE void operator()(const WorkItem& item, Local& stage) const {
     item.once([&] {
       stage.job = job;
-      if (!job.tables) {
+      if (job.is_inline) {
         tables.copy_to(&stage.tables);
-        stage.job.tables = reinterpret_cast<const std::byte*>(&stage.tables);
+        stage.job.tables = reinterpret_cast<std::byte*>(&stage.tables);
       }
       stage.streaming = streaming;
       stage.begin(item.group_id() * tiles_per_group, tiles_per_group);

@@ -32,13 +32,8 @@ struct GpuInterpreter : GpuKernel {
   InterpreterJob given;
   InlineTables tables;
 
-  /// Inline tables lie before the slots.
-  static int table_packs(const InterpreterJob& job) {
-    return job.tables ? 0 : sizeof(InlineTables) / sizeof(Pack);
-  }
-
   static void run(runtime::Queue& queue, const InterpreterJob& job, const InlineTables& tables, int slots) {
-    runtime::launch_with_local_memory(queue, job.grid.tiles, table_packs(job) + slots * packs_per_slot,
+    runtime::launch_with_local_memory(queue, job.grid.tiles, slots * packs_per_slot,
                                       GpuInterpreter{{}, job, tables});
   }
 
@@ -131,14 +126,14 @@ struct GpuInterpreter : GpuKernel {
 
   USMARRAY_INLINE void operator()(const WorkItem& item, Pack* local) const {
     InterpreterJob job = given;
-    if (!job.tables) {
-      if (item.is_leader()) tables.copy_to(local);
+    if (job.is_inline) {
+      job.tables += item.group_id() * int64_t{sizeof(InlineTables)};
+      if (item.is_leader()) tables.copy_to(job.tables);
       item.barrier();
-      job.tables = reinterpret_cast<const std::byte*>(local);
     }
     const Share mine = share(job, item);
     if (mine.count == 0) return;
-    const Slots slots{local + table_packs(given) + item.local_id()};
+    const Slots slots{local + item.local_id()};
 
     Words a{};
     for (Cursor cursor; cursor.step < job.length; cursor = job.after(cursor)) {

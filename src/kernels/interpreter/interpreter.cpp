@@ -31,13 +31,15 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
   };
   const std::array places{append(code.steps), append(accesses), append(outer_extents), append(outer_strides)};
   // Beyond one wave of groups, a GPU's copies would take longer than the upload.
-  const bool is_small = code.slots < plan::max_slots &&
-                        grid.tiles <= int64_t{queue.hardware().compute_units} * gpu::groups_per_unit;
+  const bool is_small = grid.tiles <= int64_t{queue.hardware().compute_units} * gpu::groups_per_unit;
   const bool is_inline = bytes.size() <= sizeof(InlineTables) && (on_cpu(queue) || is_small);
   InlineTables tables{};
   if (is_inline) std::memcpy(&tables, bytes.data(), bytes.size());
-  const runtime::Block block = is_inline ? runtime::Block{} : upload_table(queue, bytes);
+  const runtime::Block block = !is_inline      ? upload_table(queue, bytes)
+                               : on_cpu(queue) ? runtime::Block{}
+                                               : queue.allocate(grid.tiles * int64_t{sizeof tables});
   const InterpreterJob job{block.data(),
+                           is_inline,
                            places[1],
                            places[2],
                            places[3],

@@ -28,7 +28,7 @@ struct Cursor {
 };
 
 /// Tables that fit here travel in the kernel's arguments, which spares the launch that uploads them. Each
-/// group copies them to local memory, since an argument that is indexed at run time goes to every work-item's
+/// group makes a copy in memory, since an argument that is indexed at run time goes to every work-item's
 /// stack.
 struct InlineTables {
   using Pack = std::uint32_t __attribute__((ext_vector_type(4)));
@@ -43,7 +43,8 @@ struct InlineTables {
 
 /// The tables are the steps and three more, which begin so many bytes after them.
 struct InterpreterJob {
-  const std::byte* tables;  ///< in device memory, or null if they are inline
+  std::byte* tables;  ///< in device memory; if they are inline, room for the copy of each of a GPU's groups
+  bool is_inline;
   int accesses;
   int outer_extents;
   int outer_strides;  ///< for each operand, for each outer axis
