@@ -1,7 +1,5 @@
 #include "kernels/lookup/indices.hpp"
 
-#include "runtime/memory/transfer.hpp"
-
 namespace usmarray::kernels {
 namespace {
 
@@ -82,12 +80,10 @@ void find_faults(runtime::Queue& queue, const Indices& indices, plan::Loop loop)
 
 bool are_in_range_on_cpu(runtime::Queue& queue, Indices& indices, plan::Loop loop) {
   if (indices.bounds != Bounds::check) return true;
-  std::array<std::uint8_t, 2> flags{};
-  const runtime::Block block = queue.allocate(flags.size());
-  queue.fill(block.data(), 0, flags.size());
-  find_faults(queue, {indices.view, indices.extent, Bounds::check, block.as<std::uint8_t>()},
-              std::move(loop));
-  runtime::download(queue, flags.data(), block.data(), flags.size());
+  std::array<std::uint8_t, 2> flags{};  // a CPU's kernels can write to any memory
+  queue.wait_for_backlog();
+  find_faults(queue, {indices.view, indices.extent, Bounds::check, flags.data()}, std::move(loop));
+  queue.wait_and_throw();
   const auto [has_fault, has_negative] = flags;
   if (!has_negative) indices.bounds = Bounds::trust;
   return !has_fault;

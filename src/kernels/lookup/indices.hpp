@@ -4,6 +4,7 @@
 #include "kernels/cpu_tiles.hpp"
 #include "kernels/lookup/lookup.hpp"
 #include "kernels/traversal.hpp"
+#include "runtime/memory/mailbox.hpp"
 
 namespace usmarray::kernels {
 
@@ -147,10 +148,15 @@ void find_faults(runtime::Queue& queue, const Indices& indices, plan::Loop loop)
 /// `trust`. The other bounds accept any.
 bool are_in_range_on_cpu(runtime::Queue& queue, Indices& indices, plan::Loop loop);
 
+/// Where a GPU reports on `fault`, unless that is null. It first waits for a long backlog, since that is the
+/// only wait that can be interrupted, and so has to precede the write.
+std::optional<runtime::Mailbox> mailbox_for(runtime::Queue& queue, const std::uint8_t* fault);
+
 /// A gather or a scatter that does nothing if earlier work has set `fault` to 1. Unless that is null, it
 /// waits, and tells whether the elements have moved.
 template <bool Gathers>
-bool move_unless(runtime::Queue& queue, const std::uint8_t* fault, const Lookup& lookup, plan::Loop loop);
+bool move_unless(runtime::Queue& queue, const std::uint8_t* fault,
+                 const std::optional<runtime::Mailbox>& mailbox, const Lookup& lookup, plan::Loop loop);
 
 /// `scatter_in_order` for indices in range.
 void scatter_in_order_on_cpu(runtime::Queue& queue, const Lookup& lookup, plan::Loop loop);

@@ -1,6 +1,5 @@
 // The kernels that move elements to and from the places that indices choose.
 #include "kernels/lookup/indices.hpp"
-#include "runtime/memory/mailbox.hpp"
 #include "runtime/memory/transfer.hpp"
 
 namespace usmarray::kernels {
@@ -80,7 +79,13 @@ template <class T, bool Gathers>
     listed[found] = static_cast<int>(x);
     found += part.holds(positions[x]);
   }
-  for (int64_t i = 0; i < count; ++i) row.move<T, Gathers>(listed[i], positions[listed[i]]);
+  // A stretch that is shared out lies beyond the caches.
+  constexpr int64_t ahead = 24;
+  for (int64_t i = 0; i < count; ++i) {
+    const int later = listed[std::min(i + ahead, count - 1)];
+    __builtin_prefetch(row.base.at(later, 0) + positions[later] * row.stride);
+    row.move<T, Gathers>(listed[i], positions[listed[i]]);
+  }
 }
 
 /// `parts` groups walk the same tiles, in order. Each moves only the elements of its own part of the indexed
@@ -143,17 +148,22 @@ void launch_on_cpu(runtime::Queue& queue, const Lookup& lookup, const plan::Tile
 
 }  // namespace
 
+std::optional<runtime::Mailbox> mailbox_for(runtime::Queue& queue, const std::uint8_t* fault) {
+  if (!fault || on_cpu(queue)) return std::nullopt;
+  queue.wait_for_backlog();
+  return runtime::Mailbox{queue};
+}
+
 // A GPU decides by itself. Waiting for the flag between two launches would take longer than a small scatter.
 template <bool Gathers>
-bool move_unless(runtime::Queue& queue, const std::uint8_t* fault, const Lookup& lookup, plan::Loop loop) {
+bool move_unless(runtime::Queue& queue, const std::uint8_t* fault,
+                 const std::optional<runtime::Mailbox>& mailbox, const Lookup& lookup, plan::Loop loop) {
   if (on_cpu(queue)) {
     std::uint8_t flag = 0;
     if (fault) runtime::download(queue, &flag, fault, 1);
     if (flag != 1) launch_on_cpu<Gathers>(queue, lookup, plan_index_tiles(std::move(loop)));
     return flag != 1;
   }
-  if (fault) queue.wait_for_backlog();  // the only wait that can be interrupted, so it precedes the write
-  const auto mailbox = fault ? std::optional<runtime::Mailbox>{queue} : std::nullopt;
   const auto sender = fault ? mailbox->sender() : runtime::Mailbox::Sender{};
   const plan::RowPlan plan = plan::plan_rows(std::move(loop));
   const LoopIndexer indexer{queue, plan.rows};
@@ -163,22 +173,25 @@ bool move_unless(runtime::Queue& queue, const std::uint8_t* fault, const Lookup&
   return !fault || !mailbox->receive();
 }
 
-template bool move_unless<true>(runtime::Queue&, const std::uint8_t*, const Lookup&, plan::Loop);
-template bool move_unless<false>(runtime::Queue&, const std::uint8_t*, const Lookup&, plan::Loop);
+template bool move_unless<true>(runtime::Queue&, const std::uint8_t*, const std::optional<runtime::Mailbox>&,
+                                const Lookup&, plan::Loop);
+template bool move_unless<false>(runtime::Queue&, const std::uint8_t*, const std::optional<runtime::Mailbox>&,
+                                 const Lookup&, plan::Loop);
 
 void gather(runtime::Queue& queue, const Lookup& lookup, plan::Loop loop) {
-  move_unless<true>(queue, nullptr, lookup, std::move(loop));
+  move_unless<true>(queue, nullptr, {}, lookup, std::move(loop));
 }
 
 bool scatter(runtime::Queue& queue, Lookup lookup, plan::Loop loop) {
   if (on_cpu(queue) && !are_in_range_on_cpu(queue, lookup.indices, loop)) return false;
   if (on_cpu(queue) || lookup.indices.bounds != Bounds::check)
-    return move_unless<false>(queue, nullptr, lookup, std::move(loop));
+    return move_unless<false>(queue, nullptr, {}, lookup, std::move(loop));
   const runtime::Block fault = queue.allocate(1);
   queue.fill(fault.data(), 0, 1);
   find_faults(queue, {lookup.indices.view, lookup.indices.extent, Bounds::check, fault.as<std::uint8_t>()},
               loop);
-  return move_unless<false>(queue, fault.as<std::uint8_t>(), lookup, std::move(loop));
+  return move_unless<false>(queue, fault.as<std::uint8_t>(), mailbox_for(queue, fault.as<std::uint8_t>()),
+                            lookup, std::move(loop));
 }
 
 void scatter_in_order_on_cpu(runtime::Queue& queue, const Lookup& lookup, plan::Loop loop) {

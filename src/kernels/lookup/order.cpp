@@ -100,6 +100,22 @@ struct HashedClaim {
   }
 };
 
+/// Tells the host whether an index is out of range, once the last group has read its own. The host then need
+/// not wait for the claims.
+struct EarlyVerdict {
+  runtime::Mailbox::Sender to_host;
+  int64_t* tally =
+      nullptr;  ///< from `start` on, it counts groups, and in its upper half those that saw the fault
+  int64_t start = 0;
+  int64_t groups = 0;
+
+  USMARRAY_INLINE void join(const volatile std::uint8_t* fault) const {
+    const int64_t own = 1 + (int64_t{*fault == 1} << 32);
+    const int64_t total = Atomic<int64_t>{*tally}.fetch_add(own) + own - start;
+    if (static_cast<std::uint32_t>(total) == groups) to_host.post(total != groups);
+  }
+};
+
 /// Claims within a group are first settled in local memory, which spares a popular element's entry most of
 /// its atomics.
 template <class Claim>
@@ -110,6 +126,7 @@ struct GpuClaim : GpuKernel {
   Indices keys;
   Rows rows;
   Claim claim;
+  EarlyVerdict verdict;
 
   /// Of the elements of one line, the one with the lowest number has the latest place.
   struct Local {
@@ -132,6 +149,7 @@ struct GpuClaim : GpuKernel {
           static_cast<int>(hash(positions[k] + (batch.offset(claims, k) << 24), plan::ceil_log2(size)));
     });
     item.barrier();
+    if (verdict.tally && item.is_leader()) verdict.join(keys.fault);
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
       if (k < batch.count) LocalAtomic{local.lowest[buckets[k]]}.fetch_min(number(k));
     });
@@ -186,10 +204,12 @@ struct GpuCheckAscent : GpuKernel {
 };
 
 template <class Claim>
-void claim_on_gpu(runtime::Queue& queue, const Indices& keys, plan::Loop loop, const Claim& claim) {
+void claim_on_gpu(runtime::Queue& queue, const Indices& keys, plan::Loop loop, const Claim& claim,
+                  EarlyVerdict verdict) {
   const plan::RowPlan plan = plan::plan_rows(std::move(loop));
   const LoopIndexer indexer{queue, plan.rows};
-  launch(queue, plan.groups, GpuClaim<Claim>{{}, keys, {plan.grid, indexer}, claim});
+  verdict.groups = plan.groups;
+  launch(queue, plan.groups, GpuClaim<Claim>{{}, keys, {plan.grid, indexer}, claim, verdict});
 }
 
 /// Makes the operand `mask` a dense array over the axes along which the indices move, laid out as the operand
@@ -225,7 +245,7 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
 
   plan::Loop entries = others;
   entries.push_back({is_direct ? extent : int64_t{1} << bits, {0, lookup.stride, 1}});
-  const int64_t table_bytes = lay_out(entries, table, sizeof(Place));
+  const int64_t table_bytes = plan::round_up(lay_out(entries, table, sizeof(Place)), sizeof(int64_t));
 
   plan::Loop backwards{{count, {-mark_stride, 1, -sequence.strides[indices], 0}}};
   for (std::size_t i = 0; i < others.size(); ++i) {
@@ -234,7 +254,8 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   }
   backwards = plan::simplify(std::move(backwards));
 
-  constexpr int64_t flag_bytes = 2 * sizeof(int);  // the fault, and whether the indices descend
+  constexpr int64_t flag_bytes =
+      2 * sizeof(int64_t);  // the fault, whether the indices descend, and the tally
   const int64_t bytes = table_bytes + flag_bytes + (is_direct ? 0 : mark_bytes);
   const runtime::Block block = queue.allocate(bytes);
   queue.fill(block.data(), is_direct ? 0xFF : 0, bytes);
@@ -242,16 +263,21 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   Indices keys = lookup.indices;
   keys.view.data += (count - 1) * sequence.strides[indices];
   if (keys.bounds == Bounds::check) keys.fault = block.as<std::uint8_t>() + table_bytes;
+  const std::optional mailbox = mailbox_for(queue, keys.fault);
+  EarlyVerdict verdict;
+  if (mailbox && are_few)
+    verdict = {mailbox->sender(), reinterpret_cast<int64_t*>(block.data() + table_bytes) + 1,
+               is_direct ? -1 : 0};
 
   if (is_direct) {
     const DirectClaim<Place> claim{winners, on_cpu(queue) || count >= gpu::scatter_crowd * extent};
     on_cpu(queue) ? for_each_index_on_cpu(queue, keys, std::move(backwards), claim)
-                  : claim_on_gpu(queue, keys, std::move(backwards), claim);
+                  : claim_on_gpu(queue, keys, std::move(backwards), claim, verdict);
     for (plan::Axis& axis : entries)
       axis.strides = {axis.strides[table], axis.strides[values], axis.strides[mask], axis.strides[mask]};
     const Indices places{{block.data(), dtype_for<Place>}, count, Bounds::trust};
     return move_unless<true>(
-        queue, keys.fault,
+        queue, keys.fault, mailbox,
         {lookup.table, lookup.values, places, sequence.strides[values], block.data() + sizeof(Place) - 1},
         plan::simplify(std::move(entries)));
   }
@@ -268,8 +294,9 @@ bool scatter_winners(runtime::Queue& queue, Lookup lookup, const plan::Loop& oth
   const auto place_mask = static_cast<Place>((int64_t{1} << plan::ceil_log2(count)) - 1);
   claim_on_gpu(queue, keys, std::move(backwards),
                HashedClaim<Place>{winners, bits, place_mask, sequence.strides[indices], last_mark,
-                                  mark_stride, descends});
-  return move_unless<false>(queue, keys.fault, lookup, plan::simplify(std::move(points)));
+                                  mark_stride, descends},
+               verdict);
+  return move_unless<false>(queue, keys.fault, mailbox, lookup, plan::simplify(std::move(points)));
 }
 
 }  // namespace
