@@ -24,8 +24,8 @@ class Fused[**P, R]:
         self._function, self._exclusive = function, bool(exclusive)
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        with _core._Fusing(self._exclusive):
-            return self._function(*args, **kwargs)
+        result: R = _core._call_fused(self._function, args, kwargs, self._exclusive)
+        return result
 
     def explain(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
         """Makes the call, and gives a line for each fused kernel and each function that ran on its own."""
@@ -52,9 +52,11 @@ class _BoundFused(functools.partial[Any]):
 
     func: Fused[..., Any]
 
-    def __init__(self, function: Fused[..., Any], instance: object) -> None:
-        self.__func__, self.__self__, self.__doc__ = function, instance, function.__doc__
-        self.__name__ = getattr(function, "__name__", "")
+    # Each access to the method makes one of these, so they copy nothing.
+    __func__ = property(lambda self: self.func)
+    __self__ = property(lambda self: self.args[0])
+    __name__ = property(lambda self: getattr(self.func, "__name__", ""))
+    __doc__ = property(lambda self: self.func.__doc__)  # type: ignore[assignment]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _BoundFused) and self.func is other.func and self.__self__ is other.__self__
