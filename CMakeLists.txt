@@ -4,6 +4,7 @@ project(usmarray VERSION 0.1.0 LANGUAGES CXX)
 set(USMARRAY_TARGETS native CACHE STRING
     "GPUs to build for besides the CPU, as a list: native (the NVIDIA card present, if any), sm_NN, intel, none")
 option(USMARRAY_PYTHON "Build the Python package" ON)
+option(USMARRAY_SCIENCE "Build the second library, with linalg, and the modules for oneMKL" ON)
 option(USMARRAY_TESTS "Build the C++ tests" OFF)
 set(USMARRAY_KERNELS_FROM "" CACHE PATH "A finished build whose kernels to link, for one that checks the host code")
 
@@ -28,7 +29,18 @@ else()
   set(USMARRAY_PREFIX .)
 endif()
 
+# From site-packages/usmarray/lib to the environment's lib/, where pip puts the SYCL runtime and oneMKL, and to the
+# packages of the other vendors' libraries.
+set(USMARRAY_RPATH $ORIGIN:$ORIGIN/../../../..)
+foreach(package scipy_openblas64 nvidia/cu13 nvidia/cublas nvidia/cusolver)
+  string(APPEND USMARRAY_RPATH :$ORIGIN/../../${package}/lib)
+endforeach()
+
 add_subdirectory(src)
+if(USMARRAY_SCIENCE)
+  add_subdirectory(src/science)
+  add_subdirectory(adapters/onemkl)
+endif()
 add_subdirectory(adapters/cuda)
 add_dependencies(usmarray usmarray_cuda_adapter)
 install(TARGETS usmarray_cuda_adapter LIBRARY DESTINATION ${USMARRAY_PREFIX}/lib)

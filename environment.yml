@@ -38,3 +38,8 @@ dependencies:
   # The demo
   - scikit-learn
   - pillow
+  - pip:
+      # Products and linalg. Of oneMKL the build needs only the headers.
+      - scipy-openblas64>=0.3.34
+      - cuda-pathfinder>=1.2
+      - onemkl-sycl-include==2025.3.1

@@ -25,6 +25,7 @@ from typing import Any
 import numpy as np
 import report
 from libraries import Library, libraries
+from linear_algebra import Problem, problems
 from rows import ROWS, SWEPT_ROWS, Case, Row, sizes, variants
 
 import usmarray
@@ -69,14 +70,14 @@ class Bench:
         def upload(a: Any) -> Any:
             return library.upload(a.astype(np.float64) if exact and a.dtype.kind == "f" else a)
 
-        operands = [case.operand(name, library.namespace, upload, self.on_cpu) for name in row.operands]
+        operands = [case.operand(name, library.namespace, upload) for name in row.operands]
         return partial(row.spellings.get(library.name, row.work), library.namespace, *operands)
 
     def check(self, row: Row, case: Case, result: usmarray.Array) -> None:
         """Against double precision, because a peer's long float32 sums can be far off."""
         xp = self.referee.namespace
         if row.name == "argsort":  # a peer may order equal elements differently
-            a = case.operand("a", xp, self.referee.upload, self.on_cpu)
+            a = case.operand("a", xp, self.referee.upload)
             expected = xp.argsort(a, stable=True)
         else:
             expected = self.call(self.referee, row, case, exact=True)()
@@ -104,6 +105,28 @@ class Bench:
             "seconds": seconds,
         }
 
+    def solve(self, problem: Problem) -> dict[str, Any]:
+        """The referee checks our result in double precision. CPU peers get half types as `float32`."""
+        operands = problem.operands()
+
+        def call(library: Library, dtype: str) -> "partial[Any]":
+            uploaded = (library.upload(a.astype(dtype)) for a in operands)
+            return partial(problem.work, library.namespace, *uploaded)
+
+        ours = call(self.ours, problem.dtype)
+        got = usmarray.to_numpy(problem.witness(ours()))
+        exact = problem.witness(call(self.referee, np.result_type(problem.dtype, float).name)())
+        expected = np.asarray(exact if self.on_cpu else exact.cpu())
+        if np.linalg.norm(got - expected) > np.finfo(got.dtype).eps ** 0.6 * np.linalg.norm(expected):
+            sys.exit(f"{problem.name}, {problem.dtype}: the result is wrong, so it is not timed")
+        theirs = "float32" if self.on_cpu and problem.dtype == "float16" else problem.dtype
+        calls = {self.ours: ours} | {peer: call(peer, theirs) for peer in self.peers if peer.name != "dpctl"}
+        return {
+            "row": problem.name,
+            "case": problem.dtype,
+            "seconds": median_seconds(calls, 0.003 * self.on_cpu),
+        }
+
 
 def cold_seconds(device: usmarray.Device, row: Row) -> tuple[float, float]:
     """In a new process: until a first operation has ended, then the first call of `row` on little data."""
@@ -114,7 +137,7 @@ float((xp.ones(8, device="{device}") + 1)[0]); print(time.perf_counter() - start
 from rows import ROWS, Case
 row = ROWS[{ROWS.index(row)}]
 upload = lambda a: xp.asarray(a, device="{device}")
-operands = [Case("", 64).operand(name, xp, upload, True) for name in row.operands]
+operands = [Case("", 64).operand(name, xp, upload) for name in row.operands]
 with xp.Timer("{device}") as timer: row.work(xp, *operands)
 print(timer.seconds)"""
     paths = os.pathsep.join([str(Path(__file__).parent), *map(os.path.abspath, sys.path)])
@@ -124,13 +147,11 @@ print(timer.seconds)"""
 
 
 def parse_arguments() -> argparse.Namespace:
-    cases = [case.name for case in variants(10)] + ["sizes", "cold"]
+    cases = [case.name for case in variants(10)] + ["sizes", "linalg", "cold"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help='such as "cpu" or "gpu:0"; default: the first GPU, else the CPU')
     parser.add_argument("--cases", nargs="+", choices=cases, default=cases, help="default: all")
-    parser.add_argument(
-        "--only", nargs="+", choices=[row.name for row in ROWS], metavar="ROW", help="rows to time"
-    )
+    parser.add_argument("--only", nargs="+", metavar="ROW", help="rows to time; for linalg, parts of names")
     parser.add_argument(
         "--peers", nargs="+", choices=["NumPy", "PyTorch", "CuPy", "dpctl"], help="default: all found"
     )
@@ -168,6 +189,7 @@ def main() -> None:
         "log2": args.log2,
         "versions": {library.name: library.version for library in (bench.ours, *bench.peers)},
         "times": [],
+        "linalg": [],
         "cold": {},
     }
     args.output.mkdir(parents=True, exist_ok=True)
@@ -181,6 +203,10 @@ def main() -> None:
             print(report.progress(results["times"][-1]), file=sys.stderr, flush=True)
         usmarray.release_memory()
         file.write_text(json.dumps(results, indent=1))
+    for problem in problems(bench.on_cpu) if "linalg" in args.cases else []:
+        if not args.only or any(part in problem.name for part in args.only):
+            results["linalg"].append(bench.solve(problem))
+            print(report.progress(results["linalg"][-1]), file=sys.stderr, flush=True)
     if "cold" in args.cases:
         results["cold"] = {row.name: cold_seconds(device, row) for row in rows}
     file.write_text(json.dumps(results, indent=1))

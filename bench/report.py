@@ -18,7 +18,7 @@ def ratio(time: Time) -> float:
 
 def progress(time: Time) -> str:
     each = "  ".join(f"{name} {seconds * 1e3:<9.4g}" for name, seconds in time["seconds"].items())
-    return f"{time['case']:11}{time['row']:24}{ratio(time):6.2f}   {each}"
+    return f"{time['case']:11}{time['row']:32}{ratio(time):6.2f}   {each}"
 
 
 def table(heads: Iterable[str], lines: Iterable[Iterable[str]]) -> str:
@@ -92,12 +92,20 @@ def publish(file: Path) -> None:
         print(f"2^{results['log2']} {main[0]['case']}\n\n{times_table(main)}\n\n{ratios_table(varied)}\n")
     if swept:
         print(ratios_table(swept), end="\n\n")
+    if solved := results["linalg"]:
+        lines = (
+            [time["row"], time["case"], f"{time['seconds']['usmarray'] * 1e3:.3g}", f"{ratio(time):.2f}"]
+            for time in solved
+        )
+        print(table(["", "dtype", "ms", "ratio"], lines), end="\n\n")
     if cold := results["cold"]:
         slowest = max(cold, key=lambda row: cold[row][1])
         print(f"Import and a first operation: {statistics.median(each for each, _ in cold.values()):.2f} s")
         print(f"The slowest first call of a row: {cold[slowest][1] * 1e3:.1f} ms ({slowest})\n")
-    draw(results["device"], main, swept, file.with_suffix(".png"))
-    print(f"Wrote {file} and {file.with_suffix('.png')}")
+    print(f"Wrote {file}")
+    if main or swept:
+        draw(results["device"], main, swept, file.with_suffix(".png"))
+        print(f"Wrote {file.with_suffix('.png')}")
 
 
 if __name__ == "__main__":

@@ -64,7 +64,6 @@ ROWS = [
     ),
     Row("a[mask]", lambda xp, a, mask: a[mask]),
     Row("random gather", lambda xp, a, indices: a[indices]),
-    Row("matmul", lambda xp, square: square @ square, floats_only=True, in_mean=False),
     Row("16-element add", lambda xp, tiny: tiny + tiny, in_mean=False),
 ]
 
@@ -111,14 +110,12 @@ class Case:
     def indices(self) -> NDArray[Any]:
         return np.random.default_rng(4).integers(0, self.size, self.size + self.offset)
 
-    def operand(self, name: str, xp: Any, upload: Callable[[NDArray[Any]], Any], on_cpu: bool) -> Any:
-        product_side = self.side // (4 if on_cpu else 2)
+    def operand(self, name: str, xp: Any, upload: Callable[[NDArray[Any]], Any]) -> Any:
         source, shape = {
             "m": ("a", (self.side, self.side)),
             "n": ("b", (self.side, self.side)),
             "row": ("b", (self.side,)),
             "narrow": ("a", (self.size // 4, 4)),
-            "square": ("a", (product_side, product_side)),
             "tiny": ("a", (16,)),
         }.get(name, (name, (self.size,)))
         memory = upload(getattr(self, source)[: self.offset + math.prod(shape)])

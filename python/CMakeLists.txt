@@ -12,16 +12,32 @@ if(NOT CMAKE_UNITY_BUILD)
   set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endif()
 set_target_properties(nanobind-static-abi3 PROPERTIES UNITY_BUILD OFF)
-target_link_libraries(_core PRIVATE usmarray::usmarray dlpack::dlpack fmt::fmt-header-only)
-target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0) # see thread_exit.cpp
-set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+target_link_libraries(_core PRIVATE usmarray::usmarray)
+set(modules _core)
 
-if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize) # a module with a sanitizer cannot simply be imported
-  add_custom_command(OUTPUT _core.pyi DEPENDS _core stub.py stub.patterns
-                     COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/stub.py $<TARGET_FILE_DIR:_core> _core.pyi)
-  add_custom_target(stub ALL DEPENDS _core.pyi)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION usmarray)
+# The second library's modules are loaded at first use, and call the functions that _core exports.
+if(USMARRAY_SCIENCE)
+  target_link_options(_core PRIVATE LINKER:-soname,$<TARGET_FILE_NAME:_core>)
+  nanobind_add_module(_linalg STABLE_ABI NB_SUPPRESS_WARNINGS src/science/linalg.cpp src/workarounds/thread_exit.cpp)
+  target_link_libraries(_linalg PRIVATE usmarray::science)
+  target_link_options(_linalg PRIVATE $<TARGET_FILE:_core>)
+  add_dependencies(_linalg _core)
+  list(APPEND modules _linalg)
 endif()
+
+foreach(module IN LISTS modules)
+  target_link_libraries(${module} PRIVATE dlpack::dlpack fmt::fmt-header-only)
+  target_link_options(${module} PRIVATE LINKER:--wrap=__gxx_personality_v0) # see thread_exit.cpp
+  set_target_properties(${module} PROPERTIES INSTALL_RPATH $ORIGIN:$ORIGIN/lib)
+  install(TARGETS ${module} LIBRARY DESTINATION usmarray)
+
+  if(NOT CMAKE_BUILD_TYPE STREQUAL Sanitize) # a module with a sanitizer cannot simply be imported
+    add_custom_command(OUTPUT ${module}.pyi DEPENDS ${module} stub.py stub.patterns
+        COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/stub.py $<TARGET_FILE_DIR:${module}> ${module})
+    add_custom_target(stub${module} ALL DEPENDS ${module}.pyi)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${module}.pyi DESTINATION usmarray)
+  endif()
+endforeach()
 
 set(for_intel False)
 if("intel" IN_LIST USMARRAY_TARGETS)
@@ -29,6 +45,5 @@ if("intel" IN_LIST USMARRAY_TARGETS)
 endif()
 configure_file(_build.py.in _build.py @ONLY)
 
-install(TARGETS _core LIBRARY DESTINATION usmarray)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_build.py DESTINATION usmarray)
 install(DIRECTORY usmarray DESTINATION . PATTERN __pycache__ EXCLUDE)

@@ -1,4 +1,4 @@
-"""Write the stub of the compiled module: stub.py FOLDER_OF_THE_MODULE OUTPUT."""
+"""Write the stub of a compiled module to MODULE.pyi: stub.py FOLDER_OF_THE_MODULE MODULE."""
 
 import importlib
 import inspect
@@ -30,8 +30,9 @@ class Generator(StubGen):
 
 if __name__ == "__main__":
     sys.path.insert(0, sys.argv[1])
-    module = importlib.import_module("_core")
+    importlib.import_module("_core")  # on which the others rest
+    module = importlib.import_module(sys.argv[2])
     patterns = load_pattern_file(str(Path(__file__).with_name("stub.patterns")))
     generator = Generator(module, include_private=True, patterns=patterns)
     generator.put(module)
-    Path(sys.argv[2]).write_text(generator.get())
+    Path(f"{sys.argv[2]}.pyi").write_text(generator.get())

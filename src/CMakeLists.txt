@@ -44,7 +44,8 @@ add_layer(plan ON usmarray_core)
 add_layer(runtime SYCL ON usmarray_plan)
 add_layer(kernels SYCL KERNELS ON usmarray_runtime FROM "${USMARRAY_KERNELS_FROM}")
 set_target_properties(usmarray_kernels PROPERTIES UNITY_BUILD OFF) # a device loads a file's kernels together
-add_layer(engine ON usmarray_kernels)
+add_layer(vendor SYCL ON usmarray_kernels)
+add_layer(engine ON usmarray_vendor)
 add_layer(ops ON usmarray_engine)
 add_layer(interop SYCL KERNELS ON usmarray_ops dlpack::dlpack)
 
@@ -55,6 +56,11 @@ target_link_options(usmarray PRIVATE -fuse-ld=lld
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections LINKER:--no-undefined
     LINKER:-z,nodelete # the CPU driver keeps a pointer to one of our functions
     LINKER:-Bsymbolic-functions) # calls between our own files need no jump table
-set_target_properties(usmarray PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map INSTALL_RPATH $ORIGIN)
+set_target_properties(usmarray PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+    BUILD_RPATH $ORIGIN INSTALL_RPATH ${USMARRAY_RPATH})
+# A build finds the OpenBLAS of its toolchain's environment.
+file(GLOB openblas ${USMARRAY_TOOLCHAIN}/lib/python3.*/site-packages/scipy_openblas64/lib)
+list(TRANSFORM openblas PREPEND LINKER:-rpath,)
+target_link_options(usmarray PRIVATE ${openblas})
 # A user's linker need not find the SYCL runtime, which the library's own run path leads to.
 target_link_options(usmarray INTERFACE $<INSTALL_INTERFACE:LINKER:--allow-shlib-undefined>)

@@ -126,6 +126,16 @@ void enqueue_barrier_with_hints(Queue* queue, const ur_exp_enqueue_ext_propertie
   enqueue_wait<UR_COMMAND_EVENTS_WAIT_WITH_BARRIER>(queue, wait_count, waits, event_out);
 }
 
+void enqueue_native_command(Queue* queue, ur_exp_enqueue_native_command_function_t command, void* data,
+                            std::uint32_t buffer_count, const ur_mem_handle_t*,
+                            const ur_exp_enqueue_native_command_properties_t*, std::uint32_t wait_count,
+                            Event* const* waits, Event** event_out) {
+  if (buffer_count > 0) throw Error("a native command cannot use buffers; give it USM pointers");
+  const Submission submission(*queue, {waits, wait_count});
+  command(queue, data);
+  submission.finish(UR_COMMAND_ENQUEUE_NATIVE_EXP, event_out);
+}
+
 }  // namespace
 
 void serve_queue(DispatchTable& table) {
@@ -140,6 +150,7 @@ void serve_queue(DispatchTable& table) {
   table.urEnqueueEventsWait.serve<enqueue_wait<UR_COMMAND_EVENTS_WAIT>>();
   table.urEnqueueEventsWaitWithBarrier.serve<enqueue_wait<UR_COMMAND_EVENTS_WAIT_WITH_BARRIER>>();
   table.urEnqueueEventsWaitWithBarrierExt.serve<enqueue_barrier_with_hints>();
+  table.urEnqueueNativeCommandExp.serve<enqueue_native_command>();
 }
 
 }  // namespace usmarray::cuda

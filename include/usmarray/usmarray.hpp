@@ -1,4 +1,5 @@
-// The whole library, apart from what needs SYCL (sycl.hpp, buffer.hpp) or Python (python.hpp, nanobind.hpp).
+// The whole library, apart from what needs SYCL (sycl.hpp, buffer.hpp) or Python (python.hpp, nanobind.hpp),
+// the calls of vendors' libraries (vendor.hpp), and the second library (linalg.hpp).
 #pragma once
 
 #include "usmarray/array.hpp"

@@ -21,6 +21,7 @@ struct Parameter {
 /// A bound function. It is never freed.
 struct Function {
   std::string name;
+  std::string path;       ///< within the package
   std::string signature;  ///< without annotations
   std::string doc;
   std::vector<Parameter> parameters;
@@ -32,7 +33,7 @@ struct Function {
   PyMethodDef definition{};
 
   [[noreturn]] void refuse(std::string_view fault) const {
-    Operation{name}.fail<TypeError>(fmt::format("{}; call it as {}", fault, signature));
+    Operation{path}.fail<TypeError>(fmt::format("{}; call it as {}", fault, signature));
   }
 };
 
@@ -80,7 +81,7 @@ nb::object identify(nb::handle result, const auto& given) {
 /// Lists become tuples. An array that was passed in comes back as the same object, so that
 /// `add(a, b, out=c) is c` and `asarray(a) is a`.
 nb::object finish(const Function& function, const nb::object& result, const Objects& objects) {
-  if (function.result_class) return function.result_class(*result);
+  if (function.result_class && !nb::isinstance<Array>(result)) return function.result_class(*result);
   if (nb::isinstance<nb::list>(result)) return nb::tuple{result};
   const nb::handle last = objects[function.parameters.empty() ? 0 : *function.parameters.back().slot];
   if (!nb::isinstance<nb::tuple>(result) || !last || !nb::isinstance<nb::tuple>(last))
@@ -94,14 +95,14 @@ nb::object finish(const Function& function, const nb::object& result, const Obje
 PyObject* call(PyObject* holder, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
   const Function& function = **static_cast<Function**>(PyModule_GetState(holder));
   try {
-    const detail::ErrorName outermost{function.name};
+    const detail::ErrorName outermost{function.path};
     std::span positional{arguments, arguments + count};
     const nb::object variadic =
         function.is_variadic ? nb::cast(std::vector<nb::handle>(arguments, arguments + count)) : nb::object{};
     PyObject* const packed = variadic.ptr();
     if (packed) positional = {&packed, 1};
     const Objects objects = match(function, positional, arguments + count, keywords);
-    return finish(function, function.body({objects.data(), function.name}), objects).release().ptr();
+    return finish(function, function.body({objects.data(), function.path}), objects).release().ptr();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const Error& error) {
@@ -204,6 +205,7 @@ void Chapter::add(std::string_view signature, std::initializer_list<std::vector<
   const auto [name, list] = partition(head.substr(0, head.size() - 1), "(");
   Function& function = *new Function;
   function.name = name;
+  function.path = submodule_ ? fmt::format("{}.{}", submodule_, name) : function.name;
   function.body = std::move(body);
   parse_parameters(function, list);
   assign_slots(function, parameters);
@@ -229,9 +231,12 @@ void Chapter::add(std::string_view signature, std::initializer_list<std::vector<
   function.definition = {function.name.c_str(),
                          reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&call)),
                          METH_FASTCALL | METH_KEYWORDS, function.doc.c_str()};
-  const char* home = scope_.is_type() ? "usmarray._numpy.methods" : "usmarray";  // where pickle finds it
+  // Where pickle finds it.
+  const std::string home = scope_.is_type() ? "usmarray._numpy.methods"
+                           : submodule_     ? fmt::format("usmarray.{}", submodule_)
+                                            : "usmarray";
   const nb::object builtin =
-      nb::steal(PyCFunction_NewEx(&function.definition, holder.ptr(), nb::str{home}.ptr()));
+      nb::steal(PyCFunction_NewEx(&function.definition, holder.ptr(), nb::str{home.c_str()}.ptr()));
   scope_.attr(function.name.c_str()) = scope_.is_type() ? nb::cast(Method{builtin}) : builtin;
   if (!scope_.is_type() && !name.starts_with('_')) scope_.attr("__all__").attr("append")(name);
 }

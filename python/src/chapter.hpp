@@ -51,16 +51,18 @@ class Arguments {
 };
 
 /// The functions of one chapter of the reference, or the methods of a class.
-class Chapter {
+class NB_EXPORT Chapter {
  public:
-  explicit Chapter(nb::handle scope, const char* title = "") : scope_{scope}, title_{title} {}
+  /// The functions are published in `submodule` of the package, which their errors name too.
+  explicit Chapter(nb::handle scope, const char* title = "", const char* submodule = nullptr)
+      : scope_{scope}, title_{title}, submodule_{submodule} {}
 
   /// Binds `function` under a signature in Python's syntax, such as "flip(x, /, axis=None)".
   ///
   /// From left to right, a C++ parameter takes the first Python parameter that is still free, and one of
   /// Options, Output or ReduceOptions takes those that are named like its fields. Annotations follow from
   /// the C++ types unless they are written out; that of a result other than an Array has to be. A result
-  /// such as "-> TopK(values, indices)" is a named tuple of arrays.
+  /// such as "-> TopK(values, indices)" is a named tuple of arrays, unless the function returns one array.
   ///
   /// The function runs without the GIL, unless it takes an unconverted Argument.
   template <class Result, class... Parameters>
@@ -96,6 +98,7 @@ class Chapter {
 
   nb::handle scope_;
   const char* title_;
+  const char* submodule_;
 };
 
 /// Binds `_Method`, the descriptor that makes a built-in function a method.

@@ -37,6 +37,7 @@ struct Hooks {
   nb::handle assigned_array;
   nb::handle foreign_device;
   nb::handle current_streams;
+  nb::handle preload_library;
 };
 inline Hooks hooks;
 
@@ -59,7 +60,7 @@ template <class T>
 using To = std::type_identity<T>;
 
 /// One argument of a call, which converts to any parameter type or raises.
-class Argument {
+class NB_EXPORT Argument {
  public:
   Argument(nb::handle object, std::string_view function) : object_{object}, function_{function} {}
 

@@ -1,5 +1,7 @@
 #include <nanobind/operators.h>
 
+#include <usmarray/vendor.hpp>
+
 #include "bind.hpp"
 
 namespace usmarray::python {
@@ -124,6 +126,10 @@ The string is ``backend:kind:index`` with any part left out, as in "gpu", "gpu:1
   m.def("_device(device=None) -> Device",
         [](const std::optional<Device>& device) { return device ? *device : default_device(); });
   m.def("_is_forked() -> bool", detail::is_forked);
+  module.def("_blas_path", [](const Device& device) {
+    const SharedLibrary* library = without_gil([&] { return blas_of(device); });
+    return library ? library->path() : "";
+  });
 }
 
 }  // namespace usmarray::python

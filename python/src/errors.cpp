@@ -50,6 +50,7 @@ void bind_errors(nb::module_& module) {
   translate<OverflowError>(PyExc_OverflowError);
   translate<MemoryError>(PyExc_MemoryError);
   translate<AxisError>(nb::module_::import_("numpy.exceptions").attr("AxisError"));
+  translate<LinAlgError>(nb::module_::import_("numpy.linalg").attr("LinAlgError"));
   define<PlacementError>(module, "PlacementError", PyExc_ValueError,
                          "The arrays of one operation are on different devices or queues.");
   define<DeviceNotFoundError>(module, "DeviceNotFoundError", PyExc_ValueError,

@@ -1,7 +1,7 @@
 // Letting go of the GIL and taking it, in a way that survives Python's exit beside daemon threads.
 #pragma once
 
-#include <Python.h>
+#include <nanobind/nanobind.h>
 
 #include <cstdint>
 #include <functional>
@@ -11,11 +11,12 @@ namespace usmarray::python {
 /// Whose function a thread runs without the GIL.
 enum class Caller : std::uint8_t { none, package, extension };
 
-PyThreadState* release_gil(Caller caller) noexcept;
-void restore_gil(PyThreadState* state) noexcept;
+// What is marked NB_EXPORT serves the modules of the second library too.
+NB_EXPORT PyThreadState* release_gil(Caller caller) noexcept;
+NB_EXPORT void restore_gil(PyThreadState* state) noexcept;
 
 /// For a thread that will never return from its call, so that the exit does not wait for it.
-void abandon_call() noexcept;
+NB_EXPORT void abandon_call() noexcept;
 
 class ReleasedGil {
  public:

@@ -33,8 +33,10 @@ NB_MODULE(_core, module) {
   bind_utility(Chapter{module, "Utility"});
 
   module.def("_set_hooks", [](nb::object index_array, nb::object assigned_array, nb::object foreign_device,
-                              nb::object current_streams) {
+                              nb::object current_streams, nb::object preload_library) {
     hooks = {index_array.release(), assigned_array.release(), foreign_device.release(),
-             current_streams.release()};
+             current_streams.release(), preload_library.release()};
+    usmarray::detail::set_library_preloader(
+        [](const char* name) { with_gil([&] { hooks.preload_library(name); }); });
   });
 }

@@ -10,7 +10,7 @@ import numpy as np
 
 import usmarray as xp
 
-from . import _build, _loading
+from . import _build, _core, _loading
 
 _FILTERS = ("ONEAPI_DEVICE_SELECTOR", "SYCL_DEVICE_ALLOWLIST")
 
@@ -34,6 +34,10 @@ def report() -> bool:
         print(f"{device}: {device.name} ({device.backend}, {device.memory / 2**30:.1f} GiB)", flush=True)
         faults.append(_fault(device))
         print(f"  {faults[-1] or 'ok'}")
+        if not faults[-1]:
+            print(
+                f"  products: {_core._blas_path(device) or 'our own kernels'}\n  linalg: {_decomposer(device)}"
+            )
     for name, cause in _absent(devices):
         print(f"{name}: none\n  {cause}")
 
@@ -76,6 +80,17 @@ def _fault(device: xp.Device) -> str | None:
     except (xp.DeviceError, MemoryError) as error:
         return str(error)
     return None
+
+
+def _decomposer(device: xp.Device) -> str:
+    """The library that serves the device, or why none does."""
+    try:
+        from ._linalg import _library_path, svdvals
+
+        svdvals(xp.eye(2, dtype=xp.float32, device=device))
+        return _library_path(device)
+    except (ImportError, xp.DeviceError) as error:
+        return str(error).removeprefix("linalg.svdvals: ")
 
 
 def _absent(devices: tuple[xp.Device, ...]) -> Iterator[tuple[str, str]]:

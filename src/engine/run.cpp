@@ -29,6 +29,20 @@ void run(const Operation& op, std::span<const Array* const> written, std::span<c
   runtime::submit(queue, touched, elements, [&] { work(queue); });
 }
 
+void run_foreign(const Operation& op, const std::vector<Array>& touched,
+                 core::FunctionRef<void(runtime::Queue&)> work, int64_t elements) {
+  std::vector<const Array*> written;
+  for (const Array& x : touched) {
+    if (x.device() != op.device()) {
+      fail<PlacementError>(op, "it runs on {}, but touches an array on {}; move that with to_device",
+                           to_string(op.device()), to_string(x.device()));
+    }
+    written.push_back(&x);
+  }
+  current_queue(op.device());
+  run(op, written, {}, work, elements);
+}
+
 runtime::Queue& current_queue(const Device& device) {
   if (deferral) deferral->flush();
   return *device.impl();

@@ -1,6 +1,8 @@
 // Where an operation meets the queue.
 #pragma once
 
+#include <limits>
+
 #include "core/function_ref.hpp"
 #include "engine/operation.hpp"
 #include "plan/loop.hpp"
@@ -18,6 +20,11 @@ inline void run(const Operation& op, std::initializer_list<const Array*> written
                 int64_t elements = 0) {
   run(op, std::span{written}, std::span{read}, work, elements);
 }
+
+/// `run` for other people's work, which may write any of the arrays and by default counts as long.
+void run_foreign(const Operation& op, const std::vector<Array>& touched,
+                 core::FunctionRef<void(runtime::Queue&)> work,
+                 int64_t elements = std::numeric_limits<int64_t>::max());
 
 /// The queue of `device`, once it has all the work that this thread has asked for.
 runtime::Queue& current_queue(const Device& device);

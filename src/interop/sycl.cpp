@@ -2,6 +2,7 @@
 
 #include "engine/import.hpp"
 #include "runtime/native.hpp"
+#include "runtime/process.hpp"
 
 namespace usmarray {
 
@@ -13,7 +14,10 @@ Device default_device_for(const sycl::queue& queue) {
   return Device{runtime::Queue::default_for(runtime::hardware_of(queue))};
 }
 
-sycl::queue to_sycl(const Device& device) { return current_queue(device).native().queue; }
+sycl::queue to_sycl(const Device& device) {
+  runtime::has_shared_a_queue = true;
+  return current_queue(device).native().queue;
+}
 
 Array wrap(const Memory& memory, const Device& device) {
   return share_usm(Operation::placed("wrap", {.device = device}), memory, Owner::joins_our_order);
@@ -21,17 +25,8 @@ Array wrap(const Memory& memory, const Device& device) {
 
 void enqueue(const Operation& op, const std::vector<Array>& touched,
              const std::function<void(sycl::queue&)>& work) {
-  std::vector<const Array*> written;
-  for (const Array& x : touched) {
-    if (x.device() != op.device()) {
-      fail<PlacementError>(op, "it runs on {}, but touches an array on {}; move that with to_device",
-                           to_string(op.device()), to_string(x.device()));
-    }
-    written.push_back(&x);
-  }
   sycl::queue queue = to_sycl(op.device());
-  constexpr auto unknown_work = std::numeric_limits<std::int64_t>::max();
-  run(op, written, {}, [&](runtime::Queue&) { work(queue); }, unknown_work);
+  run_foreign(op, touched, [&](runtime::Queue&) { work(queue); });
 }
 
 void enqueue_after(const Operation& op, const std::vector<Array>& touched,

@@ -1,52 +1,23 @@
-#include "kernels/matmul/matmul.hpp"
+#include "engine/product.hpp"
 #include "ops/chapter.hpp"
-#include "plan/tuning.hpp"
 
 namespace usmarray {
 namespace {
 
-/// The sum of `a * b` along the last axis. Products of half types are not rounded on the way.
-Array sum_of_products(const Operation& op, const Array& a, const Array& b, DType dtype) {
-  const DType compute = core::compute_dtype(dtype);
-  const std::array<Operand, 2> factors{a, b};
-  const Array products = map_result(op, factors, compute, {});
-  map_into(op, kernels::function_kernel(core::Function::multiply, compute, compute), products, factors,
-           compute);
-  return cast(op, sum(products, -1, {.dtype = compute}), dtype);
+/// The shape that the leading axes of two stacks of matrices broadcast to.
+Shape stack_shape(const Operation& op, const Array& a, const Array& b) {
+  Shape shape(a.shape().begin(), a.shape().end() - 2);
+  core::broadcast_into(op.name(), shape, {b.shape().begin(), b.shape().end() - 2});
+  return shape;
 }
 
-/// The product of two stacks of matrices, whose shapes have been checked.
-Array multiply_stacks(const Operation& op, const Array& a, const Array& b, const Shape& shape, DType dtype) {
-  const int64_t rows = a.shape()[a.ndim() - 2];
-  const int64_t depth = a.shape().back();
-  const int64_t columns = b.shape().back();
-  if (a.size() == 0 || b.size() == 0) return filled(op, shape, dtype, 0);
-  // Vectors and tiny matrices would leave the tiles almost empty.
-  if (rows == 1 || columns == 1 || rows * columns <= plan::min_tiled_matmul)
-    return contiguous(op, sum_of_products(op, insert_axis(a, a.ndim() - 1),
-                                          insert_axis(matrix_transpose(b), b.ndim() - 2), dtype));
-
-  const DType wide = dtype == bool_                                        ? int64
-                     : kind(dtype) == Kind::integer && itemsize(dtype) < 4 ? int32
-                                                                           : dtype;
-  const Array left = insert_axis(cast(op, a, wide), a.ndim());
-  const Array right = insert_axis(cast(op, b, wide), b.ndim() - 2);
-  const Array out = op.allocate(shape, wide);
-  const Array product = insert_axis(out, out.ndim() - 1);
-  // The loop's fastest axes are the columns, the depth and the rows.
-  Shape extents = product.shape();
-  extents[extents.size() - 2] = depth;
-  plan::Loop loop = plan::loop_over(extents);
-  for (int operand = 0; const Array* x : {&product, &left, &right})
-    plan::follow(loop, operand++, layout(*x), itemsize(wide));
-
-  kernels::Matmul job{view(product), view(left), view(right), {}, loop[2], loop[0], loop[1]};
-  job.batch = plan::simplify({loop.begin() + 3, loop.end()});
-  // The cost is counted in elements of an elementwise kernel, each worth about 32 multiplications.
-  const double elements = std::min(0x1p62, static_cast<double>(out.size()) * static_cast<double>(depth) / 32);
-  const auto multiply = [&](runtime::Queue& queue) { kernels::matmul(queue, std::move(job)); };
-  run(op, {&out}, {&left, &right}, multiply, static_cast<int64_t>(elements));
-  return cast(op, out, dtype);
+/// A result in C order, as a stack of matrices of so many rows and columns.
+Array as_stack(const Array& result, Shape stack, int64_t rows, int64_t columns) {
+  stack.insert(stack.end(), {rows, columns});
+  if (stack == result.shape()) return result;
+  Layout dense = core::dense_layout(std::move(stack));
+  dense.offset = result.offset();
+  return with_layout(result, std::move(dense));
 }
 
 /// `x` as a matrix whose rows and columns run over the given axes.
@@ -69,16 +40,20 @@ Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) 
                      core::tuple(x1.shape()), core::tuple(x2.shape()), a.shape().back(),
                      b.shape()[b.ndim() - 2]);
   }
-  Shape stacked(a.shape().begin(), a.shape().end() - 2);
-  core::broadcast_into(op.name(), stacked, {b.shape().begin(), b.shape().end() - 2});
-  Shape shape = stacked;
-  stacked.insert(stacked.end(), {a.shape()[a.ndim() - 2], b.shape().back()});
-  if (x1.ndim() > 1) shape.push_back(a.shape()[a.ndim() - 2]);
-  if (x2.ndim() > 1) shape.push_back(b.shape().back());
+  const int64_t rows = a.shape()[a.ndim() - 2];
+  const int64_t columns = b.shape().back();
+  Shape stack = stack_shape(op, a, b);
+  Shape shape = stack;
+  if (x1.ndim() > 1) shape.push_back(rows);
+  if (x2.ndim() > 1) shape.push_back(columns);
 
   const DType dtype = op.promote({x1, x2});
   if (out) op.check_output(*out, shape, dtype);
-  return deliver(op, reshape(multiply_stacks(op, a, b, stacked, dtype), shape), out);
+  const bool is_direct = out && out->dtype() == dtype && layout(*out).is_c_contiguous() &&
+                         !may_overlap(*out, x1) && !may_overlap(*out, x2);
+  Array result = is_direct ? *out : op.allocate(std::move(shape), dtype);
+  multiply_into(op, as_stack(result, std::move(stack), rows, columns), a, b);
+  return is_direct ? result : deliver(op, std::move(result), out);
 }
 
 Array tensordot(const Array& x1, const Array& x2, int64_t axes) {
@@ -118,13 +93,18 @@ Array vecdot(const Array& x1, const Array& x2, int64_t axis) {
     fail<ValueError>(op, "the vectors have lengths {} and {}; they must be the same", a.shape().back(),
                      b.shape().back());
   }
+  Shape shape;
   try {
-    op.broadcast(std::array<Operand, 2>{a, b});
+    shape = op.broadcast(std::array<Operand, 2>{a, b});
   } catch (const ValueError&) {
     fail<ValueError>(op, "shapes {} and {} do not broadcast apart from axis {}", core::tuple(x1.shape()),
                      core::tuple(x2.shape()), axis);
   }
-  return sum_of_products(op, kind(a.dtype()) == Kind::complex ? conj(a) : a, b, op.promote({x1, x2}));
+  shape.pop_back();
+  Array result = op.allocate(shape, op.promote({x1, x2}));
+  multiply_into(op, as_stack(result, std::move(shape), 1, 1), insert_axis(a, a.ndim() - 1),
+                insert_axis(b, b.ndim()), true);
+  return result;
 }
 
 }  // namespace usmarray

@@ -99,6 +99,7 @@ std::vector<const Hardware*> split(const Hardware& hardware, int count) try {
 
 const Hardware& hardware_of(const sycl::queue& queue) {
   refuse_if_forked();
+  has_shared_a_queue = true;
   return intern(queue.get_device(), queue.get_context());
 }
 
@@ -121,6 +122,7 @@ std::shared_ptr<Queue> queue_for(const void* handle) {
 
 std::shared_ptr<const NativeQueue> copy_of_queue(const void* handle) {
   check_single_runtime();
+  has_shared_a_queue = true;
   return std::make_shared<const NativeQueue>(NativeQueue{*static_cast<const sycl::queue*>(handle)});
 }
 
@@ -150,6 +152,7 @@ const Hardware* cuda_hardware_for(const void* pointer) {
 
 void* new_handle(const Queue& queue) {
   check_single_runtime();
+  has_shared_a_queue = true;
   return new sycl::queue{queue.native().queue};
 }
 

@@ -1,6 +1,7 @@
 // What concerns the whole process: forks, its exit, and the hooks of usmarray/waiting.hpp.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 
@@ -35,6 +36,10 @@ void wait_at_exit();
 /// While this is set the thread runs none of the caller's code: it checks for no interrupt, and drops no
 /// owner.
 inline constinit thread_local bool is_uninterruptible = false;
+
+/// Whether other code has had a SYCL queue that we work on or follow, and so may have put host tasks before
+/// our work.
+inline std::atomic<bool> has_shared_a_queue = false;
 
 bool can_be_interrupted();
 void check_interrupt();

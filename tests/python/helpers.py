@@ -74,6 +74,7 @@ def disguised(device):
         "DISGUISE": device,
         "ONEAPI_DEVICE_SELECTOR": "opencl:*",
         "USMARRAY_DEVICE": "",
+        "USMARRAY_VENDOR": "none" if device == "gpu" else "",  # oneMKL is not deceived
     }
 
 

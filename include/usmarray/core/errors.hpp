@@ -32,6 +32,12 @@ struct AxisError : ValueError {
   using ValueError::ValueError;
 };
 
+/// A matrix is singular, indefinite or of the wrong shape, or its decomposition fails. In Python it is
+/// NumPy's.
+struct LinAlgError : ValueError {
+  using ValueError::ValueError;
+};
+
 /// The arrays of one operation are on different devices or queues.
 struct PlacementError : ValueError {
   using ValueError::ValueError;

@@ -11,6 +11,9 @@ namespace usmarray::detail {
 /// For the whole process. `Defaults::current` asks `finder` on a thread that has no guard.
 void set_defaults_finder(Placement (*finder)());
 
+/// For the whole process: what `preload_library` calls.
+void set_library_preloader(void (*preload)(const char* name));
+
 /// Whether this process was forked after the devices were first used, and so cannot use them.
 bool is_forked();
 

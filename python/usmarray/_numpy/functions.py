@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import importlib
 import inspect
 from collections.abc import Callable, Collection
 from typing import Any
@@ -83,9 +84,12 @@ def _run(func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 def array_function(x: Array, func: Any, types: Collection[type], args: Any, kwargs: Any, /) -> Any:
     if not all(issubclass(kind, Array | np.ndarray) for kind in types):
         return NotImplemented  # a library that wraps ours, such as Dask, goes first
+    name = func.__name__
+    if func.__module__.startswith("numpy.linalg"):
+        name = f"linalg.{name}"
+        if func not in FUNCTIONS:
+            FUNCTIONS.update(importlib.import_module(".linalg", __package__).FUNCTIONS)
     if func not in FUNCTIONS:
-        raise TypeError(
-            f"{func.__name__}: usmarray has no kernel for this NumPy function; call it on to_numpy(x)"
-        )
+        raise TypeError(f"{name}: usmarray has no kernel for this NumPy function; call it on to_numpy(x)")
     with xp.defaults(device=x.device, usm_type=x.usm_type) if func in _CREATORS else contextlib.nullcontext():
-        return _call_as(func.__name__, _run, (func, tuple(args), dict(kwargs)), {})
+        return _call_as(name, _run, (func, tuple(args), dict(kwargs)), {})

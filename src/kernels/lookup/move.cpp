@@ -83,7 +83,10 @@ template <class T, bool Gathers>
   constexpr int64_t ahead = 24;
   for (int64_t i = 0; i < count; ++i) {
     const int later = listed[std::min(i + ahead, count - 1)];
-    __builtin_prefetch(row.base.at(later, 0) + positions[later] * row.stride);
+    const auto* address =
+        reinterpret_cast<const char*>(row.base.at(later, 0) + positions[later] * row.stride);
+    sycl::address_space_cast<sycl::access::address_space::global_space, sycl::access::decorated::yes>(address)
+        .prefetch(1);
     row.move<T, Gathers>(listed[i], positions[listed[i]]);
   }
 }

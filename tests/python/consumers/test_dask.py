@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pytest
 from helpers import assert_same_outcome, each, expressions, run, tables
 
@@ -26,6 +27,17 @@ def names(place):
 """)
 def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names, lambda result: result.compute())
+
+
+@expressions("""
+    da.linalg.svd(tall)[1]; abs(da.linalg.svd(tall)[0]); abs(da.linalg.svd(tall.T)[2]); abs(da.linalg.qr(tall)[0])
+    abs(da.linalg.qr(tall)[1]); abs(da.linalg.qr(tall.T)[1]); da.linalg.norm(tall, axis=0)
+""")
+def test_so_is_that_of_a_decomposition(code):
+    def scope(place):
+        return {"da": da, "tall": da.from_array(place(tables(np.copy)["a"].reshape(16, 3)), chunks=(4, 3))}
+
+    assert_same_outcome(code, scope, lambda result: result.compute())
 
 
 def test_numpy_chunks_can_be_brought_over():

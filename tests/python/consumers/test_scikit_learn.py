@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 from helpers import assert_same_outcome, expressions
 
-import usmarray as xp
-
 sklearn = pytest.importorskip("sklearn")
 
 
@@ -20,8 +18,10 @@ def dispatch():
 def names(place):
     from sklearn import (
         decomposition,
+        discriminant_analysis,
         linear_model,
         metrics,
+        mixture,
         model_selection,
         naive_bayes,
         pipeline,
@@ -40,9 +40,11 @@ def names(place):
     }
     modules = (
         decomposition,
+        discriminant_analysis,
         linear_model,
         metrics,
         metrics.pairwise,
+        mixture,
         model_selection,
         naive_bayes,
         pipeline,
@@ -77,7 +79,14 @@ def test_an_optimiser_takes_the_same_path(code):
     assert_same_outcome(code, names, rtol=1e-7)
 
 
-@expressions('PCA(2, svd_solver="full").fit(X); Ridge(solver="svd").fit(X, r)')
-def test_what_needs_linalg_says_so(code):
-    with pytest.raises(AttributeError, match="linalg"):
-        eval(code, names(xp.asarray))
+@expressions("""
+    abs(PCA(2, svd_solver="full").fit_transform(X)); PCA(3, svd_solver="covariance_eigh").fit(X).components_
+    PCA(2, svd_solver="randomized", power_iteration_normalizer="QR", random_state=0).fit(X).singular_values_
+    PCA(2, svd_solver="full").fit(X).score_samples(X); Ridge(solver="svd").fit(X, r).predict(X)
+    Ridge().fit(X, r).coef_; LinearDiscriminantAnalysis().fit(X, k).predict_proba(X)
+    GaussianMixture(2, init_params="random", random_state=0).fit(X).predict_proba(X)
+    GaussianMixture(2, covariance_type="tied", init_params="random", random_state=0).fit(X).means_
+""")
+@pytest.mark.filterwarnings("ignore:.*solver")
+def test_so_do_the_estimators_that_need_linalg(code):
+    assert_same_outcome(code, names, rtol=1e-7)
