@@ -28,6 +28,7 @@ void for_each_matrix(const Operation& op, const std::vector<Array>& touched, con
     }
   };
   enqueue(op, touched, [&](sycl::queue& queue) {
+    queue.wait();  // on a CPU, potrf of 2025.3 does not keep to the order of the queue
     dispatch<float, double, std::complex<float>, std::complex<double>>(op, touched[0].dtype(), [&]<class T> {
       for (int64_t i = 0; i < std::ssize(statuses); ++i) run.template operator()<T>(queue, i);
     });

@@ -1,9 +1,12 @@
 """Matrices with a chosen spectrum, and the measures by which their decompositions are judged."""
 
+import os
+
 import numpy as np
 from helpers import dtypes, generator, host
 
 FLOATS = dtypes("float32 float64 complex64 complex128")
+HAS_EIG = os.environ.get("USMARRAY_VENDOR") != "intel"  # oneMKL has no routine for it
 
 
 def gaussian(dtype, shape):

@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from helpers import HALVES, USM_TYPES, assert_same_outcome, each, expressions, host, statements
-from matrices import with_spectrum
+from matrices import HAS_EIG, with_spectrum
 
 import usmarray as xp
 from usmarray import linalg
@@ -29,6 +29,8 @@ CALLS = """
     matrix_power(i, 0); matrix_power(z, 1); multi_dot([a, z, a.T, a]); multi_dot([v, a.T, a, v]); multi_dot((i, v))
     matmul(s, z); vecdot(z, z, axis=-2); tensordot(s, a, axes=((2,), (1,))); matrix_transpose(s)
 """
+if not HAS_EIG:
+    CALLS = ";".join(code for code in statements(CALLS) if "eig(" not in code and "eigvals(" not in code)
 EMPTY = """
     cholesky(x); det(x); slogdet(x); inv(x); solve(x, x); eigh(x); eigvalsh(x); eigvals(x + 0j); eig(x + 0j)
     matrix_power(x, -2); qr(x); qr(y); qr(y, "complete"); qr(y.mT, "complete"); svdvals(y); pinv(y); matrix_norm(y)
@@ -80,7 +82,8 @@ def test_operands_stay_as_they_were_and_fusion_changes_nothing():
 def test_every_name_is_called_and_explains_itself(name):
     member = getattr(linalg, name)
     if not inspect.isclass(member):
-        assert any(code.startswith((f"{name}(", f"abs({name}(")) for code in statements(CALLS))
+        is_called = any(code.startswith((f"{name}(", f"abs({name}(")) for code in statements(CALLS))
+        assert is_called or (name in ("eig", "eigvals") and not HAS_EIG)
         assert inspect.getdoc(member) and inspect.signature(member).parameters
     assert pickle.loads(pickle.dumps(member)) is member
 

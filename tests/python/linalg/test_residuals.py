@@ -7,6 +7,7 @@ import pytest
 from helpers import LAYOUTS, arrange, each, host
 from matrices import (
     FLOATS,
+    HAS_EIG,
     adjoint,
     assert_orthonormal,
     assert_small,
@@ -130,6 +131,7 @@ def test_eigh_reads_one_triangle(dtype, kind, upper):
         assert_orthonormal(v, x)
 
 
+@pytest.mark.skipif(not HAS_EIG, reason="oneMKL has no eig")
 @each("kind", KINDS)
 @each("dtype", FLOATS)
 def test_eig(dtype, kind):

@@ -96,7 +96,12 @@ def test_onemkl_passes_the_same_tests():
     pytest.importorskip("dpnp")  # which brings oneMKL
     files = [HERE / f"test_{name}.py" for name in ("residuals", "products", "calls")]
     environment = {"USMARRAY_VENDOR": "intel", "USMARRAY_DEVICE": "cpu"}
-    assert " passed" in run_tests(*files, **environment)
+    in_order = f"{__file__}::test_they_follow_work_that_is_held_before_the_queue"
+    assert " passed" in run_tests(*files, in_order, **environment)
+    script = "import usmarray as xp; xp.linalg.eig(xp.eye(2))"
+    assert "linalg.eig: oneMKL's SYCL interface has no" in run(
+        [sys.executable, "-c", script], status=1, **environment
+    )
     assert "'mkl_core'" in run_python(LOADED + "xp.eye(50) @ xp.eye(50); print(loaded())", **environment)
 
 
