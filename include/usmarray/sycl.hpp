@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <sycl/sycl.hpp>
 #include <type_traits>
@@ -137,8 +138,12 @@ class View {
 /// Lets `work` submit to the operation's queue as our own kernels do: after all earlier work on the `touched`
 /// arrays, before all later work, and before their memory is freed or reused. The host waits only if a host
 /// library can see one of them. A sycl::exception from `work` becomes a DeviceError.
+///
+/// If the work is only kernels, and takes as long as a pass over so many `elements`, say so: later calls then
+/// need not take the care that long work and host tasks ask for.
 void enqueue(const Operation& op, const std::vector<Array>& touched,
-             const std::function<void(sycl::queue&)>& work);
+             const std::function<void(sycl::queue&)>& work,
+             std::int64_t elements = std::numeric_limits<std::int64_t>::max());
 
 /// The same for work on other queues of the context. It must depend on the event that `work` is given, and
 /// have ended with the event that `work` returns.

@@ -24,9 +24,18 @@ Array wrap(const Memory& memory, const Device& device) {
 }
 
 void enqueue(const Operation& op, const std::vector<Array>& touched,
-             const std::function<void(sycl::queue&)>& work) {
-  sycl::queue queue = to_sycl(op.device());
-  run_foreign(op, touched, [&](runtime::Queue&) { work(queue); });
+             const std::function<void(sycl::queue&)>& work, std::int64_t elements) {
+  const auto submit = [&](runtime::Queue& queue) {
+    sycl::queue native = queue.native().queue;
+    try {
+      work(native);
+    } catch (...) {
+      queue.count_command();
+      throw;
+    }
+    queue.count_command();
+  };
+  run_foreign(op, touched, submit, elements);
 }
 
 void enqueue_after(const Operation& op, const std::vector<Array>& touched,

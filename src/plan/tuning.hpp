@@ -77,6 +77,10 @@ inline constexpr int transposed_tile_width = 64;
 /// Elements that pay for handing a group to a thread.
 inline constexpr std::int64_t group_elements = 1 << 15;
 inline constexpr int groups_per_unit = 8;
+/// Work on so many elements, or a copy of so many bytes, takes the calling thread less time than waking
+/// others.
+inline constexpr std::int64_t direct_elements = 1 << 16;
+inline constexpr std::int64_t direct_bytes = 512 << 10;
 
 /// A result this large would only evict useful data, so it is written past the caches, in tiles small
 /// enough that loads and stores still overlap.
@@ -140,7 +144,8 @@ inline constexpr int min_tiled_matmul = 36;
 
 /// Intermediate results that a program may keep at a time. They fill 64 KiB of a GPU's local memory.
 inline constexpr int max_slots = 8;
-/// Smaller results are computed at once, unless they have to wait for deferred work.
+/// Smaller results are computed at once, unless they have to wait for deferred work. So are those that a CPU
+/// computes on the calling thread.
 inline constexpr int min_deferred_elements = 1024;
 /// Operations that are deferred at a time.
 inline constexpr int max_deferred_operations = 256;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <future>
 #include <map>
 #include <tuple>
@@ -14,12 +15,15 @@
 namespace usmarray::runtime {
 namespace {
 
-constexpr std::int64_t most_submissions = 4096;
+constexpr std::int64_t most_commands = 4096;
 
 /// Work on fewer elements ends too soon to be interrupted, and on more it pays for a thread.
 std::int64_t much_work(const Hardware& hardware) { return std::int64_t{1} << (hardware.is_cpu() ? 25 : 31); }
 
 std::atomic<std::uint64_t> queues_made = 0;
+
+/// Of the submission that this thread is making.
+constinit thread_local std::int64_t admitted_elements = 0;
 
 /// Running totals, which may wrap, of what has been queued and of what is known to have ended.
 struct Tally {
@@ -76,7 +80,7 @@ struct Timeline {
   explicit Timeline(NativeQueue queue) : native{std::move(queue)} {}
 
   NativeQueue native;
-  Tally submissions;
+  Tally commands;
   Tally elements;
 };
 
@@ -112,6 +116,7 @@ class Queue::Waiter {
 Queue::Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing)
     : hardware_{hardware},
       is_default_{is_default},
+      is_direct_{is_default && hardware.is_cpu()},
       id_{++queues_made},
       pools_{{{*this, UsmType::device}, {*this, UsmType::shared}, {*this, UsmType::host}}} {
   if (is_forked()) return;
@@ -182,24 +187,53 @@ void Queue::trim(std::int64_t kept) {
 }
 
 void Queue::copy(void* to, const void* from, std::int64_t bytes) try {
-  if (bytes > 0) sycl::ext::oneapi::experimental::memcpy(native().queue, to, from, bytes);
+  if (bytes == 0) return;
+  if (bytes <= plan::cpu::direct_bytes && may_run_now(true)) return void(std::memcpy(to, from, bytes));
+  sycl::ext::oneapi::experimental::memcpy(native().queue, to, from, bytes);
+  count_command();
 } catch (...) {
   rethrow_translated(hardware_);
 }
 
 void Queue::fill(void* to, std::uint8_t byte, std::int64_t bytes) try {
+  if (bytes <= plan::cpu::direct_bytes && may_run_now(true)) return void(std::memset(to, byte, bytes));
   sycl::ext::oneapi::experimental::memset(native().queue, to, byte, bytes);
+  count_command();
 } catch (...) {
   rethrow_translated(hardware_);
 }
 
 void Queue::admit(std::int64_t elements) {
-  if (timeline_->submissions.pending() >= most_submissions && !is_uninterruptible) {
+  if (timeline_->commands.pending() >= most_commands && !is_uninterruptible) {
     wait_for_backlog();
     wait();
   }
-  ++timeline_->submissions.queued;
+  admitted_elements = elements;
+  if (is_direct_ && timeline_->commands.pending() == 0)
+    timeline_->elements.ended = timeline_->elements.queued.load();
   timeline_->elements.queued += std::min(elements, much_work(hardware_));
+}
+
+void Queue::count_command() { ++timeline_->commands.queued; }
+
+// Such work counts as much.
+bool Queue::may_hold_foreign_work() const {
+  return has_shared_a_queue || timeline_->elements.pending() >= much_work(hardware_);
+}
+
+bool Queue::is_known_idle() const {
+  return is_direct_ && !has_shared_a_queue && timeline_->commands.pending() == 0;
+}
+
+// The runtime counts on a waiting thread to join its work, so this wait loses nothing.
+bool Queue::drain_for(bool is_serial) {
+  refuse_if_forked();
+  if (admitted_elements >= (is_serial ? much_work(hardware_) : plan::cpu::direct_elements + 1)) return false;
+  if (is_known_idle()) return true;
+  if (may_hold_foreign_work()) return native().queue.ext_oneapi_empty();
+  wait();
+  timeline_->elements.queued += admitted_elements;  // which have not ended
+  return true;
 }
 
 // All callers share one, since a second would spin beside the first.
@@ -236,10 +270,10 @@ void Queue::wait_and_throw() try {
 
 void Queue::wait() try {
   refuse_if_forked();
-  const std::uint64_t submissions = timeline_->submissions.queued;
+  const std::uint64_t commands = timeline_->commands.queued;
   const std::uint64_t elements = timeline_->elements.queued;
-  native().queue.wait();
-  timeline_->submissions.ended = submissions;
+  if (!is_known_idle()) native().queue.wait();
+  timeline_->commands.ended = commands;
   timeline_->elements.ended = elements;
 } catch (...) {
   rethrow_translated(hardware_);
@@ -257,7 +291,9 @@ void Queue::follow(const Timeline& other) {
 }
 
 void Queue::follow(const NativeQueue& other) try {
-  if (other.queue != native().queue) order(other.queue, native().queue);
+  if (other.queue == native().queue) return;
+  order(other.queue, native().queue);
+  count_command();
 } catch (...) {
   rethrow_translated(hardware_);
 }
@@ -280,6 +316,7 @@ void Queue::lead(Stream other) try {
 }
 
 void Queue::retire(std::shared_ptr<void> owner) try {
+  if (is_known_idle()) return;
   Retired retired{native().queue.ext_oneapi_submit_barrier(), std::move(owner)};
   if (retired.is_over()) return;
   const std::lock_guard lock{mutex_};

@@ -52,7 +52,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   }
   void trim(std::int64_t kept = 0);
 
-  /// Queues a copy. Either side may be ordinary host memory.
+  /// Queues a copy, or does a small one now. Either side may be ordinary host memory.
   void copy(void* to, const void* from, std::int64_t bytes);
 
   /// Queues setting each of so many bytes to `byte`.
@@ -61,6 +61,19 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// Counts a submission that touches so many elements. It first waits if thousands are pending, since
   /// each takes memory.
   void admit(std::int64_t elements);
+
+  /// Whether small work runs on the calling thread. That is so for a CPU's default queue.
+  bool is_direct() const { return is_direct_; }
+
+  /// Whether the caller may do its next step itself, because the queue is empty. The step must be small, or
+  /// else of a kind that one thread would do anyway. For a little work of our own, this waits.
+  bool may_run_now(bool is_serial) { return is_direct_ && drain_for(is_serial); }
+
+  /// Whoever puts a command on the SYCL queue calls this afterwards.
+  void count_command();
+
+  /// Whether the SYCL queue may hold work that is not ours, such as a host task.
+  bool may_hold_foreign_work() const;
 
   /// As in SYCL, these block until the queued work has ended, and the second throws what went wrong in it.
   /// Neither can be interrupted, so they suit work on memory that an exception would take away.
@@ -94,9 +107,12 @@ class Queue : public std::enable_shared_from_this<Queue> {
   Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing = nullptr);
   static std::shared_ptr<Queue> register_queue(Queue* queue);
   std::shared_ptr<Waiter> waiter();
+  bool drain_for(bool is_serial);
+  bool is_known_idle() const;
 
   const Hardware& hardware_;
   bool is_default_;
+  bool is_direct_;
   std::uint64_t id_;
   std::shared_ptr<Timeline> timeline_;  ///< null if the queue was made in a forked child
   std::array<Pool, 3> pools_;

@@ -39,6 +39,9 @@
 #define USMARRAY_ROUNDING(ROW) \
   ROW(floor_divide,        2, 1, to_int8,   native,    native, refuse, same,     costly, "x1 / x2 rounded down. An integer divided by 0 gives 0.") \
   ROW(remainder,           2, 1, to_int8,   native,    native, refuse, same,     costly, "What floor_divide leaves, with the sign of x2.") \
+  ROW(fmod,                2, 1, to_int8,   native,    native, refuse, same,     costly, "What x1 / x2 rounded towards zero leaves, with the sign of x1.") \
+  ROW(gcd,                 2, 1, refuse,    native,    refuse, refuse, same,     never,  "The greatest common divisor of x1 and x2.") \
+  ROW(lcm,                 2, 1, refuse,    native,    refuse, refuse, same,     never,  "The least common multiple of x1 and x2.") \
   ROW(ceil,                1, 1, copy,      copy,      native, refuse, same,     costly, "x rounded up.") \
   ROW(floor,               1, 1, copy,      copy,      native, refuse, same,     costly, "x rounded down.") \
   ROW(trunc,               1, 1, copy,      copy,      native, refuse, same,     costly, "x rounded towards zero.") \

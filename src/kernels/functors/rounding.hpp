@@ -52,6 +52,38 @@ struct remainder {
   }
 };
 
+struct fmod {
+  template <Integer T>
+  T operator()(T a, T b) const {
+    return a % harmless_divisor(b);
+  }
+
+  template <std::floating_point T>
+  T operator()(T a, T b) const {
+    return truncated_remainder(a, b);
+  }
+};
+
+/// Unsigned, since that of the most negative integer does not fit its type.
+auto magnitude(Integer auto x) { return x < 0 ? -wrapping(x) : wrapping(x); }
+
+struct gcd {
+  template <Integer T>
+  T operator()(T x, T y) const {
+    auto a = magnitude(x);
+    for (auto b = magnitude(y); b != 0;) a = std::exchange(b, a % b);
+    return static_cast<T>(a);
+  }
+};
+
+struct lcm {
+  template <Integer T>
+  T operator()(T x, T y) const {
+    const auto divisor = gcd{}(magnitude(x), magnitude(y));
+    return static_cast<T>(divisor == 0 ? 0 : magnitude(x) / divisor * magnitude(y));
+  }
+};
+
 USMARRAY_FUNCTOR(ceil, (auto x), sycl::ceil(x));
 USMARRAY_FUNCTOR(floor, (auto x), sycl::floor(x));
 USMARRAY_FUNCTOR(trunc, (auto x), sycl::trunc(x));

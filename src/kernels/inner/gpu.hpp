@@ -59,7 +59,8 @@ struct GpuInner : GpuKernel {
     T total{};
     if (holds<T>(job.views[first].dtype) && holds<T>(job.views[second].dtype)) {
       take<batch>(total, offsets, next, end, spacing, as_stored);
-      take<2>(total, offsets, next, end, spacing, as_stored);
+      take<batch / 2>(total, offsets, next, end, spacing, as_stored);
+      if constexpr (batch > 4) take<2>(total, offsets, next, end, spacing, as_stored);
     } else {
       take<batch / 2>(total, offsets, next, end, spacing, with_cast);
     }

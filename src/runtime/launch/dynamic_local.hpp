@@ -29,6 +29,7 @@ void launch_with_local_memory([[maybe_unused]] Queue& queue, [[maybe_unused]] st
       handler.parallel_for(sycl::nd_range<1>{groups * Kernel::items, Kernel::items},
                            DynamicLocalEntry<Kernel>{kernel, {std::max<std::size_t>(packs, 1), handler}});
     });
+    queue.count_command();
   }
 }
 

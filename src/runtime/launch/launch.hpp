@@ -1,6 +1,7 @@
 // Launching the kernels that kernel.hpp describes.
 #pragma once
 
+#include "runtime/launch/direct.hpp"
 #include "runtime/launch/kernel.hpp"
 #include "runtime/native.hpp"
 #include "runtime/workarounds/kernel_images.hpp"
@@ -17,6 +18,8 @@ concept UsesLocalMemory = requires { typename Kernel::Local; };
 
 template <class Kernel>
 struct LocalMemory {
+  static constexpr std::size_t bytes = 0;
+
   explicit LocalMemory(sycl::handler&) {}
 };
 
@@ -25,6 +28,7 @@ struct LocalMemory<Kernel> {
   struct Object {
     typename Kernel::Local value;
   };
+  static constexpr std::size_t bytes = sizeof(Object);
   sycl::local_accessor<Object> accessor;
 
   explicit LocalMemory(sycl::handler& handler) : accessor{1, handler} {}
@@ -82,7 +86,7 @@ struct Entry<Kernel> {
 #undef USMARRAY_ENTRY
 #undef USMARRAY_DIGIT
 
-/// Queues `groups` groups of `kernel`, without an event.
+/// Queues `groups` groups of `kernel`, without an event, or runs them now if the queue lets it.
 template <class Kernel>
 void launch([[maybe_unused]] Queue& queue, [[maybe_unused]] std::int64_t groups,
             [[maybe_unused]] const Kernel& kernel) {
@@ -92,10 +96,18 @@ void launch([[maybe_unused]] Queue& queue, [[maybe_unused]] std::int64_t groups,
   if constexpr (for_cpu || for_gpu) {
     if (groups == 0) return;
     const auto items = static_cast<std::size_t>(items_per_group<Kernel>(queue.hardware().architecture));
+    if constexpr (for_cpu) {
+      if (queue.may_run_now(groups == 1)) {
+        static const std::optional linked =
+            link_kernel(queue, sycl::get_kernel_id<Entry<Kernel>>(), sizeof kernel);
+        if (linked) return linked->run(&kernel, LocalMemory<Kernel>::bytes, groups, items);
+      }
+    }
     const sycl::nd_range<1> range{static_cast<std::size_t>(groups) * items, items};
     sycl::ext::oneapi::experimental::submit(queue.native().queue, [&](sycl::handler& handler) {
       handler.parallel_for(range, Entry<Kernel>{kernel, LocalMemory<Kernel>{handler}});
     });
+    queue.count_command();
   }
 }
 

@@ -1,6 +1,7 @@
 #include "../small.hpp"
 
 #include <numbers>
+#include <usmarray/vendor.hpp>
 
 #include "team.hpp"
 
@@ -171,9 +172,11 @@ int order_of(const Array& a) { return static_cast<int>(a.shape()[1]); }
 
 }  // namespace
 
-// A GPU's library takes a stack one matrix at a time, each in several launches.
+// OpenBLAS is quicker than a launch for a few matrices. A GPU's library takes a stack one matrix at a time,
+// each in several launches.
 bool suits(const Device& device, int64_t count, int64_t n, int64_t sides) {
-  if (device.kind() == "cpu") return n <= 8 && sides <= 16;
+  if (device.kind() == "cpu")
+    return n <= 8 && sides <= 16 && (count > 16 || vendor_of(device) != Vendor::openblas);
   return std::max(n, sides) <= (count < 4 ? 32 : 256);
 }
 

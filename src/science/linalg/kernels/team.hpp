@@ -103,17 +103,21 @@ void for_each_matrix(const Operation& op, std::vector<Array> touched, int rows, 
     touched.push_back(
         empty({groups * pitch}, {.dtype = dtype_of<T>, .device = op.device(), .usm_type = UsmType::device}));
 
-  enqueue(op, touched, [&](sycl::queue& queue) {
-    const auto task = make_task();
-    T* scratch = is_local ? nullptr : static_cast<T*>(touched.back().data_ptr());
-    sycl::ext::oneapi::experimental::submit(queue, [&](sycl::handler& handler) {
-      const sycl::local_accessor<T> local{static_cast<std::size_t>(is_local ? teams * pitch : 1), handler};
-      handler.parallel_for(sycl::nd_range<1>{static_cast<std::size_t>(groups * group_size),
-                                             static_cast<std::size_t>(group_size)},
-                           ForEachMatrix<T, std::decay_t<decltype(task)>>{task, count, per_group, team_size,
-                                                                          pitch, scratch, local});
-    });
-  });
+  enqueue(
+      op, touched,
+      [&](sycl::queue& queue) {
+        const auto task = make_task();
+        T* scratch = is_local ? nullptr : static_cast<T*>(touched.back().data_ptr());
+        sycl::ext::oneapi::experimental::submit(queue, [&](sycl::handler& handler) {
+          const sycl::local_accessor<T> local{static_cast<std::size_t>(is_local ? teams * pitch : 1),
+                                              handler};
+          handler.parallel_for(sycl::nd_range<1>{static_cast<std::size_t>(groups * group_size),
+                                                 static_cast<std::size_t>(group_size)},
+                               ForEachMatrix<T, std::decay_t<decltype(task)>>{
+                                   task, count, per_group, team_size, pitch, scratch, local});
+        });
+      },
+      count * pitch * rows);
 }
 
 }  // namespace usmarray::linalg::small
