@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import usmarray as xp
 from usmarray._numpy.functions import FUNCTIONS
 from usmarray._numpy.ufuncs import UFUNCS
@@ -17,10 +19,12 @@ PREFACE = """# Reference
 
 `./dev reference` writes this page from the docstrings. The stubs have the types."""
 # A Python function's chapter is the name of its module, but for these.
-TITLES = {"npy": "Files"}
+TITLES = {"binary": "Elementwise", "npy": "Files", "npz": "Files", "ufunc": "Elementwise"}
 
 
 def chapter(function: Any) -> str:
+    if isinstance(function, xp.ufunc):
+        return chapter(function.func)
     if inspect.isbuiltin(function):
         return str(vars(function.__self__)["chapter"])
     module: str = inspect.unwrap(function).__globals__["__name__"].rpartition(".")[2].lstrip("_")
@@ -71,10 +75,16 @@ def class_section(kind: type) -> str:
 
 
 def sections() -> Iterator[str]:
-    chapters, classes, errors, constants = defaultdict(list), [], [], []
+    chapters, classes, errors, constants, seconds, borrowed = defaultdict(list), [], [], [], [], []
     for name in xp.__all__:
         member = getattr(xp, name)
-        if isinstance(member, type):
+        if member is getattr(np, name, ...) and not isinstance(member, float | None):
+            borrowed.append(name)
+        elif isinstance(member, np.dtype):
+            constants.append(name)
+        elif callable(member) and member.__name__ != name:
+            seconds.append(f"{name}` = `{member.__name__}")
+        elif isinstance(member, type):
             (errors if issubclass(member, Exception) else classes).append(member)
         elif callable(member):
             chapters[chapter(member)].append(row(name, member))
@@ -82,9 +92,15 @@ def sections() -> Iterator[str]:
             constants.append(name)
 
     yield from (section(title, table(rows)) for title, rows in sorted(chapters.items()))
+    for module in xp.linalg, xp.lib.stride_tricks:
+        members = [(name, getattr(module, name)) for name in module.__all__ if name != "LinAlgError"]
+        yield section(module.__name__.removeprefix("usmarray."), table([row(*each) for each in members]))
+    yield section("testing", meaning(xp.testing), listing(xp.testing.__all__))
     yield from map(class_section, classes)
     yield section("Errors", table([f"| `{error.__name__}` | {meaning(error)} |" for error in errors]))
     yield section("Constants and dtypes", listing(constants))
+    yield section("Second names", listing(seconds))
+    yield section("NumPy's own objects", listing(borrowed))
     yield section("NumPy functions that run our kernels", listing(each.__name__ for each in FUNCTIONS))
     yield section("NumPy ufuncs that run our kernels", listing(each.__name__ for each in UFUNCS))
 

@@ -23,6 +23,11 @@ Array squeeze(const Array& x, const Axes& axis = {});
 Array swapaxes(const Array& x, std::int64_t axis1, std::int64_t axis2);
 std::vector<Array> unstack(const Array& x, std::int64_t axis = 0);
 
+/// Any view of the block of memory that `x` lies in, which it must not leave. The strides, and the offset
+/// from the first element of `x`, are in elements of the view.
+Array as_strided(const Array& x, const Shape& shape, const Strides& strides, std::int64_t offset = 0,
+                 std::optional<DType> dtype = {});
+
 /// A view if the strides allow one, else a copy; `copy` forces or forbids that. One extent may be -1.
 /// `order` is the order in which elements are counted: C or F.
 Array reshape(const Array& x, const Shape& shape, std::optional<bool> copy = {}, Order order = Order::C);

@@ -51,4 +51,17 @@ Array nancumprod(const Array& x, std::optional<std::int64_t> axis = {}, std::opt
 /// For each integer from 0 on, how often it occurs in `x`, or the sum of its weights.
 Array bincount(const Array& x, const std::optional<Array>& weights = {}, std::int64_t minlength = 0);
 
+/// For each of `count` bins, how many of the integers `bins` name it, or the sum of their weights. Others are
+/// passed over, and nothing waits. Integers are summed in 64 bits, and half types in float32.
+Array bin_totals(const Array& bins, std::int64_t count, const std::optional<Array>& weights = {});
+
+/// The bin of each number among ascending `edges`, as int32, or -1 if it has none. The last bin includes its
+/// right edge.
+Array find_bins(const Array& x, const Array& edges);
+
+/// The piecewise linear function through the points `xp`, which ascend, and `fp`. Beyond them it is `left`
+/// and `right`, by default the first and the last of `fp`.
+Array interp(const Array& x, const Array& xp, const Array& fp, const std::optional<Operand>& left = {},
+             const std::optional<Operand>& right = {});
+
 }  // namespace usmarray

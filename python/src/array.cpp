@@ -1,6 +1,4 @@
 // The Array class, apart from its operators and the exchange protocols.
-#include <nanobind/operators.h>
-
 #include <algorithm>
 
 #include "bind.hpp"
@@ -58,6 +56,20 @@ Array to_device(const Array& x, const Device& device, Argument stream) {
   return PyIndex_Check(stream.object().ptr()) ? move(stream.as<std::int64_t>()) : move(stream.as<Queue>());
 }
 
+/// The flags of one Python object, through which it can be made read-only.
+struct BoundFlags : Flags {
+  nb::object array;
+};
+
+void set_writeable(Array& x, bool writeable) { x = detail::with_writeable(x, writeable); }
+
+/// A property whose setter assigns to the view that it gives.
+void bind_part(ArrayClass& array, const char* name, Array (*part)(const Array&)) {
+  array.def_prop_rw(
+      name, part, [part](const Array& x, nb::handle value) { set_item(part(x), nb::ellipsis{}, value); },
+      nb::for_setter(nb::sig((std::string{"def "} + name + "(self, value: Any, /) -> None").c_str())));
+}
+
 void bind_properties(ArrayClass& array) {
   array.def_prop_ro("dtype", &Array::dtype)
       .def_prop_ro(
@@ -70,7 +82,10 @@ void bind_properties(ArrayClass& array) {
       .def_prop_ro("size", &Array::size)
       .def_prop_ro("itemsize", [](const Array& x) { return itemsize(x.dtype()); })
       .def_prop_ro("nbytes", [](const Array& x) { return x.size() * itemsize(x.dtype()); })
-      .def_prop_ro("flags", &Array::flags)
+      .def_prop_ro("flags",
+                   [](nb::pointer_and_handle<Array> x) { return BoundFlags{x.p->flags(), nb::borrow(x.h)}; })
+      .def_prop_ro("base", detail::base_of,
+                   "None, or for a view a vector over the whole block of memory that it lies in.")
       .def_prop_ro("device", [](const Array& x) { return x.device(); })
       .def_prop_ro("sycl_queue", &Array::sycl_queue)
       .def_prop_ro(
@@ -81,9 +96,9 @@ void bind_properties(ArrayClass& array) {
           "The address of the element at index zero.")
       .def_prop_ro(
           "T", [](const Array& x) { return permute_dims(x, {}); }, "A view with the axes reversed.")
-      .def_prop_ro("mT", &matrix_transpose, "A view with the last two axes swapped.")
-      .def_prop_ro("real", &real)
-      .def_prop_ro("imag", &imag);
+      .def_prop_ro("mT", &matrix_transpose, "A view with the last two axes swapped.");
+  bind_part(array, "real", real);
+  bind_part(array, "imag", imag);
 }
 
 void bind_conversions(ArrayClass& array) {
@@ -111,27 +126,44 @@ void bind_conversions(ArrayClass& array) {
 }  // namespace
 
 ArrayClass bind_array(nb::module_& module) {
-  nb::class_<Flags>{module, "Flags", "How an array lies in memory, and whether it may be written."}
-      .def_ro("writeable", &Flags::writeable)
-      .def_ro("c_contiguous", &Flags::c_contiguous)
-      .def_ro("f_contiguous", &Flags::f_contiguous)
-      // NOLINTNEXTLINE(misc-redundant-expression)
-      .def(nb::self == nb::self, nb::sig("def __eq__(self, other: object, /) -> bool"))
+  nb::class_<BoundFlags>{module, "Flags", "How an array lies in memory, and whether it may be written."}
+      .def_prop_rw(
+          "writeable", [](const BoundFlags& flags) { return flags.writeable; },
+          [](BoundFlags& flags, bool writeable) {
+            set_writeable(nb::cast<Array&>(flags.array), writeable);
+            flags.writeable = writeable;
+          })
+      .def_ro("c_contiguous", &BoundFlags::c_contiguous)
+      .def_ro("f_contiguous", &BoundFlags::f_contiguous)
+      .def(
+          "__eq__",
+          [](const BoundFlags& a, const BoundFlags& b) { return static_cast<const Flags&>(a) == b; },
+          nb::is_operator(), nb::sig("def __eq__(self, other: object, /) -> bool"))
       .def("__hash__",
-           [](const Flags& flags) {
+           [](const BoundFlags& flags) {
              return flags.writeable + 2 * flags.c_contiguous + 4 * flags.f_contiguous;
            })
-      .def("__repr__", [](const Flags& flags) {
+      .def("__repr__", [](const BoundFlags& flags) {
         return nb::str("Flags(writeable={}, c_contiguous={}, f_contiguous={})")
             .format(flags.writeable, flags.c_contiguous, flags.f_contiguous);
       });
 
-  ArrayClass array{module,
-                   "Array",
-                   nb::type_slots(array_slots),
-                   nb::is_weak_referenceable(),
-                   nb::sig("class Array(Methods)"),  // for the stub; the package copies those methods in
-                   "A strided array in unified shared memory. Make one with asarray or a creation function."};
+  ArrayClass array{
+      module,
+      "Array",
+      nb::type_slots(array_slots),
+      nb::is_weak_referenceable(),
+      nb::sig("class Array(Methods)"),  // for the stub; the package copies those methods in
+      R"(A strided array in unified shared memory, also named `ndarray`. Make one with asarray or a creation function.
+
+The constructor makes an empty one, or a view of the memory of `buffer`, with `offset` and `strides` in elements.)"};
+  array.def(
+      "__init__",
+      [](Array* self, const nb::args& args, const nb::kwargs& kwargs) {
+        new (self) Array{nb::cast<Array>(call_as("ndarray", hooks.construct, args, kwargs))};
+      },
+      nb::sig("def __init__(self, shape: Ints, dtype: DTypeLike | None = None, buffer: Any = None, offset: "
+              "int = 0, strides: Ints | None = None, order: Order | None = None) -> None"));
   bind_properties(array);
   bind_conversions(array);
   array
@@ -157,8 +189,14 @@ ArrayClass bind_array(nb::module_& module) {
       .def("__deepcopy__", [](const Array& x, nb::handle) { return without_gil([&] { return copy(x); }); });
   const Chapter methods{array};
   methods.def(
-      "item(self, /)", [](Argument x) { return item(x.as<Array>()); },
-      "The only element, as a Python number.");
+      "item(self, index: Any = None, /) -> Any",
+      [](Argument x, std::optional<Shape> index) {
+        const auto whole = x.as<Array>();
+        return item(!index               ? whole
+                    : index->size() == 1 ? reshape(whole, {-1})[index->front()]
+                                         : whole[std::vector<Index>(index->begin(), index->end())]);
+      },
+      "The only element, or that at a flat index or a tuple of indices, as a Python number.");
   methods.def("to_device(self, device, /, *, stream: Queue | int | None = None)", to_device,
               "The same memory if device is on the same hardware and context, else a copy.\n\n"
               "The move is queued on stream: a Queue, or a CUDA stream as DLPack numbers them.");

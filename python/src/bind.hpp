@@ -23,6 +23,7 @@ void bind_elementwise(const Chapter& m);
 void bind_indexing(const Chapter& m);
 void bind_linear_algebra(const Chapter& m);
 void bind_manipulation(const Chapter& m);
+void bind_reductions(const Chapter& m);
 void bind_searching(const Chapter& m);
 void bind_sets(const Chapter& m);
 void bind_sorting(const Chapter& m);
@@ -33,6 +34,36 @@ void bind_utility(const Chapter& m);
 inline std::string with_options(const std::string& name, const std::string& parameters) {
   return name + "(" + parameters +
          ", copy, dtype=None, device=None, usm_type=None, sycl_queue=None, order='K')";
+}
+
+/// `result`, or `out` once it holds `result`.
+inline Array into(const std::optional<Array>& out, const Array& result) {
+  if (!out) return result;
+  Operation{"out", out, result}.check_output(*out, result.shape(), result.dtype());
+  out->set({ellipsis}, result);
+  return *out;
+}
+
+/// The operand in `dtype`, if that is given and of its kind or a later one.
+inline Operand cast_within_kind(const Operand& x, std::optional<DType> dtype) {
+  const std::optional<DType> own = x.array() ? x.array()->dtype() : x.scalar()->dtype();
+  if (!dtype || !own) return x;
+  if (!detail::casts_within_kind(*own, *dtype))
+    Operation{"cast"}.fail<TypeError>(
+        fmt::format("going from {} to {} changes the kind of number; use astype first", to_string(*own),
+                    to_string(*dtype)));
+  return x.array() ? Operand{astype(*x.array(), *dtype, false)} : x.scalar()->typed(*dtype);
+}
+
+/// The mask that NumPy's `where=` stands for, unless it is True.
+inline std::optional<Array> mask_of(const Operand& where, const Array& beside) {
+  if (where.array() && where.array()->dtype() != bool_)
+    Operation{"where"}.fail<TypeError>(
+        fmt::format("where is {}; give an array of bool", to_string(where.array()->dtype())));
+  if (where.array()) return *where.array();
+  return where.scalar()->to_complex() != 0.0
+             ? std::nullopt
+             : std::optional{zeros({}, {bool_, beside.device(), beside.usm_type()})};
 }
 
 /// Sets the Python exception that stands for `error`.

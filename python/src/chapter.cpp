@@ -10,12 +10,16 @@ namespace {
 
 constexpr std::size_t max_slots = 16;
 
+/// What a parameter makes of Python's own data.
+enum class Takes : std::uint8_t { other, array, operand, arrays };
+
 struct Parameter {
   std::string name;
   nb::object default_value;  ///< null if the parameter is required
   std::string default_text;
   std::string annotation;
   std::optional<std::size_t> slot = {};
+  Takes takes = Takes::other;
 };
 
 /// A bound function. It is never freed.
@@ -28,6 +32,7 @@ struct Function {
   std::size_t positional_only = 0;
   std::size_t positional = 0;
   bool is_variadic = false;  ///< the first parameter takes all positional arguments
+  bool is_placed = false;    ///< by a keyword, so that it needs no array among its operands
   nb::object result_class;
   std::function<nb::object(Arguments)> body;
   PyMethodDef definition{};
@@ -53,9 +58,13 @@ Objects match(const Function& function, std::span<PyObject* const> positional, P
     std::string_view name;
     nb::try_cast(keyword, name);
     const auto first = parameters.begin() + function.positional_only;
-    const auto found = std::ranges::find(first, parameters.end(), name, &Parameter::name);
-    if (found == parameters.end())
-      function.refuse(fmt::format("there is no keyword {}", nb::repr(keyword).c_str()));
+    auto found = std::ranges::find(first, parameters.end(), name, &Parameter::name);
+    if (found == parameters.end()) {
+      const auto position = nb::cast<std::size_t>(hooks.numpy_position(function.path, keyword));
+      if (position >= function.positional || function.is_variadic)
+        function.refuse(fmt::format("there is no keyword {}", nb::repr(keyword).c_str()));
+      found = parameters.begin() + position;
+    }
     if (objects[*found->slot]) function.refuse(fmt::format("{} is given twice", name));
     objects[*found->slot] = named[i];
   }
@@ -65,6 +74,52 @@ Objects match(const Function& function, std::span<PyObject* const> positional, P
     if (!object) function.refuse(fmt::format("{} is missing", parameter.name));
   }
   return objects;
+}
+
+/// Converts the arguments that are Python's own data, and returns the new objects. Of operands that are all
+/// numbers, one becomes an array.
+std::vector<nb::object> convert_data(const Function& function, Objects& objects) {
+  const auto is_array = [](nb::handle object) { return nb::isinstance<Array>(object); };
+  const auto is_data = [&](nb::handle object, bool or_number) {
+    const Argument argument{object, function.path};
+    return !is_array(object) && (argument.is_sequence() || (or_number && argument.is_number()));
+  };
+  nb::handle neighbour = nb::none();
+  const auto meet = [&](nb::handle object) {
+    neighbour = neighbour.is_none() && is_array(object) ? object : neighbour;
+  };
+  for (const Parameter& parameter : function.parameters) {
+    const nb::handle object = objects[*parameter.slot];
+    meet(object);
+    if (parameter.takes == Takes::arrays && (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())))
+      std::ranges::for_each(object.begin(), object.end(), meet);
+  }
+
+  std::vector<nb::object> made;
+  const auto convert = [&](nb::handle data) -> nb::handle {
+    meet(made.emplace_back(operand_array(function.path, data, neighbour)));
+    return made.back();
+  };
+  nb::handle* number = nullptr;
+  for (const Parameter& parameter : function.parameters) {
+    nb::handle& object = objects[*parameter.slot];
+    if (parameter.takes == Takes::other) continue;
+    if (parameter.takes != Takes::arrays) {
+      if (is_data(object, parameter.takes == Takes::array)) object = convert(object);
+      const bool is_candidate =
+          neighbour.is_none() && !parameter.default_value && !function.is_placed && is_data(object, true);
+      if (is_candidate && (!number || nb::isinstance(object, numpy().generic)))
+        number = &object;  // whose dtype counts
+    } else if (is_array(object) || is_data(object, false)) {
+      nb::list items;
+      for (const nb::handle item :
+           is_array(object) ? nb::cast(unstack(nb::cast<Array>(object))) : nb::borrow(object))
+        items.append(is_data(item, true) ? convert(item) : item);
+      object = made.emplace_back(std::move(items));
+    }
+  }
+  if (number && neighbour.is_none()) *number = convert(*number);
+  return made;
 }
 
 /// The one of `given` that is the same array as `result`; else `result`.
@@ -101,7 +156,8 @@ PyObject* call(PyObject* holder, PyObject* const* arguments, Py_ssize_t count, P
         function.is_variadic ? nb::cast(std::vector<nb::handle>(arguments, arguments + count)) : nb::object{};
     PyObject* const packed = variadic.ptr();
     if (packed) positional = {&packed, 1};
-    const Objects objects = match(function, positional, arguments + count, keywords);
+    Objects objects = match(function, positional, arguments + count, keywords);
+    const std::vector<nb::object> converted = convert_data(function, objects);
     return finish(function, function.body({objects.data(), function.path}), objects).release().ptr();
   } catch (nb::python_error& error) {
     error.restore();
@@ -150,6 +206,19 @@ void parse_parameters(Function& function, std::string_view list) {
   }
 }
 
+void annotate(Parameter& parameter, const Slot& slot) {
+  const std::string_view type = partition(slot.annotation, " | ").first;
+  if (slot.field.empty() && parameter.name != "out" && parameter.name != "self")
+    parameter.takes = type == "Array"             ? Takes::array
+                      : type == "Operand"         ? Takes::operand
+                      : type == "Sequence[Array]" ? Takes::arrays
+                                                  : Takes::other;
+  if (!parameter.annotation.empty()) return;
+  const char* widened = parameter.takes == Takes::arrays ? "Sequence[ArrayLike] | Array" : "ArrayLike";
+  parameter.annotation =
+      parameter.takes == Takes::other ? slot.annotation : widened + slot.annotation.substr(type.size());
+}
+
 /// Pairs the Python parameters with the slots, by the rule of Chapter::def.
 void assign_slots(Function& function, std::initializer_list<std::vector<Slot>> parameters) {
   std::size_t index = 0;
@@ -161,7 +230,7 @@ void assign_slots(Function& function, std::initializer_list<std::vector<Slot>> p
       });
       if (found != function.parameters.end()) {
         found->slot = index;
-        if (found->annotation.empty()) found->annotation = slot.annotation;
+        if (found->annotation != "Array") annotate(*found, slot);
       }
       is_complete &= found != function.parameters.end() || !slot.field.empty();
       ++index;
@@ -209,6 +278,7 @@ void Chapter::add(std::string_view signature, std::initializer_list<std::vector<
   function.body = std::move(body);
   parse_parameters(function, list);
   assign_slots(function, parameters);
+  function.is_placed = std::ranges::count(function.parameters, "device", &Parameter::name) > 0;
   function.signature = format_signature(function, false);
   function.doc = fmt::format("{}\n--\n\n{}", function.signature, doc);  // the form that inspect reads
 

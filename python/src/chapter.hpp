@@ -64,6 +64,9 @@ class NB_EXPORT Chapter {
   /// the C++ types unless they are written out; that of a result other than an Array has to be. A result
   /// such as "-> TopK(values, indices)" is a named tuple of arrays, unless the function returns one array.
   ///
+  /// Lists, tuples and numbers become arrays beside the other operands, except for a parameter that is
+  /// annotated as an Array because it is written to. NumPy's name for a parameter is accepted too.
+  ///
   /// The function runs without the GIL, unless it takes an unconverted Argument.
   template <class Result, class... Parameters>
   void def(std::string_view signature, Result (*function)(Parameters...), const char* doc = "") const {

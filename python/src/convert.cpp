@@ -120,6 +120,16 @@ bool Argument::is_host_data() const {
          nb::isinstance(object_, nb::module_::import_("numbers").attr("Number"));
 }
 
+bool Argument::is_number() const {
+  PyObject* object = object_.ptr();
+  return PyFloat_Check(object) || PyLong_Check(object) || PyComplex_Check(object) ||
+         nb::isinstance(object_, numpy().generic);
+}
+
+nb::object operand_array(std::string_view function, nb::handle data, nb::handle neighbour) {
+  return call_as(function, hooks.operand_array, nb::make_tuple(data, neighbour));
+}
+
 bool Argument::is_sequence() const {
   return nb::isinstance<nb::tuple>(object_) || nb::isinstance<nb::list>(object_) ||
          object_.type().is(&PyRange_Type);
@@ -208,7 +218,8 @@ Axes Argument::to(To<Axes>) const {
 }
 
 bool Argument::to(To<bool>) const {
-  const std::optional<Scalar> scalar = try_scalar();
+  const bool is_element = nb::isinstance<Array>(object_) && nb::cast<const Array&>(object_).ndim() == 0;
+  const std::optional<Scalar> scalar = is_element ? as<Scalar>() : try_scalar();
   if (!scalar || scalar->kind() > Kind::integer) expected("True or False");
   return scalar->to_complex() != 0.0;
 }

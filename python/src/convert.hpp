@@ -33,6 +33,9 @@ const NumPy& numpy();
 
 /// The functions that the package lends to the module, which never imports it. They are never released.
 struct Hooks {
+  nb::handle construct;
+  nb::handle operand_array;
+  nb::handle numpy_position;
   nb::handle index_array;
   nb::handle assigned_array;
   nb::handle foreign_device;
@@ -75,6 +78,8 @@ class NB_EXPORT Argument {
   std::optional<Operand> try_operand() const;
 
   bool is_sequence() const;
+
+  bool is_number() const;
 
   /// Whether the object holds numbers that `asarray` could convert.
   bool is_host_data() const;
@@ -192,6 +197,9 @@ void for_each_field(ReduceOptions& options, auto visit) {
   visit("keepdims", options.keepdims);
   visit("out", options.out);
 }
+
+/// A list, a tuple or a number as an array beside `neighbour`, which is an array or None.
+nb::object operand_array(std::string_view function, nb::handle data, nb::handle neighbour);
 
 /// The entries of `x[key]`. Lists and NumPy arrays become arrays where `x` is.
 std::vector<Index> to_subscript(const Array& x, nb::handle key, std::string_view function);

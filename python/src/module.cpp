@@ -26,16 +26,18 @@ NB_MODULE(_core, module) {
   bind_indexing(Chapter{module, "Indexing"});
   bind_linear_algebra(Chapter{module, "Linear algebra"});
   bind_manipulation(Chapter{module, "Manipulation"});
+  bind_reductions(Chapter{module, "Statistics"});
   bind_searching(Chapter{module, "Searching"});
   bind_sets(Chapter{module, "Sets"});
   bind_sorting(Chapter{module, "Sorting"});
   bind_statistics(Chapter{module, "Statistics"});
   bind_utility(Chapter{module, "Utility"});
 
-  module.def("_set_hooks", [](nb::object index_array, nb::object assigned_array, nb::object foreign_device,
-                              nb::object current_streams, nb::object preload_library) {
-    hooks = {index_array.release(), assigned_array.release(), foreign_device.release(),
-             current_streams.release(), preload_library.release()};
+  module.def("_set_hooks", [](const nb::kwargs& given) {
+    const auto keep = [&](const char* name) { return nb::object{given[name]}.release(); };
+    hooks = {keep("construct"),       keep("operand_array"),  keep("numpy_position"),
+             keep("index_array"),     keep("assigned_array"), keep("foreign_device"),
+             keep("current_streams"), keep("preload_library")};
     usmarray::detail::set_library_preloader(
         [](const char* name) { with_gil([&] { hooks.preload_library(name); }); });
   });

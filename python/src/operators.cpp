@@ -17,8 +17,9 @@ void bind_operator(ArrayClass& array, const char* stem, Binary function, Form fo
                                        stem);
   const auto call = [=](nb::pointer_and_handle<Array> self, nb::handle other) -> nb::object {
     const Argument argument{other, name};
-    const std::optional<Operand> operand = argument.try_operand();
-    // Declining host data would make `x == [1, 2]` quietly False.
+    std::optional<Operand> operand = argument.try_operand();
+    if (!operand && argument.is_sequence()) operand = nb::cast<Array>(operand_array(name, other, self.h));
+    // Declining host data would make `x == numpy_array` quietly False.
     if (!operand && argument.is_host_data()) argument.expected("an array or a number");
     if (!operand) return nb::not_implemented();
 
@@ -29,7 +30,7 @@ void bind_operator(ArrayClass& array, const char* stem, Binary function, Form fo
     });
     return form == Form::in_place ? nb::borrow(self.h) : nb::cast(std::move(result));
   };
-  const std::string signature = fmt::format("def {}(self, other: Operand, /) -> Array", name);
+  const std::string signature = fmt::format("def {}(self, other: ArrayLike, /) -> Array", name);
   // Without an nb::arg, nanobind uses its fast dispatcher, which answers None with NotImplemented itself.
   array.def(name.c_str(), call, nb::is_operator(), nb::sig(signature.c_str()));
 }

@@ -1,4 +1,7 @@
-"""Strided arrays in SYCL unified shared memory. The package is an array API 2025.12 namespace."""
+"""Strided arrays in SYCL unified shared memory.
+
+The package is an array API 2025.12 namespace, and much of NumPy's.
+"""
 
 import importlib as _importlib
 import inspect as _inspect
@@ -19,44 +22,69 @@ from ._interop import consumers as _consumers
 from ._interop import foreign as _foreign
 from ._interop import streams as _streams
 from ._io.npy import *
+from ._io.npz import *
+from ._numpy.binary import divmod as divmod
 from ._numpy.creation import *
+from ._numpy.einsum import *
 from ._numpy.elementwise import *
+from ._numpy.grids import *
+from ._numpy.histograms import *
 from ._numpy.indexing import *
+from ._numpy.joining import *
 from ._numpy.linear_algebra import *
 from ._numpy.manipulation import *
+from ._numpy.names import *
+from ._numpy.names import missing as _missing
+from ._numpy.padding import *
+from ._numpy.quantiles import *
 from ._numpy.sets import *
+from ._numpy.signals import *
 from ._numpy.statistics import *
+from ._numpy.ufunc import *  # type: ignore[assignment]
 
 __version__ = "0.1.0"
 
 if _typing.TYPE_CHECKING:
+    from . import lib as lib
     from . import linalg as linalg
+    from . import testing as testing
 else:
+    _SUBMODULES = "lib", "linalg", "testing"
 
     def __getattr__(name: str) -> _typing.Any:
-        """The second library is loaded at first use."""
-        if name == "linalg":
-            return _importlib.import_module("usmarray.linalg")
-        raise AttributeError(f"module 'usmarray' has no attribute {name!r}")
+        """The submodules, and with them the second library, are loaded at first use."""
+        if name in _SUBMODULES:
+            return _importlib.import_module(f"usmarray.{name}")
+        raise _missing(name)
 
     def __dir__() -> list[str]:
-        return [*globals().keys() | {"linalg"}]
+        return [*{*globals(), *_SUBMODULES}]
 
     __all__ = sorted(name for name in globals() if not name.startswith("_"))
     for _name in __all__:
-        if _inspect.isfunction(globals()[_name]):
-            globals()[_name] = _errors.named(globals()[_name])
-        if callable(globals()[_name]):
+        _member = globals()[_name]
+        if (
+            str(getattr(_member, "__module__", "")).startswith("usmarray")
+            and getattr(_member, "__name__", "") == _name
+        ):
+            globals()[_name] = _errors.named(_member) if _inspect.isfunction(_member) else _member
             globals()[_name].__module__ = "usmarray"  # the path that pickles record
+    for _name in __all__:  # a second name is the same object as the first
+        if _inspect.isfunction(_member := globals()[_name]) and _member.__module__.startswith("usmarray."):
+            globals()[_name] = globals()[_member.__name__]
 
-    from ._numpy import methods as _methods  # last, since its tables refer to the whole namespace
+    from ._numpy import functions as _functions  # last, since their tables refer to the whole namespace
+    from ._numpy import methods as _methods
 
     _core._set_hooks(
-        _conversion.index_array,
-        _conversion.assigned_array,
-        _foreign.foreign_device,
-        _streams.current_streams,
-        _vendors.preload,
+        construct=_conversion.construct,
+        operand_array=_conversion.operand_array,
+        numpy_position=_functions.position_in_numpy,
+        index_array=_conversion.index_array,
+        assigned_array=_conversion.assigned_array,
+        foreign_device=_foreign.foreign_device,
+        current_streams=_streams.current_streams,
+        preload_library=_vendors.preload,
     )
     _methods.install()
     _pickling.install_former_paths()

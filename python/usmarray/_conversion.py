@@ -1,5 +1,6 @@
 """From Python objects, NumPy and DLPack to arrays, and back to NumPy."""
 
+import math
 import reprlib
 from collections.abc import Buffer
 from types import SimpleNamespace
@@ -119,6 +120,39 @@ def index_array(entry: Any, x: Array) -> Array:
         ) from None
     is_empty_list = indices.dtype.kind == "f" and indices.size == 0 and not isinstance(entry, np.ndarray)
     return asarray(indices, dtype=np.int64) if is_empty_list else indices
+
+
+def operand_array(data: Any, neighbour: Array | None) -> Array:
+    """Python's own data as an operand, beside another or else in the default place."""
+    if type(data) in (np.float64, np.complex128) and neighbour is not None:
+        data = data.item()  # which suits any device
+    return (
+        asarray(data)
+        if neighbour is None
+        else asarray(data, device=neighbour.device, usm_type=neighbour.usm_type)
+    )
+
+
+def construct(
+    shape: Any,
+    dtype: DTypeLike | None = None,
+    buffer: Any = None,
+    offset: int = 0,
+    strides: Any = None,
+    order: Order | None = None,
+) -> Array:
+    """The constructor of Array."""
+    if buffer is None and (offset or strides is not None):
+        raise ValueError("an offset or strides are given, but no buffer; give the memory that they apply to")
+    if buffer is None:
+        return _core.empty(shape, dtype, order or "C")
+    memory = asarray(buffer, copy=False)
+    if strides is None:
+        extents = list(_core.broadcast_shapes(shape))
+        strides = [math.prod(extents[:i] if order == "F" else extents[i + 1 :]) for i in range(len(extents))]
+    return _core._as_strided(
+        memory, shape, strides, offset, _core.empty(0, dtype, device=memory.device).dtype
+    )
 
 
 def assigned_array(value: Any, x: Array) -> Array:

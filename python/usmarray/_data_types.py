@@ -1,6 +1,6 @@
 """Questions about dtypes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from . import _core
 from ._core import Array
 from ._types import DType, DTypeLike
 
-__all__ = ["finfo", "iinfo", "isdtype"]
+__all__ = ["finfo", "iinfo", "isdtype", "issubdtype", "promote_types"]
 
 type DTypeKind = DType | str | tuple[DType | str, ...]
 
@@ -35,6 +35,18 @@ class FloatInfo:
     min: float
     smallest_normal: float
     dtype: DType
+    tiny: float
+    smallest_subnormal: float
+    epsneg: float
+    resolution: float
+    precision: int
+    nmant: int
+    nexp: int
+    iexp: int
+    maxexp: int
+    minexp: int
+    machep: int
+    negep: int
 
 
 @dataclass(frozen=True)
@@ -57,9 +69,8 @@ def finfo(type: Array | DTypeLike, /) -> FloatInfo:
     if dtype.kind not in "fVc":
         raise ValueError(f"{dtype} is not a floating dtype; use iinfo for integers")
     limits: Any = __import__("ml_dtypes").finfo(dtype) if dtype.kind == "V" else np.finfo(dtype)
-    extremes = limits.eps, limits.max, limits.min, limits.smallest_normal
-    eps, largest, smallest, smallest_normal = map(float, extremes)
-    return FloatInfo(limits.bits, eps, largest, smallest, smallest_normal, limits.dtype)
+    convert: Any = {float: float, int: int, DType: np.dtype}
+    return FloatInfo(*(convert[field.type](getattr(limits, field.name)) for field in fields(FloatInfo)))
 
 
 def iinfo(type: Array | DTypeLike, /) -> IntegerInfo:
@@ -81,3 +92,16 @@ def isdtype(dtype: DType, kind: DTypeKind) -> bool:
     if kind not in _KINDS:
         raise ValueError(f"the kind is {kind!r}; use a dtype or one of {tuple(_KINDS)}")
     return dtype.kind in _KINDS[kind]
+
+
+def issubdtype(arg1: Any, arg2: Any) -> bool:
+    """Whether the first dtype is the second, or belongs to an abstract type such as `floating`."""
+    is_bfloat16 = isinstance(arg1, np.dtype) and arg1.name == "bfloat16"
+    return np.issubdtype(arg1, arg2) or (
+        is_bfloat16 and any(arg2 is each for each in (np.floating, np.inexact, np.number))
+    )
+
+
+def promote_types(type1: DTypeLike, type2: DTypeLike, /) -> DType:
+    """The dtype that two dtypes promote to."""
+    return _core.result_type(_core._dtype(type1), _core._dtype(type2))

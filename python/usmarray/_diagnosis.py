@@ -36,7 +36,8 @@ def report() -> bool:
         print(f"  {faults[-1] or 'ok'}")
         if not faults[-1]:
             print(
-                f"  products: {_core._blas_path(device) or 'our own kernels'}\n  linalg: {_decomposer(device)}"
+                f"  products: {_core._blas_path(device) or 'our own kernels'}\n  linalg: "
+                f"{_decomposer(device)}"
             )
     for name, cause in _absent(devices):
         print(f"{name}: none\n  {cause}")

@@ -1,28 +1,67 @@
-"""An error names the function that the user called."""
+"""What a public Python function has in common with a compiled one: its errors, and the data that it takes for
+arrays.
+"""
 
 import functools
 import inspect
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+
+from ._conversion import operand_array
 from ._core import Array, _array, _call_as
+from ._types import Operand, Target
+
+_SEQUENCES = (list, tuple, range)
+_DATA = (*_SEQUENCES, int, float, complex, np.generic)
+
+
+def _converted_types(parameter: inspect.Parameter) -> tuple[type, ...] | None:
+    """The types that become arrays, or None if the parameter takes no array."""
+    if parameter.annotation is Target or parameter.name == "out":
+        return () if parameter.annotation in (Target, Array | None) else None
+    if parameter.annotation in (Array, Array | None):
+        return _DATA
+    return _SEQUENCES if parameter.annotation in (Operand, Operand | None) else None
 
 
 def named[**P, R](function: Callable[P, R], name: str = "") -> Callable[P, R]:
-    """Gives a Python function the errors of a compiled one. Every public function and method gets this.
+    """Every public function and method gets this.
 
-    Those about arguments begin with its name, whichever function within it raises them, unless it is called
-    by another such function. A parameter that is annotated as an Array takes nothing else.
+    Its errors about arguments begin with its name, whichever function within it raises them, unless it is
+    called by another such function. For a parameter that is annotated as an Array or an Operand, Python's own
+    data become an array beside the other operands.
     """
     name, parameters = name or function.__name__, inspect.signature(function).parameters.values()
-    arrays = [(i, parameter.name) for i, parameter in enumerate(parameters) if parameter.annotation is Array]
+    operands = [
+        (i if each.kind < each.VAR_POSITIONAL else None, each, types)
+        for i, each in enumerate(parameters)
+        if (types := _converted_types(each)) is not None and each.kind != each.VAR_POSITIONAL
+    ]
+
+    def convert(args: list[Any], kwargs: dict[str, Any]) -> R:
+        neighbour = next((x for x in (*args, *kwargs.values()) if isinstance(x, Array)), None)
+        for position, parameter, types in operands:
+            holder, key = (
+                (args, position)
+                if position is not None and position < len(args)
+                else (kwargs, parameter.name)
+            )
+            given = kwargs.get(parameter.name, parameter.default) if holder is kwargs else holder[key]  # type: ignore[index]
+            if isinstance(given, types) and given is not parameter.default:
+                holder[key] = neighbour = operand_array(given, neighbour)  # type: ignore[index]
+            elif types is not _SEQUENCES and given is not parameter.default and not isinstance(given, Array):
+                _array(given)
+        return function(*args, **kwargs)
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        for i, keyword in arrays:
-            given = args[i] if i < len(args) else kwargs.get(keyword, inspect.Parameter.empty)
-            if not isinstance(given, Array) and given is not inspect.Parameter.empty:
-                _call_as(name, _array, (given,), {})
-        result: R = _call_as(name, function, args, kwargs)
+        result: R = (
+            _call_as(name, convert, (list(args), kwargs), {})
+            if operands
+            else _call_as(name, function, args, kwargs)
+        )
         return result
 
     call.__name__ = name

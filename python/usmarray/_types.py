@@ -27,6 +27,8 @@ class SyclDevice(Protocol):
 type DType = np.dtype[Any]
 type Scalar = bool | int | float | complex | np.generic
 type Operand = Array | Scalar
+type ArrayLike = Operand | Sequence[Any]
+type Target = Array  # which is written to, so that no list may stand for it
 type QueueLike = Queue | SyclQueue
 type DeviceLike = Device | QueueLike | SyclDevice | str
 type UsmType = Literal["device", "shared", "host"]
@@ -35,6 +37,13 @@ type IndexMode = Literal["raise", "clip", "wrap"]
 type Ints = int | Sequence[int]
 type Index = SupportsIndex | slice | EllipsisType | Array | NDArray[Any] | list[Any] | None
 type Subscript = Index | tuple[Index, ...]
+
+
+class Placement(TypedDict, total=False):
+    """Where a new array goes."""
+
+    device: DeviceLike | None
+    usm_type: UsmType | None
 
 
 class Options(TypedDict):

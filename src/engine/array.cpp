@@ -37,7 +37,7 @@ Flags Array::flags() const {
 
 Array Array::read_only() const {
   engine::ArrayState state = *state_;
-  state.writeable = false;
+  state.writeable = state.is_locked = false;
   return engine::make_array(std::move(state));
 }
 
@@ -52,7 +52,7 @@ std::byte* prepare(const Array& x, Intent intent) {
 Array with_layout(const Array& x, Layout layout, std::optional<DType> dtype) {
   const ArrayState& state = x.state();
   return make_array(
-      {state.storage, state.device, dtype.value_or(state.dtype), std::move(layout), state.writeable});
+      {state.storage, state.device, dtype.value_or(state.dtype), std::move(layout), state.writeable, true});
 }
 
 Array slice(const Array& x, int axis, int64_t start, int64_t stop) {

@@ -21,6 +21,8 @@ struct ArrayState {
   DType dtype;
   Layout layout;
   bool writeable = true;
+  bool is_view = false;
+  bool is_locked = false;  ///< read-only by a request that may be taken back
 };
 
 inline Array make_array(ArrayState state) {

@@ -50,14 +50,4 @@ Array argsort(const Array& x, int64_t axis, bool descending) {
   return *sort_along(op, x, op.axis(axis, x.ndim()), descending, true).positions;
 }
 
-std::pair<Array, Array> top_k(const Array& x, int64_t k, int64_t axis, bool largest) {
-  const Operation op{"top_k", x};
-  const int along = op.axis(axis, x.ndim());
-  if (k < 0 || k > x.shape()[along])
-    fail<ValueError>(op, "k is {}; it must be from 0 to the axis's length, {}", k, x.shape()[along]);
-  const auto [values, positions] = sort_along(op, x, along, largest, true);
-  // Copies, so that k elements do not keep all the others alive.
-  return {copy(slice(values, along, 0, k), Order::C), copy(slice(*positions, along, 0, k), Order::C)};
-}
-
 }  // namespace usmarray

@@ -49,6 +49,56 @@ std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
   return views;
 }
 
+Array as_strided(const Array& x, const Shape& shape, const Strides& strides, int64_t offset,
+                 std::optional<DType> dtype) {
+  const Operation op{"as_strided", x};
+  const int size = itemsize(dtype.value_or(x.dtype()));
+  op.check_supported(dtype.value_or(x.dtype()));
+  core::check_shape(op.name(), shape, size);
+  if (strides.size() != shape.size())
+    fail<ValueError>(op, "shape {} has strides {}; give one for each axis", core::tuple(shape),
+                     core::tuple(strides));
+  const runtime::Storage& block = *x.state().storage;
+  const int64_t start = x.offset() * itemsize(x.dtype());
+  if (std::ranges::count(shape, 0) > 0) return with_layout(x, {shape, c_strides(shape), start / size}, dtype);
+  if (start % size != 0 ||
+      reinterpret_cast<std::uintptr_t>(block.data()) % itemsize(real_dtype(dtype.value_or(x.dtype()))) != 0)
+    fail<ValueError>(op, "the array does not start at a multiple of {} bytes; copy it first", size);
+
+  Layout strided{shape, strides};
+  __int128 low = __int128{start / size} + offset;
+  __int128 high = low;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1 && !std::in_range<std::int32_t>(strides[axis])) strided.strides[axis] = 1;
+    (strides[axis] < 0 ? low : high) += __int128{shape[axis] - 1} * strides[axis];
+  }
+  if (low < 0 || high >= block.bytes() / size) {
+    fail<ValueError>(op,
+                     "shape {} with strides {} and offset {} leaves the block of {} elements; give strides "
+                     "in elements, not bytes",
+                     core::tuple(shape), core::tuple(strides), offset, block.bytes() / size);
+  }
+  strided.offset = start / size + offset;
+  return with_layout(x, std::move(strided), dtype);
+}
+
+std::optional<Array> detail::base_of(const Array& x) {
+  const ArrayState& state = x.state();
+  const int64_t elements = state.storage->bytes() / itemsize(x.dtype());
+  const bool is_sole_user = state.storage.use_count() == 1 && x.size() == elements;
+  return !state.is_view || is_sole_user ? std::nullopt
+                                        : std::optional{with_layout(x, core::dense_layout({elements}))};
+}
+
+Array detail::with_writeable(const Array& x, bool writeable) {
+  ArrayState state = x.state();
+  if (writeable && !state.writeable && !state.is_locked)
+    fail<ValueError>(Operation{"setflags"}, "the array is a view of something read-only; write to a copy");
+  state.is_locked = !writeable && (state.writeable || state.is_locked);
+  state.writeable = writeable;
+  return make_array(std::move(state));
+}
+
 Array diagonal(const Array& x, int64_t offset, int64_t axis1, int64_t axis2) {
   const Operation op{"diagonal"};
   check_matrices(op, x);

@@ -56,8 +56,13 @@ bool suits_inner_products(const Product& product) {
 
 bool suits_library(const Product& product, Architecture architecture) {
   const bool is_single = product.batch.empty();
-  if (architecture == Architecture::gpu)
-    return is_single ? !product.is_thin() : !suits_inner_products(product);
+  if (architecture == Architecture::gpu) {
+    // Our kernels start sooner, and cuBLAS streams up to a tenth faster.
+    constexpr std::int64_t most_thin_elements = 1 << 24;
+    const bool is_small =
+        product.rows.extent * product.columns.extent < most_thin_elements / product.depth.extent;
+    return is_single ? !product.is_thin() || !is_small : !suits_inner_products(product);
+  }
 
   // A call on the calling thread is quicker than a launch. But OpenBLAS sums a long line less accurately than
   // we do, and takes a stack of tiny matrices one by one.

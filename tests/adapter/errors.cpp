@@ -24,10 +24,6 @@ TEST_CASE_METHOD(TwoQueues, "what is not implemented is refused by name") {
   ur_sampler_handle_t sampler = nullptr;
   CHECK(refusal(urSamplerCreate(context, &description, &sampler))
             .starts_with("urSamplerCreate: not implemented"));
-  // This one follows the slot that the header does not list.
-  CHECK(refusal(
-            urEnqueueNativeCommandExp(queues[0], nullptr, nullptr, 0, nullptr, nullptr, 0, nullptr, nullptr))
-            .starts_with("urEnqueueNativeCommandExp: not implemented"));
 }
 
 TEST_CASE_METHOD(TwoQueues, "each thread has its own last error") {

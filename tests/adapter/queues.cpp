@@ -39,6 +39,17 @@ TEST_CASE_METHOD(TwoQueues, "a wrapped stream keeps its device and outlives the 
   CHECK(count_calls("cuStreamDestroy") == 0);
 }
 
+// Its entry point follows the slot that the header does not list.
+TEST_CASE_METHOD(TwoQueues, "a native command runs at once, and is given its queue") {
+  ur_queue_handle_t given = nullptr;
+  const auto command = [](ur_queue_handle_t queue, void* data) {
+    *static_cast<ur_queue_handle_t*>(data) = queue;
+  };
+  ok(urEnqueueNativeCommandExp(queues[1], command, static_cast<void*>(&given), 0, nullptr, nullptr, 0,
+                               nullptr, nullptr));
+  CHECK(given == queues[1]);
+}
+
 TEST_CASE_METHOD(TwoGpus, "a wrapped default stream belongs to the current device") {
   CUstream stream = GENERATE(CUstream{}, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD);
   cuCtxSetCurrent(primary_context(1));

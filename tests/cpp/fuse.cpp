@@ -8,7 +8,7 @@ namespace ua = usmarray;
 namespace {
 
 /// With enough elements to be deferred.
-ua::Array filled(float value) { return ua::full({2048, 2}, value, {.dtype = ua::float32}); }
+ua::Array filled(float value) { return ua::full({1 << 16, 2}, value, {.dtype = ua::float32}); }
 
 bool holds(const ua::Array& x, float value) { return ua::all(x == value).item<bool>(); }
 
@@ -66,6 +66,6 @@ TEST_CASE("a guard fuses a scope, whose arrays get their values however they lea
 
 TEST_CASE("the end of a guard reports what could not be allocated") {
   const auto vast =
-      ua::fuse([](const ua::Array& x) { return ua::broadcast_to(x, {1LL << 34, 2048, 2}) + 1; });
+      ua::fuse([](const ua::Array& x) { return ua::broadcast_to(x, {1LL << 29, 1 << 16, 2}) + 1; });
   CHECK_THROWS_AS(vast(filled(1)), ua::MemoryError);
 }

@@ -5,6 +5,7 @@
 
 #include <iostream>
 #include <usmarray/buffer.hpp>
+#include <usmarray/linalg.hpp>
 #include <usmarray/sycl.hpp>
 #include <usmarray/usmarray.hpp>
 

@@ -50,6 +50,18 @@ def no_earlier_garbage():
     gc.freeze()  # so the next collection looks only at what is new
 
 
+@pytest.fixture
+def queued():
+    """New arrays go to a further queue.
+
+    A CPU's default one runs small work at once, and so does not fuse it.
+    """
+    import usmarray as xp
+
+    with xp.defaults(device=xp.Queue()):
+        yield
+
+
 @pytest.fixture(autouse=True)
 def repeatable_samples(request):
     """A test sees the same data alone as in a full run. Its references may overflow in silence."""

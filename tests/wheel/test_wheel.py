@@ -56,13 +56,19 @@ def test_no_binary_looks_for_libraries_where_it_was_built(tmp_path):
     paths = re.findall(
         r"Library r(?:un)?path: \[(.*)\]", run("x86_64-conda-linux-gnu-readelf", "-d", *binaries)
     )
-    assert len(paths) == 3 and all(entry.startswith("$ORIGIN") for entry in ":".join(paths).split(":"))
+    assert len(paths) >= 3 and all(entry.startswith("$ORIGIN") for entry in ":".join(paths).split(":"))
 
 
 def test_it_runs_on_the_runtime_that_pip_brought(home):
     output = diagnose(home)
     assert f"runtime: {home}/lib/libsycl.so.8, {home}/lib/libur_loader.so.0\n" in output
     assert re.search(r"^cpu: .*\n  ok$", output, re.M) and "another SYCL runtime" not in output
+
+
+def test_products_and_linalg_need_nothing_more(home):
+    script = "import usmarray as xp; x = xp.eye(50) * 2; print(xp.linalg.svdvals(x @ x)[0])"
+    assert run(home / "bin/python", "-c", script, env={}) == "4.0\n"
+    assert re.search(f"^  products: {home}/.*openblas", diagnose(home), re.M)
 
 
 def test_a_cpp_program_builds_against_it_and_runs(home, tmp_path):

@@ -21,6 +21,12 @@ bool is_forked();
 /// receive its task, and so report the error.
 Array placeholder(const Shape& shape, const Options& options);
 
+/// For a view, the whole block of memory that it lies in, as a vector.
+std::optional<Array> base_of(const Array& x);
+
+/// `x`, made read-only, or writeable again if this function made it read-only.
+Array with_writeable(const Array& x, bool writeable);
+
 /// The rule for `out=`, which NumPy calls "same_kind".
 bool casts_within_kind(DType from, DType to);
 

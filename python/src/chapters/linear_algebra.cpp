@@ -3,8 +3,13 @@
 namespace usmarray::python {
 
 void bind_linear_algebra(const Chapter& m) {
-  m.def("matmul(x1, x2, /, *, out=None)", matmul,
-        "The matrix product. Leading axes broadcast, and a vector acts as one row or one column.");
+  m.def(
+      "matmul(x1, x2, /, out=None, *, dtype=None)",
+      [](const Array& x1, const Array& x2, const std::optional<Array>& out, std::optional<DType> dtype) {
+        return dtype ? matmul(*cast_within_kind(x1, dtype).array(), *cast_within_kind(x2, dtype).array(), out)
+                     : matmul(x1, x2, out);
+      },
+      "The matrix product. Leading axes broadcast, and a vector acts as one row or one column.");
   m.def("matrix_transpose(x, /)", matrix_transpose, "A view with the last two axes swapped.");
   m.def(
       "tensordot(x1, x2, /, axes: int | Sequence[Ints] = 2)",

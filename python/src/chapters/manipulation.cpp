@@ -3,7 +3,9 @@
 namespace usmarray::python {
 
 void bind_manipulation(const Chapter& m) {
-  m.def("broadcast_arrays(*arrays: Array) -> tuple[Array, ...]", broadcast_arrays,
+  m.def("_as_strided(x, shape, strides, offset=0, dtype=None)", as_strided);
+  m.def("_may_overlap(a, b) -> bool", may_overlap);
+  m.def("broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]", broadcast_arrays,
         "Read-only views of the arrays in the shape that they broadcast to.");
   m.def("broadcast_shapes(*shapes: Ints) -> tuple[int, ...]", broadcast_shapes,
         "The shape that all the shapes broadcast to.");
@@ -20,7 +22,7 @@ void bind_manipulation(const Chapter& m) {
         "A view with some axes at new positions and the others in their old order.");
   m.def("permute_dims(x, /, axes: Sequence[int])", permute_dims,
         "A view whose axis i is axis ``axes[i]`` of `x`.");
-  m.def("repeat(x, repeats: int | Array, /, axis=None)", repeat,
+  m.def("repeat(x, repeats, /, axis=None)", repeat,
         "Each element repeated a number of times, along an axis or in the flattened `x`.");
   m.def(
       "reshape(x, /, shape, order: Literal['C', 'F'] = 'C', *, copy=None)",
@@ -31,7 +33,14 @@ void bind_manipulation(const Chapter& m) {
   m.def("roll(x, /, shift, axis=None)", roll,
         "A copy with the elements shifted around some axes, or around the flattened `x`.");
   m.def("squeeze(x, /, axis=None)", squeeze, "A view without some axes of length 1, or without all of them.");
-  m.def("stack(arrays, /, axis=0)", stack, "Arrays of one shape joined along a new axis.");
+  m.def(
+      "stack(arrays, /, axis=0, out=None, *, dtype=None)",
+      [](std::vector<Array> arrays, std::int64_t axis, const std::optional<Array>& out,
+         std::optional<DType> dtype) {
+        for (Array& x : arrays) x = *cast_within_kind(x, dtype).array();
+        return into(out, stack(arrays, axis));
+      },
+      "Arrays of one shape joined along a new axis.");
   m.def("swapaxes(x, /, axis1, axis2)", swapaxes, "A view with two axes exchanged.");
   m.def("tile(x, repetitions, /)", tile, "The whole of `x` repeated along each axis.");
   m.def("transpose(x, /, axes=None)", permute_dims,

@@ -3,8 +3,10 @@
 namespace usmarray::python {
 
 void bind_sets(const Chapter& m) {
-  m.def("isin(x1, x2, /, *, invert=False)", isin,
-        "Whether each of `x1` occurs in `x2`, or with `invert` whether it does not.");
+  m.def(
+      "isin(x1, x2, /, assume_unique=False, invert=False)",
+      [](const Operand& x1, const Operand& x2, bool, bool invert) { return isin(x1, x2, invert); },
+      "Whether each of `x1` occurs in `x2`, or with `invert` whether it does not.");
   m.def(
       "unique_all(x, /) -> UniqueAll(values, indices, inverse_indices, counts)",
       [](const Array& x) {

@@ -3,10 +3,8 @@
 namespace usmarray::python {
 
 void bind_utility(const Chapter& m) {
-  m.def("all(x, /, axis=None, out=None, keepdims=False)", all, "Whether every element is true.");
   m.def("allclose(a, b, /, rtol=1e-5, atol=1e-8, equal_nan=False) -> bool", allclose,
         "Whether `isclose` holds everywhere. It waits for the answer.");
-  m.def("any(x, /, axis=None, out=None, keepdims=False)", any, "Whether some element is true.");
   m.def(
       "diff(x, /, n=1, axis=-1, prepend=None, append=None)",
       [](const Array& x, std::int64_t n, std::int64_t axis, const std::optional<Operand>& prepend,
@@ -16,15 +14,10 @@ void bind_utility(const Chapter& m) {
         "Where ``abs(a - b) <= atol + rtol * abs(b)``. An infinity is close only to itself.");
 
   // The checks that the package's own functions share with these.
-  m.def("_array(x)", [](Argument x) { return x.as<Array>(); });
   m.def("_axes(axis, ndim) -> tuple[int, ...]",
         [](const Axes& axis, std::int64_t ndim) { return Operation{"axes"}.axes(axis, ndim); });
-  m.def("_into(out, result)", [](const Array& out, const Array& result) {
-    const Operation op{"out", out, result};
-    op.check_output(out, result.shape(), result.dtype());
-    out.set({ellipsis}, result);
-    return out;
-  });
+  m.def("_array(x: Array)", [](const Array& x) { return x; });
+  m.def("_into(out, result)", into);
 }
 
 }  // namespace usmarray::python

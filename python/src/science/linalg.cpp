@@ -2,7 +2,7 @@
 // core's.
 #include <usmarray/linalg.hpp>
 
-#include "../chapter.hpp"
+#include "../bind.hpp"
 
 namespace usmarray::python {
 namespace {
@@ -169,11 +169,7 @@ void bind_products(const Chapter& m) {
   m.def(
       "multi_dot(arrays, *, out=None)",
       [](const std::vector<Array>& arrays, const std::optional<Array>& out) {
-        Array product = linalg::multi_dot(arrays);
-        if (!out) return product;
-        Operation{"linalg.multi_dot", product, out}.check_output(*out, product.shape(), product.dtype());
-        out->set({}, product);
-        return *out;
+        return into(out, linalg::multi_dot(arrays));
       },
       "The product of several matrices, in the cheapest order. The first and the last may be vectors.");
   m.def("outer(x1, x2, /)", linalg::outer, "The matrix of each element of one vector times each of another.");

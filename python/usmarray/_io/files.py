@@ -17,6 +17,15 @@ _PIECE = 1 << 20  # bytes
 _F_OFD_SETLKW = 38  # missing from a Python that was built against an old C library
 
 
+def with_suffix(file: File, suffix: str) -> File:
+    """As NumPy completes the name of a file that it writes."""
+    return (
+        f"{os.fspath(file)}{suffix}"
+        if isinstance(file, str | os.PathLike) and not os.fspath(file).endswith(suffix)
+        else file
+    )
+
+
 @contextmanager
 def reading(file: File) -> Iterator[IO[bytes]]:
     if isinstance(file, str | os.PathLike):

@@ -15,14 +15,14 @@ from .._types import DeviceLike, DType, DTypeLike, QueueLike, UsmType
 from . import files
 from .files import File
 
-__all__ = ["load", "save"]
+__all__ = ["save"]
 
 _BLOCK = 16 << 20  # bytes
 _LONGEST_HEADER = 10_000  # NumPy's own limit
 _LENGTH_FIELD = {(1, 0): 2, (2, 0): 4, (3, 0): 4}  # its bytes, by version of the format
 
 
-def save(file: File, x: Array, /) -> None:
+def save(file: File, x: Array, /, allow_pickle: bool = False) -> None:
     """Write `x` in NumPy's .npy format, to a binary file or to exactly the path that is given.
 
     A file at that path stays as it was until the new contents are complete. It then gets them in place, so
@@ -38,19 +38,14 @@ def save(file: File, x: Array, /) -> None:
             files.write(stream, to_numpy(block, copy=True).reshape(-1).view(np.uint8).data)
 
 
-def load(
+def read_array(
     file: File,
-    /,
     device: DeviceLike | None = None,
     usm_type: UsmType | None = None,
     sycl_queue: QueueLike | None = None,
-    *,
     dtype: DTypeLike | None = None,
 ) -> Array:
-    """The array in a .npy file, given by its path or as a binary file, which is left at the array's end.
-
-    With `dtype` it is cast on the way, which a device without double precision needs for doubles.
-    """
+    """A binary file is left at the end of the array."""
     with files.reading(file) as stream:
         name = repr(stream.name) if getattr(stream, "name", "") else "the file"
         shape, is_fortran, stored = _read_header(stream, name)
@@ -98,7 +93,10 @@ def _read(stream: IO[bytes], size: int, name: str, how: str = "ends within its h
 def _read_header(stream: IO[bytes], name: str) -> tuple[tuple[int, ...], bool, DType]:
     magic = files.read(stream, len(npy.MAGIC_PREFIX))
     if magic.startswith(b"PK"):
-        raise ValueError(f"{name} is an archive such as .npz; open it with zipfile, and load a member")
+        raise ValueError(
+            f"{name} is an archive such as .npz, in a stream that cannot seek; "
+            "read it into an io.BytesIO first"
+        )
     if not npy.MAGIC_PREFIX.startswith(magic):
         raise ValueError(f"{name} is not in the .npy format: it starts with {magic!r}; write it with save")
     major, minor = _read(stream, 2, name)

@@ -1,25 +1,39 @@
 """Elementwise functions, and questions about elements."""
 
+import math
 import operator
+from typing import Literal
 
 import numpy as np
 
 import usmarray as xp
 
-from .._core import Array
+from .._core import Array, _angle, _round
 from .._types import Operand, Order
-from .rules import cast, compared, into, widened
+from .rules import beside, cast, choice, compared, inexact, into, real_only, smallest_inexact, widened
 
 __all__ = [
-    "around", "array_equal", "deg2rad", "fabs", "iscomplexobj", "isrealobj", "nan_to_num", "rad2deg", "rint",
+    "angle", "around", "array_equal", "array_equiv", "bitwise_count", "deg2rad", "fabs", "fix", "i0",
+    "iscomplex", "iscomplexobj", "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num", "packbits",
+    "proj", "rad2deg", "rint", "round", "sinc", "spacing", "unpackbits",
 ]  # fmt: skip
+
+
+def round(x: Array, /, decimals: int = 0, out: Array | None = None, *, order: Order = "K") -> Array:
+    """`x` rounded to the nearest integer, or to so many decimals, ties to even."""
+    return _round(x, out, order=order) if decimals == 0 else around(x, decimals, out)
+
+
+def angle(z: Array, deg: bool = False, *, out: Array | None = None, order: Order = "K") -> Array:
+    """The angle of `z` in the complex plane, between -pi and pi; or in degrees."""
+    return rad2deg(_angle(z), out=out, order=order) if deg else _angle(z, out, order=order)
 
 
 def around(a: Array, decimals: int = 0, out: Array | None = None) -> Array:
     """The elements rounded to so many decimals, ties to even."""
     decimals, is_whole = operator.index(decimals), xp.isdtype(a.dtype, ("bool", "integral"))
     if decimals == 0 or (decimals > 0 and is_whole):
-        return xp.round(a, out=out)
+        return _round(a, out=out)
     if abs(decimals) > 308:
         raise ValueError(f"decimals is {decimals}; keep it from -308 to 308")
     if a.dtype.kind == "c":  # by parts, since an infinity or NaN in one would spread to the other
@@ -31,9 +45,9 @@ def around(a: Array, decimals: int = 0, out: Array | None = None) -> Array:
         return into(out, _nearest_multiple(a, 10**-decimals))
     scale, wide = 10.0 ** abs(decimals), widened(a)
     if decimals < 0:
-        return into(out, cast(xp.round(wide / scale) * scale, a.dtype))
+        return into(out, cast(_round(wide / scale) * scale, a.dtype))
     scaled = wide * scale  # what overflows here has no such decimals
-    return into(out, cast(xp.where(xp.isfinite(scaled), xp.round(scaled) / scale, wide), a.dtype))
+    return into(out, cast(xp.where(xp.isfinite(scaled), _round(scaled) / scale, wide), a.dtype))
 
 
 def _nearest_multiple(a: Array, unit: int) -> Array:
@@ -60,33 +74,29 @@ def nan_to_num(
     return result
 
 
-def _floating(x: Array) -> Array:
-    return cast(x, xp.result_type(x, xp.float16)) if x.dtype.kind in "biu" else x
-
-
-def rint(x: Array, /, *, out: Array | None = None, order: Order = "K") -> Array:
+def rint(x: Array, /, out: Array | None = None, *, order: Order = "K") -> Array:
     """`round` with a floating result."""
-    return xp.round(_floating(x), out=out, order=order)
+    return _round(smallest_inexact(x), out=out, order=order)
 
 
-def fabs(x: Array, /, *, out: Array | None = None, order: Order = "K") -> Array:
+def fabs(x: Array, /, out: Array | None = None, *, order: Order = "K") -> Array:
     """`abs` of real numbers, with a floating result."""
-    return xp.copysign(_floating(x), 1, out=out, order=order)
+    return xp.copysign(smallest_inexact(x), 1, out=out, order=order)
 
 
 def _scaled(x: Array, factor: float, out: Array | None, order: Order) -> Array:
-    x = _floating(x)
+    x = smallest_inexact(real_only(x))
     if x.itemsize == 2:
         return xp.positive(cast(widened(x) * factor, x.dtype), out=out, order=order)
     return xp.multiply(x, factor, out=out, order=order)
 
 
-def deg2rad(x: Array, /, *, out: Array | None = None, order: Order = "K") -> Array:
+def deg2rad(x: Array, /, out: Array | None = None, *, order: Order = "K") -> Array:
     """Degrees as radians."""
     return _scaled(x, xp.pi / 180, out, order)
 
 
-def rad2deg(x: Array, /, *, out: Array | None = None, order: Order = "K") -> Array:
+def rad2deg(x: Array, /, out: Array | None = None, *, order: Order = "K") -> Array:
     """Radians as degrees."""
     return _scaled(x, 180 / xp.pi, out, order)
 
@@ -107,3 +117,130 @@ def iscomplexobj(x: Array) -> bool:
 def isrealobj(x: Array) -> bool:
     """Whether the dtype is not complex."""
     return x.dtype.kind != "c"
+
+
+def array_equiv(a1: Array, a2: Array) -> bool:
+    """Whether the shapes broadcast and all elements are equal. It waits for the answer."""
+    if any(m != n and 1 not in (m, n) for m, n in zip(a1.shape[::-1], a2.shape[::-1], strict=False)):
+        return False
+    return bool(xp.all(a1 == a2))
+
+
+def iscomplex(x: Array) -> Array:
+    """Where the imaginary part is not zero."""
+    return x.imag != 0
+
+
+def isreal(x: Array) -> Array:
+    """Where the imaginary part is zero."""
+    return x.imag == 0
+
+
+def isposinf(x: Array, out: Array | None = None) -> Array:
+    """Where `x` is positive infinity."""
+    return xp.logical_and(xp.isinf(x), ~xp.signbit(x), out)
+
+
+def isneginf(x: Array, out: Array | None = None) -> Array:
+    """Where `x` is negative infinity."""
+    return xp.logical_and(xp.isinf(x), xp.signbit(x), out)
+
+
+def fix(x: Array, out: Array | None = None) -> Array:
+    """NumPy's other name for `trunc`."""
+    return xp.trunc(x, out)
+
+
+def spacing(x: Array, /, out: Array | None = None) -> Array:
+    """The distance from `x` to the next floating-point number away from zero."""
+    x = smallest_inexact(x)
+    away = xp.where(x < 0, xp.full_like(x, -xp.inf, shape=()), xp.inf)
+    return xp.subtract(
+        xp.nextafter(x, xp.inf if x.dtype == xp.float16 else away), xp.where(xp.isinf(x), xp.nan, x), out
+    )
+
+
+def proj(x: Array, /, *, out: Array | None = None) -> Array:
+    """The projection on the Riemann sphere: `x`, but one infinity for all, which keeps the sign of the
+    imaginary part.
+    """
+    result = xp.astype(x, xp.result_type(x, xp.complex64))
+    is_infinite = xp.isinf(result)
+    result.real = xp.where(is_infinite, xp.inf, result.real)
+    result.imag = xp.where(is_infinite, xp.copysign(0, result.imag), result.imag)
+    return into(out, result)
+
+
+def sinc(x: Array) -> Array:
+    """``sin(pi * x) / (pi * x)``, and 1 at 0."""
+    x = inexact(x)
+    with xp.fusing(exclusive=True):
+        arc = widened(x) * xp.pi
+        return cast(xp.where(arc == 0, 1, xp.sin(arc) / arc), x.dtype)
+
+
+def i0(x: Array) -> Array:
+    """The modified Bessel function of the first kind and order 0."""
+    x = inexact(real_only(x))
+    with xp.fusing(exclusive=True):
+        # The power series up to 20, and beyond that the asymptotic one, whose error is about exp(-2 x).
+        size = xp.abs(cast(x, xp.result_type(x, xp.int64)))
+        quarter, inverse = xp.square(xp.minimum(size, 20)) / 4, 1 / (8 * xp.maximum(size, 20))
+        near = far = xp.ones_like(size)
+        for k in range(40, 0, -1):
+            near = 1 + near * quarter / k**2
+        for k in range(24, 0, -1):
+            far = 1 + far * inverse * ((2 * k - 1) ** 2 / k)
+        root = xp.exp(size / 2)
+        return cast(
+            xp.where(size <= 20, near, root * (root * far / xp.sqrt(2 * math.pi * xp.minimum(size, 1e4)))),
+            x.dtype,
+        )
+
+
+def bitwise_count(x: Array, /, out: Array | None = None) -> Array:
+    """The number of ones among the bits of the magnitude of `x`, as uint8."""
+    if x.dtype.kind not in "biu":
+        raise TypeError(f"not defined for {x.dtype}; cast to an integer dtype first")
+    with xp.fusing(exclusive=True):
+        # The counts of ever wider fields, and then those of all bytes in the highest.
+        bits = cast(xp.abs(cast(x, xp.uint64 if x.dtype.kind == "u" else xp.int64)), xp.uint64)
+        bits = bits - (bits >> 1 & 0x5555_5555_5555_5555)
+        bits = (bits & 0x3333_3333_3333_3333) + (bits >> 2 & 0x3333_3333_3333_3333)
+        bits = (bits + (bits >> 4)) & 0x0F0F_0F0F_0F0F_0F0F
+        return into(out, cast(bits * 0x0101_0101_0101_0101 >> 56, xp.uint8))
+
+
+def _bit_places(a: Array, bitorder: str) -> Array:
+    places = xp.arange(8, dtype=xp.uint8, **beside(a))
+    return places if choice("bitorder", bitorder, ("big", "little")) == "little" else 7 - places
+
+
+def packbits(a: Array, /, axis: int | None = None, bitorder: Literal["big", "little"] = "big") -> Array:
+    """Each eight truth values along an axis, or of the flattened `a`, as one uint8."""
+    if a.dtype.kind not in "biu":
+        raise TypeError(f"not defined for {a.dtype}; give integers or bool")
+    lines = xp.reshape(a, -1) if axis is None else xp.moveaxis(xp.atleast_1d(a), axis, -1)
+    *others, length = lines.shape
+    bits = xp.zeros_like(a, xp.uint8, shape=(*others, -(-length // 8), 8))
+    xp.reshape(bits, (*others, bits.shape[-2] * 8))[..., :length] = lines != 0
+    return xp.moveaxis(xp.sum(bits << _bit_places(a, bitorder), -1, xp.uint8), -1, axis or 0)
+
+
+def unpackbits(
+    a: Array, /, axis: int | None = None, count: int | None = None, bitorder: Literal["big", "little"] = "big"
+) -> Array:
+    """The inverse of `packbits`.
+
+    A `count` cuts or pads the result; a negative one cuts so many from its end.
+    """
+    if a.dtype != xp.uint8:
+        raise TypeError(f"not defined for {a.dtype}; cast to uint8 first")
+    lines = xp.reshape(a, -1) if axis is None else xp.moveaxis(xp.atleast_1d(a), axis, -1)
+    length = lines.shape[-1] * 8
+    bits = xp.reshape(lines[..., None] >> _bit_places(a, bitorder) & 1, (*lines.shape[:-1], length))
+    if count is not None and count < -length:
+        raise ValueError(f"count is {count}, but there are only {length} bits to cut")
+    if count is not None and count > length:
+        bits = xp.pad(bits, [*[(0, 0)] * (bits.ndim - 1), (0, count - length)])
+    return xp.moveaxis(bits[..., :count], -1, axis or 0)

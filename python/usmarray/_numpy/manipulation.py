@@ -1,9 +1,8 @@
-"""Shapes, and joining, splitting and padding."""
+"""Shapes and views."""
 
 import math
-import operator
-from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,150 +10,161 @@ from numpy.typing import NDArray
 
 import usmarray as xp
 
-from .._conversion import host_values
-from .._core import Array, _axes
-from .._types import DTypeLike, Ints
-from .rules import into, joinable
+from .._core import Array, _axes, _may_overlap
+from .._types import ArrayLike, Ints, Order
+from .rules import as_arrays, cast, choice, one_axis
 
 __all__ = [
-    "array_split", "atleast_1d", "atleast_2d", "concatenate", "hstack", "ndim", "pad", "ravel", "shape",
-    "size", "split", "vstack",
+    "apply_along_axis", "atleast_1d", "atleast_2d", "atleast_3d", "fliplr", "flipud", "may_share_memory",
+    "ndim", "ravel", "resize", "rollaxis", "rot90", "shape", "shares_memory", "size", "trim_zeros",
 ]  # fmt: skip
 
-_MAX_PARTS = 1 << 32  # their views would take a terabyte
 
-
-def shape(a: Array) -> tuple[int, ...]:
-    """The length of each axis."""
-    return a.shape
-
-
-def ndim(a: Array) -> int:
-    """The number of axes."""
-    return a.ndim
-
-
-def size(a: Array, axis: Ints | None = None) -> int:
-    """The number of elements, in all or along some axes."""
-    return math.prod(a.shape[i] for i in _axes(axis, a.ndim))
-
-
-def ravel(a: Array, order: Literal["C", "F"] = "C") -> Array:
-    """The elements along one axis: a view if they are contiguous in that order, and else a copy."""
-    return xp.reshape(a, -1, order, copy=not (a.flags.f_contiguous if order == "F" else a.flags.c_contiguous))
-
-
-def atleast_1d(a: Array, /) -> Array:
-    """A view with at least one axis."""
-    return xp.expand_dims(a, range(1 - a.ndim))
-
-
-def atleast_2d(a: Array, /) -> Array:
-    """A view with leading axes added until there are two."""
-    return xp.expand_dims(a, range(2 - a.ndim))
-
-
-def concatenate(
-    arrays: Sequence[Array],
-    /,
-    axis: int | None = 0,
-    out: Array | None = None,
-    *,
-    dtype: DTypeLike | None = None,
-) -> Array:
-    """NumPy's form of `concat`, with `out` and `dtype`."""
-    return into(out, xp.concat(joinable(arrays, dtype), axis))
-
-
-def vstack(tup: Sequence[Array]) -> Array:
-    """The arrays joined along the first axis, with vectors as rows."""
-    return xp.concat([atleast_2d(a) for a in joinable(tup)])
-
-
-def hstack(tup: Sequence[Array]) -> Array:
-    """The arrays joined along the second axis, or vectors end to end."""
-    arrays = [atleast_1d(a) for a in joinable(tup)]
-    return xp.concat(arrays, 1 if arrays and arrays[0].ndim > 1 else 0)
-
-
-def array_split(ary: Array, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
-    """Views between the given indices along an axis, or that many of about equal length."""
-    [axis], cuts = _axes([axis], ary.ndim), indices_or_sections
-    if isinstance(cuts, Array) and cuts.ndim != 1:
-        raise ValueError(f"the indices have shape {cuts.shape}; give a vector, or a number of parts")
-    if not isinstance(cuts, Iterable):
-        cuts = operator.index(cuts)
-        if not 1 <= cuts <= _MAX_PARTS:
-            raise ValueError(f"cannot make {cuts} parts; ask for 1 to {_MAX_PARTS}")
-        length, longer = divmod(ary.shape[axis], cuts)
-        cuts = list(accumulate(length + (i < longer) for i in range(cuts - 1)))
-    return [ary[*[slice(None)] * axis, start:stop] for start, stop in pairwise([0, *cuts, None])]
-
-
-def split(ary: Array, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
-    """`array_split`, but a number of parts has to divide the length."""
-    parts = array_split(ary, indices_or_sections, axis)
-    if not isinstance(indices_or_sections, Iterable) and ary.shape[axis] % len(parts):
-        raise ValueError(f"{ary.shape[axis]} elements do not make {len(parts)} equal parts; use array_split")
-    return parts
-
-
-# Which element of a line of n stands at position i, which may lie outside it.
-_SOURCES: dict[str, Callable[[Array, int], Array]] = {
-    "edge": lambda i, n: xp.clip(i, 0, n - 1),
-    "wrap": lambda i, n: i % n,
-    "reflect": lambda i, n: xp.minimum(i % (2 * n - 2), -i % (2 * n - 2)),
-    "symmetric": lambda i, n: xp.minimum(i % (2 * n), (-1 - i) % (2 * n)),
-}
-
-
-def pad(
-    x: Array,
-    /,
-    pad_width: Any,
-    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
-    *,
-    constant_values: Any = 0,
-) -> Array:
-    """A copy of `x` with elements added before and after it along each axis, as in NumPy.
-
-    `pad_width` and `constant_values` are each a number, a pair, or a pair for each axis.
-    """
-    if not isinstance(mode, str) or mode not in ("constant", *_SOURCES):
-        raise ValueError(f"mode is {mode!r}; use one of {('constant', *_SOURCES)}")
-    widths = _pairs("pad_width", host_values(pad_width, object), x.ndim)
-    widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in widths]
-    if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
-        raise ValueError(f"pad_width is {pad_width!r}; give a number or pairs of integers, none negative")
-    if mode == "constant" or x.ndim == 0:
-        return _with_constants(x, widths, constant_values)
-    for axis, (n, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
-        if n == 0 and before + after > 0:
-            raise ValueError(f"axis {axis} is empty, so mode {mode!r} has nothing to repeat; use 'constant'")
-        positions = xp.arange(-before, n + after, device=x.device, usm_type=x.usm_type)
-        x = xp.take(x, _SOURCES[mode](positions, n), axis, mode="clip")
-    return x
-
-
-def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
-    try:
-        if isinstance(given, Array):
-            return list(xp.broadcast_to(given, (ndim, 2)))
-        return list(np.broadcast_to(given, (ndim, 2)).tolist())
-    except ValueError:
-        raise ValueError(f"{name} has shape {given.shape}; give a number, a pair, or {ndim} pairs") from None
-
-
-def _with_constants(x: Array, widths: list[Any], values: Any) -> Array:
-    fills = _pairs(
-        "constant_values", values if isinstance(values, Array) else host_values(values, object), x.ndim
+def _shape(a: Any) -> tuple[int, ...]:
+    """Nothing is copied to learn that of NumPy's data."""
+    return (
+        a.shape
+        if isinstance(a, Array | np.ndarray | np.generic)
+        else xp.asarray(a).shape
+        if isinstance(a, Sequence)
+        else ()
     )
-    inner = tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True))
-    shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
-    result = xp.empty(shape, x.dtype, device=x.device, usm_type=x.usm_type)
-    result[inner] = x
-    for axis, (span, (first, last)) in enumerate(zip(inner, fills, strict=True)):
-        whole = (slice(None),) * axis
-        result[*whole, : span.start] = first
-        result[*whole, span.stop :] = last
-    return result
+
+
+def shape(a: Any) -> tuple[int, ...]:
+    """The length of each axis."""
+    return _shape(a)
+
+
+def ndim(a: Any) -> int:
+    """The number of axes."""
+    return len(_shape(a))
+
+
+def size(a: Any, axis: Ints | None = None) -> int:
+    """The number of elements, in all or along some axes."""
+    lengths = _shape(a)
+    return math.prod(lengths[i] for i in _axes(axis, len(lengths)))
+
+
+def in_order(a: Array, order: Order) -> Array:
+    """A view whose elements in C order are those of `a` in that order."""
+    if choice("order", order, ("C", "F", "A", "K")) == "K":
+        return xp.permute_dims(a, sorted(range(a.ndim), key=lambda axis: -abs(a.strides[axis])))
+    return a.T if order == "F" or (order == "A" and a.flags.f_contiguous) else a
+
+
+def ravel(a: Array, order: Order = "C") -> Array:
+    """The elements along one axis: a view if they are contiguous in that order, and else a copy."""
+    a = in_order(a, order)
+    return xp.reshape(a, -1, copy=not a.flags.c_contiguous)
+
+
+def _each(arys: Sequence[ArrayLike], new_axes: Callable[[int], Sequence[int]]) -> Any:
+    views = tuple(xp.expand_dims(a, new_axes(a.ndim)) for a in as_arrays(arys))
+    return views[0] if len(views) == 1 else views
+
+
+def atleast_1d(*arys: ArrayLike) -> Any:
+    """A view with at least one axis; for several arrays, a tuple of those."""
+    return _each(arys, lambda ndim: range(1 - ndim))
+
+
+def atleast_2d(*arys: ArrayLike) -> Any:
+    """A view with leading axes added until there are two."""
+    return _each(arys, lambda ndim: range(2 - ndim))
+
+
+def atleast_3d(*arys: ArrayLike) -> Any:
+    """A view with three axes or more. A vector runs along the second, and a matrix along the first two."""
+    return _each(arys, lambda ndim: [(0, 1, 2), (0, 2), (2,), ()][min(ndim, 3)])
+
+
+def fliplr(m: Array) -> Array:
+    """A view with the second axis reversed."""
+    return xp.flip(m, 1)
+
+
+def flipud(m: Array) -> Array:
+    """A view with the first axis reversed."""
+    return xp.flip(m, 0)
+
+
+def rot90(m: Array, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
+    """A view turned `k` quarter turns, from the first of two axes towards the second."""
+    if len(axes) != 2:
+        raise ValueError(f"axes is {axes}; give two")
+    first, second = _axes(axes, m.ndim)
+    view = m[...]
+    for _ in range(k % 4):
+        view = xp.swapaxes(xp.flip(view, second), first, second)
+    return view
+
+
+def rollaxis(a: Array, axis: int, start: int = 0) -> Array:
+    """A view with `axis` moved to before the one that is now at `start`."""
+    axis, start = one_axis(axis, a), start + a.ndim if start < 0 else start
+    [start] = _axes([start if start >= 0 else start - a.ndim - 1], a.ndim + 1)
+    return xp.moveaxis(a, axis, start - (axis < start))
+
+
+def resize(a: Array, new_shape: Ints) -> Array:
+    """A new array that repeats or cuts the flattened `a`, or is zeros if that is empty."""
+    new_shape = xp.broadcast_shapes(new_shape)
+    count = math.prod(new_shape)
+    if a.size == 0:
+        return xp.zeros_like(a, shape=new_shape)
+    return xp.reshape(xp.tile(xp.reshape(a, -1)[:count], -(-count // a.size))[:count], new_shape)
+
+
+def trim_zeros(filt: Array, trim: Literal["fb", "f", "b"] = "fb", axis: Ints | None = None) -> Array:
+    """A view without the zeros at the front and the back, along some axes or all."""
+    ends, key = choice("trim", trim.lower(), ("fb", "bf", "f", "b")), [slice(None)] * filt.ndim
+    for each in _axes(axis, filt.ndim):
+        used = xp.flatnonzero(xp.any(filt, [i for i in range(filt.ndim) if i != each]))
+        key[each] = (
+            slice(int(used[0]) if "f" in ends else 0, int(used[-1]) + 1 if "b" in ends else None)
+            if used.size
+            else slice(0)
+        )
+    return filt[*key, ...]
+
+
+def apply_along_axis(
+    func1d: Callable[..., Any], axis: int, arr: Array, *arguments: Any, **keywords: Any
+) -> Array:
+    """The results of a call for each line along an axis, with their axes in its place."""
+    axis = one_axis(axis, arr)
+    lines = xp.moveaxis(arr, axis, -1)
+    if 0 in lines.shape[:-1]:
+        raise ValueError(
+            f"shape {arr.shape} has no lines along axis {axis}, so the result's shape is unknown"
+        )
+    results = as_arrays(
+        [func1d(lines[index], *arguments, **keywords) for index in np.ndindex(lines.shape[:-1])], arr
+    )
+    stacked = xp.reshape(cast(xp.stack(results), results[0].dtype), lines.shape[:-1] + results[0].shape)
+    return xp.moveaxis(stacked, range(arr.ndim - 1, stacked.ndim), range(axis, axis + results[0].ndim))
+
+
+def may_share_memory(a: Array, b: Array, /, max_work: int | None = None) -> bool:
+    """Whether the address ranges of the two meet."""
+    return _may_overlap(a, b)
+
+
+def shares_memory(a: Array, b: Array, /, max_work: int = -1) -> bool:
+    """Whether the two have a byte in common."""
+
+    def outline(x: Array) -> NDArray[Any]:
+        """For NumPy's solver, which reads only addresses."""
+        strides = tuple(stride * x.itemsize for stride in x.strides)
+        interface = {
+            "version": 3,
+            "data": (x.data_ptr, True),
+            "shape": x.shape,
+            "strides": strides,
+            "typestr": f"|V{x.itemsize}",
+        }
+        return np.asarray(SimpleNamespace(__array_interface__=interface))
+
+    return _may_overlap(a, b) and np.shares_memory(outline(a), outline(b), max_work)

@@ -1,6 +1,6 @@
 """NumPy's rules for `out`, `dtype` and numbers, where our kernels have others or none."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,9 @@ import numpy as np
 import usmarray as xp
 
 from .. import _core
-from .._conversion import index_array
+from .._conversion import index_array, operand_array
 from .._core import Array
-from .._types import DType, DTypeLike, Operand
+from .._types import DType, DTypeLike, Operand, Placement
 
 
 def unsupported(what: str) -> TypeError:
@@ -29,25 +29,57 @@ def into(out: Array | None, result: Array) -> Array:
     return result if out is None else _core._into(out, result)
 
 
+def beside(a: Array) -> Placement:
+    """The keywords that put a new array where `a` is."""
+    return {"device": a.device, "usm_type": a.usm_type}
+
+
+def as_arrays(operands: Iterable[Any], *others: Any) -> list[Array]:
+    """Arrays, and Python's own data as arrays beside them or beside the `others`."""
+    # Unlike iteration, `unstack` refuses an array with more rows than the host could hold.
+    operands = list(xp.unstack(operands) if isinstance(operands, Array) else operands)
+    neighbour = next((x for x in (*operands, *others) if isinstance(x, Array)), None)
+    return [
+        _core._array(x) if isinstance(x, Array | np.ndarray) else operand_array(x, neighbour)
+        for x in operands
+    ]
+
+
 def as_indices(given: Any, a: Array) -> Array:
     """As in a subscript of `a`, indices may be host data."""
     return given if isinstance(given, Array) else index_array(given, a)
 
 
-def strong(x: Operand, beside: Operand) -> Any:
+def along(axis: int, index: Any) -> tuple[Any, ...]:
+    """A subscript for one axis, which is not negative."""
+    return *[slice(None)] * axis, index
+
+
+def one_axis(axis: int, a: Array) -> int:
+    return _core._axes([axis], a.ndim)[0]
+
+
+def choice[T](name: str, given: T, choices: Collection[T]) -> T:
+    if not isinstance(given, Hashable) or given not in choices:
+        raise ValueError(f"{name} is {given!r}; use one of {tuple(choices)}")
+    return given
+
+
+def strong(x: Operand, neighbour: Operand) -> Any:
     """A number as an array, whose dtype counts in promotion: some of NumPy's functions convert it so."""
-    if isinstance(x, int | float | complex | np.generic) and isinstance(beside, Array):
-        number = x.item() if type(x) is np.float64 or type(x) is np.complex128 else x  # for any device
-        return xp.asarray(number, device=beside.device, usm_type=beside.usm_type)
-    return x
+    return (
+        operand_array(x, neighbour)
+        if isinstance(neighbour, Array) and isinstance(x, int | float | complex | np.generic)
+        else x
+    )
 
 
-def compared(x: Operand, beside: Operand) -> Any:
+def compared(x: Operand, other: Operand) -> Any:
     """`strong`, for an operand that is only compared. Integers compare exactly with integers as they are."""
-    is_exact = isinstance(x, int) and isinstance(beside, Array) and beside.dtype.kind in "biu"
+    is_exact = isinstance(x, int) and isinstance(other, Array) and other.dtype.kind in "biu"
     if is_exact:
         return x
-    return strong(float(x) if isinstance(x, int) and not -(2**63) <= x < 2**64 else x, beside)
+    return strong(float(x) if isinstance(x, int) and not -(2**63) <= x < 2**64 else x, other)
 
 
 def widened(a: Array) -> Array:
@@ -55,10 +87,25 @@ def widened(a: Array) -> Array:
     return cast(a, xp.float32) if a.itemsize == 2 and a.dtype.kind in "fV" else a
 
 
-def joinable(arrays: Sequence[Array], dtype: DTypeLike | None = None) -> list[Array]:
+def real_only(a: Array) -> Array:
+    if a.dtype.kind == "c":
+        raise TypeError(f"not defined for {a.dtype}; take the real part or the magnitude")
+    return a
+
+
+def inexact(a: Array) -> Array:
+    """Integers and bool in the device's default floating dtype."""
+    return cast(a, xp.result_type(a, 1.0))
+
+
+def smallest_inexact(a: Array) -> Array:
+    """Integers and bool in the smallest floating dtype that holds them, as a ufunc would have them."""
+    return cast(a, xp.result_type(a, xp.float16)) if a.dtype.kind in "biu" else a
+
+
+def joinable(arrays: Iterable[Any], dtype: DTypeLike | None = None) -> list[Array]:
     """The parts of a concatenation, cast within their kind to `dtype` if it is given."""
-    # Unlike iteration, `unstack` refuses an array with more rows than the host could hold.
-    arrays = xp.unstack(arrays) if isinstance(arrays, Array) else list(map(_core._array, arrays))
+    arrays = as_arrays(arrays)
     if dtype is not None:
         for a in arrays:
             check_kind(a.dtype, dtype)

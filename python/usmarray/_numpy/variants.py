@@ -1,7 +1,7 @@
 """What `np.name(x)` and the methods run where NumPy's result or arguments differ from our function's."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -10,9 +10,11 @@ import usmarray as xp
 
 from .._conversion import assigned_array
 from .._core import Array
-from .._types import DType, DTypeLike, IndexMode, Ints, Operand, Order
+from .._io.files import with_suffix
+from .._types import DType, DTypeLike, IndexMode, Ints, Operand, Order, Target
+from .binary import promoted_kind
 from .manipulation import size
-from .rules import as_indices, cast, compared, into, joinable, strong
+from .rules import as_indices, cast, compared, into, strong
 
 # Creation
 
@@ -23,35 +25,7 @@ def asarray(
     return xp.asarray(a, dtype, copy, order or "K")
 
 
-def empty_like(
-    a: Array,
-    /,
-    dtype: DTypeLike | None = None,
-    order: Order = "K",
-    subok: bool = True,
-    shape: Ints | None = None,
-) -> Array:
-    if shape is None:
-        return xp.empty_like(a, dtype, order)
-    dtype = a.dtype if dtype is None else dtype
-    return xp.empty(shape, dtype, "F" if order == "F" else "C", device=a.device, usm_type=a.usm_type)
-
-
-def full_like(a: Array, fill_value: Operand, *args: Any, **kwargs: Any) -> Array:
-    result = empty_like(a, *args, **kwargs)
-    result[...] = fill_value
-    return result
-
-
-def constant_like(value: int) -> Callable[..., Array]:
-    return functools.wraps(empty_like)(lambda a, *args, **kwargs: full_like(a, value, *args, **kwargs))
-
-
 # Elementwise
-
-
-def angle(z: Array, deg: bool = False) -> Array:
-    return xp.rad2deg(xp.angle(z)) if deg else xp.angle(z)
 
 
 def clip(
@@ -85,30 +59,18 @@ def clip_function(a: Array, *args: Any, **kwargs: Any) -> Array:
 
 def floor_divide(a: Operand, b: Operand, /, **output: Any) -> Array:
     """NumPy derives the quotient from the remainder, which shows where an operand is infinite."""
-    if _promoted_kind(a, b) not in "fV":
+    if promoted_kind(a, b) not in "fV":
         return xp.floor_divide(a, b, **output)
     rest = xp.remainder(a, b)
     divides = xp.astype(b, xp.bool) if isinstance(b, Array) else xp.full_like(rest, b) != 0
     quotient = xp.where(xp.isnan(rest) & divides, xp.nan, xp.floor_divide(a, b))
-    return xp.where(xp.isinf(rest), -1, quotient, **output)
-
-
-def power(a: Operand, b: Operand, /, **output: Any) -> Array:
-    has_integer_powers = isinstance(b, Array) and b.dtype.kind == "i" and _promoted_kind(a, b) == "i"
-    if has_integer_powers and xp.any(xp.less(b, 0)):
-        raise ValueError("integers have no negative powers; cast to a floating dtype first")
-    return xp.pow(a, b, **output)
-
-
-def _promoted_kind(*operands: Operand) -> str:
-    numbers = [x for x in operands if isinstance(x, Array | int | float | complex | np.generic)]
-    return xp.result_type(*numbers, xp.bool).kind
+    return xp.positive(xp.where(xp.isinf(rest), -1, quotient), **output)
 
 
 def reciprocal(x: Array, /, **output: Any) -> Array:
     if x.dtype.kind in "biu":
         x = cast(x, xp.int8) if x.dtype.kind == "b" else x
-        return xp.where(xp.abs(x) == 1, x, 0, **output)
+        return xp.positive(xp.where(xp.abs(x) == 1, x, 0), **output)
     return xp.reciprocal(x, **output)
 
 
@@ -131,7 +93,7 @@ def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
     return xp.take(arr, indices) if axis is None else xp.take_along_axis(arr, indices, axis)
 
 
-def put(a: Array, ind: Any, v: Any, mode: IndexMode = "raise") -> None:
+def put(a: Target, ind: Any, v: Any, mode: IndexMode = "raise") -> None:
     """Write at positions of the flattened array. The values start over if they run out."""
     indices = xp.reshape(as_indices(ind, a), -1)
     values = xp.reshape(v if isinstance(v, Array) else assigned_array(v, a), -1)
@@ -145,12 +107,6 @@ def put(a: Array, ind: Any, v: Any, mode: IndexMode = "raise") -> None:
 def repeat(a: Array, repeats: Any, axis: int | None = None) -> Array:
     """Each element repeated, along an axis or in the flattened array."""
     return xp.repeat(a, repeats if isinstance(repeats, int) else as_indices(repeats, a), axis)
-
-
-def stack(
-    arrays: Sequence[Array], axis: int = 0, out: Array | None = None, *, dtype: DTypeLike | None = None
-) -> Array:
-    return into(out, xp.stack(joinable(arrays, dtype), axis))
 
 
 # Searching
@@ -167,6 +123,13 @@ def isin(
     element: Operand, test_elements: Operand, assume_unique: bool = False, invert: bool = False
 ) -> Array:
     return xp.isin(compared(element, test_elements), compared(test_elements, element), invert=invert)
+
+
+# Files
+
+
+def save(file: Any, arr: Array, allow_pickle: bool = True) -> None:
+    xp.save(with_suffix(file, ".npy"), arr)
 
 
 # Statistics
@@ -189,12 +152,13 @@ def _dispersion(ours: Callable[..., Array], doc: str) -> Callable[..., Array]:
         ddof: float = 0,
         keepdims: bool = False,
         *,
+        where: Operand = True,
         correction: float = 0,
     ) -> Array:
         lost, skips_nans = ddof or correction, ours in (xp.nanstd, xp.nanvar) and a.dtype.kind not in "biu"
         if lost and not skips_nans and lost >= size(a, axis):
             return xp.divide(ours(a, axis, dtype, keepdims=keepdims), 0, out=out)
-        return ours(a, axis, dtype, out, ddof, keepdims, correction=correction)
+        return ours(a, axis, dtype, out, ddof, keepdims, where=where, correction=correction)
 
     function.__name__, function.__doc__ = ours.__name__, doc
     return function

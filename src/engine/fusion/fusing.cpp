@@ -152,10 +152,10 @@ class ThreadDeferral final : public engine::Deferral, public std::enable_shared_
   }
 
   /// The eager kernels are better at small work, at reducing what is in memory, and at copying into a part of
-  /// an array.
-  static bool may_start_a_kernel(const Formula* formula, const Array& out) {
-    const int64_t least =
-        out.device().impl()->is_direct() ? plan::cpu::direct_elements + 1 : plan::min_deferred_elements;
+  /// an array. An explanation is the same for every queue.
+  bool may_start_a_kernel(const Formula* formula, const Array& out) const {
+    const bool runs_at_once = out.device().impl()->is_direct() && !explanation_;
+    const int64_t least = runs_at_once ? plan::cpu::direct_elements + 1 : plan::min_deferred_elements;
     return formula && out.size() >= least &&
            (formula->form != Formula::Form::cast ||
             out.size() * itemsize(out.dtype()) == storage_of(out).bytes());

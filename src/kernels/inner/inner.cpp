@@ -12,8 +12,13 @@ using namespace inner;
 class Slices {
  public:
   /// Points the output of `job` and `lines` at the totals, if there are several slices.
-  Slices(runtime::Queue& queue, DType compute, Job& job, plan::Loop& lines)
-      : queue_{queue}, count_{ceil_div(job.depth.extent, job.slice_length)} {
+  Slices(runtime::Queue& queue, DType compute, Job& job, plan::Loop& lines) : queue_{queue} {
+    // So many lines fill the device by themselves, and their totals could outgrow factors that overlap, as in
+    // a convolution.
+    constexpr int64_t most_totals = 1 << 22;
+    job.slice_length =
+        std::max(job.slice_length, ceil_div(job.depth.extent, ceil_div(most_totals, plan::size(lines))));
+    count_ = ceil_div(job.depth.extent, job.slice_length);
     if (count_ == 1) return;
     plan::Loop kept;
     int64_t stride = itemsize(compute);
@@ -40,7 +45,7 @@ class Slices {
 
  private:
   runtime::Queue& queue_;
-  int64_t count_;
+  int64_t count_ = 1;
   runtime::Block totals_;
   std::optional<Reduction> sum_;
 };

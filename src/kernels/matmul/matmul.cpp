@@ -10,13 +10,15 @@ namespace {
 using namespace products;
 
 /// When the product has too few blocks to fill the device, the depth is cut into slices that run as
-/// one more batch axis, and their products are summed.
+/// one more batch axis, and their products are summed. Those take no more room than the factors.
 template <class Kernel>
 void multiply(runtime::Queue& queue, Matmul m, DType compute, int groups_per_unit) {
   const int64_t row_blocks = ceil_div(m.rows.extent, Kernel::height);
   const int64_t column_blocks = ceil_div(m.columns.extent, Kernel::width);
   const int64_t blocks = row_blocks * column_blocks * plan::size(m.batch);
-  const int64_t wanted = std::max<int64_t>(queue.hardware().compute_units * groups_per_unit / blocks, 1);
+  const int64_t most = m.depth.extent / m.rows.extent + m.depth.extent / m.columns.extent;
+  const int64_t wanted =
+      std::max<int64_t>(std::min(queue.hardware().compute_units * groups_per_unit / blocks, most), 1);
   // Sums of 32-bit integers would come back in 64 bits.
   const int64_t slice_depth = compute == uint32
                                   ? m.depth.extent

@@ -26,9 +26,11 @@ struct Lu {
     lapack(problem.op()).getrf(problem.op(), factors, pivots, info);
   }
 
-  /// The diagonal of U, negated where rows changed places.
+  /// The diagonal of U, negated where rows changed places. cuSOLVER can leave a NaN in L alone.
   Array signed_pivots() const {
-    const Array diagonal = linalg::diagonal(factors.array());
+    const Array holds_nan = expand_dims(any(isnan(factors.array()), {-2, -1}), -1);
+    const Array diagonal =
+        where(holds_nan, std::numeric_limits<double>::quiet_NaN(), linalg::diagonal(factors.array()));
     const Array unmoved =
         arange(1, factors.rows() + 1, 1, {.device = diagonal.device(), .usm_type = UsmType::device});
     return where(pivots.vectors() == unmoved, diagonal, -diagonal);

@@ -12,4 +12,4 @@ find_package(Catch2 3 REQUIRED)
 
 add_executable(plain_tests plain.cpp)
 target_compile_options(plain_tests PRIVATE -Wall -Wextra -Werror)
-target_link_libraries(plain_tests PRIVATE usmarray::usmarray Catch2::Catch2WithMain Threads::Threads)
+target_link_libraries(plain_tests PRIVATE usmarray::usmarray usmarray::science Catch2::Catch2WithMain Threads::Threads)

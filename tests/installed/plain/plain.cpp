@@ -3,6 +3,7 @@
 #include <iomanip>
 #include <sstream>
 #include <thread>
+#include <usmarray/linalg.hpp>
 #include <usmarray/usmarray.hpp>
 
 namespace ua = usmarray;
@@ -22,6 +23,14 @@ TEST_CASE("an expression runs from end to end") {
   const ua::Array x = ua::arange(12.0, {.device = "gpu,cpu"});
   const std::vector<double> totals = ua::sum(ua::reshape(x * 2 + 1, {3, 4}), {1}).to_vector<double>();
   CHECK(totals == std::vector<double>{16, 48, 80});
+}
+
+TEST_CASE("linalg solves, decomposes, and says which matrix is singular") {
+  const ua::Array a = ua::eye(40) * 4;
+  CHECK(ua::all(ua::linalg::solve(a, ua::ones({40})) == 0.25).item<bool>());
+  const auto [u, s, vh] = ua::linalg::svd(a);
+  CHECK(ua::allclose(ua::matmul(u * s, vh), a));
+  CHECK_THROWS_AS(ua::linalg::inv(ua::stack({a, a * 0})), ua::LinAlgError);
 }
 
 TEST_CASE("vectors, spans and lists go in and out") {

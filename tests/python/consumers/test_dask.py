@@ -24,14 +24,18 @@ def names(place):
     da.nanmax(n, 1); a @ a.T; da.tensordot(a, a, (0, 0)); da.cov(a); a[1:5, ::-2]; a[[0, 4, 1]]; a[a > 0]
     a.T.reshape(48); a.rechunk((3, 8)); da.concatenate([a, n]); da.stack([a, a]); da.diff(a); da.pad(a, 1)
     da.roll(a, 1, 0); a.map_overlap(lambda b: b * 2, depth=1, boundary="reflect")
+    da.einsum("ij,kj->ik", a, a); da.histogram(a, 5, (-2, 2))[0]; da.percentile(a[0], [10, 50]); da.topk(a, 2)
+    da.argtopk(a, -2, 0); da.nonzero(i)[1]; da.tril(a); da.diag(a[0]); (a * 1j + n[::-1].clip(0, 0)).var(0)
+    da.average(a, 0, i + 1)
 """)
 def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names, lambda result: result.compute())
 
 
 @expressions("""
-    da.linalg.svd(tall)[1]; abs(da.linalg.svd(tall)[0]); abs(da.linalg.svd(tall.T)[2]); abs(da.linalg.qr(tall)[0])
-    abs(da.linalg.qr(tall)[1]); abs(da.linalg.qr(tall.T)[1]); da.linalg.norm(tall, axis=0)
+    da.linalg.svd(tall)[1]; abs(da.linalg.svd(tall)[0]); abs(da.linalg.svd(tall.T)[2])
+    abs(da.linalg.qr(tall)[0]); abs(da.linalg.qr(tall)[1]); abs(da.linalg.qr(tall.T)[1])
+    da.linalg.norm(tall, axis=0)
 """)
 def test_so_is_that_of_a_decomposition(code):
     def scope(place):

@@ -16,6 +16,15 @@ def test_the_outcome_is_numpys(module, code):
     assert_same_outcome(code, lambda place: vars(pytest.importorskip(module)) | tables(place))
 
 
+def test_einsum():
+    from einops import einsum
+
+    assert_same_outcome(
+        "einsum(a, i, 'row inner, column inner -> row column')",
+        lambda place: {"einsum": einsum} | tables(place),
+    )
+
+
 def test_an_import_hook_without_find_spec_is_passed_over():
     run_python(
         "import sys; sys.meta_path.insert(1, object()); import einops; einops.repeat(xp.ones(1), 'n -> n 2')"

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from helpers import assert_same_outcome, expressions
 
+import usmarray as xp
+
 sklearn = pytest.importorskip("sklearn")
 
 
@@ -90,3 +92,16 @@ def test_an_optimiser_takes_the_same_path(code):
 @pytest.mark.filterwarnings("ignore:.*solver")
 def test_so_do_the_estimators_that_need_linalg(code):
     assert_same_outcome(code, names, rtol=1e-7)
+
+
+@expressions("""
+    StandardScaler().fit_transform(X); PCA(2).fit_transform(X); Ridge().fit(X, r).predict(X)
+    LogisticRegression().fit(X, k).predict_proba(X); GaussianNB().fit(X, k).predict(X)
+    accuracy_score(y, guess); r2_score(r, X[:, 0]); rbf_kernel(X); train_test_split(X, random_state=0)[0]
+    GridSearchCV(Ridge(), {"alpha": [0.1, 9]}, error_score="raise").fit(X, r).best_score_
+    confusion_matrix(y, guess); LabelEncoder().fit_transform(k)
+""")
+def test_without_dispatch_shared_memory_is_like_any_array(code):
+    with sklearn.config_context(array_api_dispatch=False):
+        got = eval(code, names(lambda a: xp.asarray(a, usm_type="shared")))
+        np.testing.assert_allclose(got, eval(code, names(np.copy)), 1e-7)

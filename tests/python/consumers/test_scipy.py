@@ -24,7 +24,7 @@ def names(place):
     special.softmax(a, axis=1); special.log_softmax(a); special.xlogy(p, p); special.rel_entr(p, p * 2)
     integrate.trapezoid(a); integrate.simpson(a); integrate.cumulative_trapezoid(a)
     integrate.cumulative_simpson(a); integrate.romb(a[:, :5])
-    integrate.tanhsinh(lambda x: x * x, v, w).integral
+    stats.false_discovery_control(p); integrate.tanhsinh(lambda x: x * x, v, w).integral
     integrate.cubature(lambda x: x * x, p[:2], p[:2] + 1).estimate
 """)
 def test_array_api_code_runs_on_device_memory(code):

@@ -26,8 +26,12 @@ def names(place):
     a.shift(t=1); a.roll(t=2); a.pad(t=1); a.pad(t=(1, 2), mode="edge"); a.diff("s"); a.stack(z=("t", "s"))
     a.expand_dims("k").squeeze(); xr.concat([a, n], "t"); xr.concat([a, i], "k"); n.groupby("g").mean()
     a.groupby("g") - a.groupby("g").mean(); a.coarsen(t=2).mean(); a.integrate("s")
-    a.cumulative_integrate("s"); xr.Dataset({"a": a, "n": n}).mean("t").n
-    n.quantile(0.3, "t"); a.quantile([0.1, 0.9])
+    a.cumulative_integrate("s"); xr.Dataset({"a": a, "n": n}).mean("t").n; n.quantile(0.3, "t")
+    a.quantile([0.1, 0.9]); i.quantile(0.5, "s"); n.quantile(0.3, "t", skipna=False); n.rolling(t=3).mean()
+    a.rolling(s=3, center=True, min_periods=1).max(); n.rolling(t=2, s=2).std(); a.rolling(t=2).construct("w")
+    a.dot(a); xr.dot(a, i, dim="t"); n.weighted(i).mean("t"); a.weighted(i[:, 0]).sum("t")
+    a.weighted(i).std(); a.differentiate("s"); a.differentiate("t", 2); a.isin([0, 1])
+    a.isel(t=xr.DataArray([0, 2]), s=xr.DataArray([1, 1]))
 """)
 def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names, lambda result: result.data)

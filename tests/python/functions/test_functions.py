@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import pytest
 import reference
+import test_names
 from helpers import (
     COMPLEXES,
     DTYPES,
@@ -25,6 +26,7 @@ from helpers import (
     each,
     generator,
     host,
+    needs_cpu,
     new,
     sample,
 )
@@ -331,7 +333,8 @@ TABLE = {
 def test_every_public_function_has_a_row():
     members = {name: getattr(xp, name) for name in xp.__all__}
     functions = {name for name, member in members.items() if callable(member) and not inspect.isclass(member)}
-    assert functions - TABLE.keys() == set()
+    dtypes = {name for name in functions if isinstance(members[name], np.dtype)}
+    assert functions - dtypes - TABLE.keys() - test_names.NAMES == set()
     assert {name for name in TABLE if not name.startswith("_")} - members.keys() == set()
 
 
@@ -360,7 +363,7 @@ def test_agrees_with_numpy(name):
 
 
 @each("name", sorted(name for name, row in TABLE.items() if isinstance(row, Row)))
-def test_agrees_with_eager_when_fused(name):
+def test_agrees_with_eager_when_fused(name, queued):
     """The operands are still deferred, and so is the result when it is used. Whole numbers sum exactly."""
     row, function = TABLE[name], getattr(xp, name)
 
@@ -378,6 +381,30 @@ def test_agrees_with_eager_when_fused(name):
         x = new(dtype, (33, 35), layout, USM_TYPES[i % 3], whole=name in ("sum", "mean", "nansum", "nanmean"))
         for args, kwargs in row.calls(x, Like(x, layout)):
             assert_as_eager(call_it, args, kwargs, context=f"{dtype} {layout} {kwargs.keys()}")
+
+
+@needs_cpu
+@each("name", sorted(name for name, row in TABLE.items() if isinstance(row, Row)))
+def test_the_calling_thread_gives_the_bits_of_the_queue(name):
+    row, function, queue = TABLE[name], getattr(xp, name), xp.Queue("cpu")
+
+    def moved(value):
+        if isinstance(value, list | tuple):
+            return type(value)(map(moved, value))
+        return value.to_device(queue) if isinstance(value, xp.Array) else value
+
+    def bits(args, kwargs):
+        try:
+            return [host(x).tobytes() for x in arrays_in(function(*args, **kwargs))]
+        except (TypeError, ValueError) as error:
+            return str(error)
+
+    for i, dtype in enumerate(row.dtypes):
+        with xp.defaults(device="cpu"):
+            x = new(dtype, (33, 35), layout := LAYOUTS[i % len(LAYOUTS)])
+            calls = list(row.calls(x, Like(x, layout)))
+        for args, kwargs in calls:
+            assert bits(args, kwargs) == bits(moved(args), {k: moved(v) for k, v in kwargs.items()}), dtype
 
 
 @each("name", ["concat", "stack"])

@@ -3,6 +3,7 @@
 import inspect
 import math
 
+import numpy as np
 import reference
 from helpers import STANDARD_DTYPES, each
 
@@ -36,13 +37,18 @@ def parameters(function):
     return {(p.name, p.kind != p.POSITIONAL_ONLY, p.default) for p in listed}
 
 
-@each("name", sorted(name for name in xp.__all__ if callable(getattr(xp, name))))
+def is_our_callable(name):
+    member = getattr(xp, name)
+    return callable(member) and not isinstance(member, np.dtype) and member is not getattr(np, name, None)
+
+
+@each("name", sorted(name for name in xp.__all__ if is_our_callable(name)))
 def test_public_names_explain_themselves(name):
     member = getattr(xp, name)
     prose = [line for line in (inspect.getdoc(member) or "").splitlines() if not line.startswith(f"{name}(")]
     assert any(prose), "no docstring"
     if not inspect.isclass(member):
-        assert member.__name__ == name
+        assert getattr(xp, member.__name__) is member
         assert not {"args", "kwargs"} & inspect.signature(member).parameters.keys()
 
 

@@ -13,6 +13,8 @@ from helpers import assert_as_eager, disguised, each, isolated, needs_disguise, 
 
 import usmarray as xp
 
+pytestmark = pytest.mark.usefixtures("queued")
+
 
 def whole(*shape, dtype=xp.float32, **options):
     """Sums of these are exact in any order."""

@@ -15,6 +15,8 @@ from helpers import USM_TYPES, assert_as_eager, each, host, needs_cpu, new, valu
 
 import usmarray as xp
 
+pytestmark = pytest.mark.usefixtures("queued")
+
 N = 4096  # enough elements to be deferred
 
 

@@ -25,6 +25,8 @@ from helpers import (
 
 import usmarray as xp
 
+pytestmark = pytest.mark.usefixtures("queued")
+
 pytestmark = pytest.mark.unsanitized
 
 FUSING_DTYPES = [dtype for dtype in DTYPES if dtype not in COMPLEXES]

@@ -7,9 +7,12 @@ import itertools
 import random
 
 import numpy as np
+import pytest
 from helpers import assert_matches, chance, each, host
 
 import usmarray as xp
+
+pytestmark = pytest.mark.usefixtures("queued")
 
 SIDE = 40
 CUTS = np.s_[:, ::-1, 1:, :-1]

@@ -12,28 +12,31 @@ import usmarray as xp
 from usmarray import linalg
 
 CALLS = """
-    cholesky(p); cholesky(p, upper=True); det(s); det(i); det(big); slogdet(s); slogdet(zero); slogdet(big * 0)
-    inv(s); inv(i); inv(z); solve(s, v); solve(i, v); solve(s, z); solve(big, big[None, :, :2] * s[:, :1, :1])
-    qr(a, "r") ** 2; abs(qr(a.T)[0]); eigh(p)[0]; eigvalsh(s, "U"); eigvalsh(z, UPLO="L"); abs(eig(i)[0]).max()
-    eigvals(turn).imag.max(); svd(a, compute_uv=False); svd(a, False)[1]; svd(s, hermitian=True)[1]; svdvals(z)
-    pinv(a); pinv(a, 0.5); pinv(s, rtol=v[:2] * 0 + 0.3); pinv(s, hermitian=True); pinv(zero); matrix_rank(a)
-    matrix_rank(s, 0.9); matrix_rank(s, v[:2] ** 2); matrix_rank(s, rtol=0.5); matrix_rank(zero)
-    lstsq(a, a[:, 0] ** 2)[:2]; lstsq(a.T, z)[::3]; lstsq(a, a, 0.6)[0]; lstsq(i, v, rcond=-1)[0]; lstsq(a[:0], a[:0])[:2]
-    norm(s); norm(v, 1); norm(v, 0); norm(v, -np.inf); norm(v, 2.5); norm(z); norm(i, "fro"); norm(a, "nuc")
-    norm(a, 1); norm(a, -1); norm(a, 2); norm(a, -2); norm(a, np.inf); norm(s, axis=0); norm(s, 1, (2, 0), True)
-    norm(s, keepdims=True); norm(a[:0]); norm(i > 0); vector_norm(s, axis=(2, 0), keepdims=True, ord=3)
-    vector_norm(a.T[::2]); vector_norm(v[0]); vector_norm(z, axis=0, ord=np.inf); matrix_norm(s, keepdims=True)
-    matrix_norm(s, ord=-np.inf); cond(a); cond(s, -2); cond(s, 1); cond(z, "fro"); cond(i, "nuc"); cond(zero)
-    cond(zero, np.inf); cond(big * 0, 1); cross(a, v); cross(i, z, axis=-2); cross(i, i[::-1]); outer(v, i[0])
-    diagonal(s, offset=1); trace(s, offset=-1); trace(i, dtype="f4"); matrix_power(i, 5); matrix_power(s, -3)
-    matrix_power(i, 0); matrix_power(z, 1); multi_dot([a, z, a.T, a]); multi_dot([v, a.T, a, v]); multi_dot((i, v))
-    matmul(s, z); vecdot(z, z, axis=-2); tensordot(s, a, axes=((2,), (1,))); matrix_transpose(s)
+    cholesky(p); cholesky(p, upper=True); det(s); det(i); det(big); slogdet(s); slogdet(zero)
+    slogdet(big * 0); inv(s); inv(i); inv(z); solve(s, v); solve(i, v); solve(s, z)
+    solve(big, big[None, :, :2] * s[:, :1, :1]); qr(a, "r") ** 2; abs(qr(a.T)[0]); eigh(p)[0]
+    eigvalsh(s, "U"); eigvalsh(z, UPLO="L"); abs(eig(i)[0]).max(); eigvals(turn).imag.max()
+    svd(a, compute_uv=False); svd(a, False)[1]; svd(s, hermitian=True)[1]; svdvals(z); pinv(a); pinv(a, 0.5)
+    pinv(s, rtol=v[:2] * 0 + 0.3); pinv(s, hermitian=True); pinv(zero); matrix_rank(a); matrix_rank(s, 0.9)
+    matrix_rank(s, v[:2] ** 2); matrix_rank(s, rtol=0.5); matrix_rank(zero); lstsq(a, a[:, 0] ** 2)[:2]
+    lstsq(a.T, z)[::3]; lstsq(a, a, 0.6)[0]; lstsq(i, v, rcond=-1)[0]; lstsq(a[:0], a[:0])[:2]; norm(s)
+    norm(v, 1); norm(v, 0); norm(v, -np.inf); norm(v, 2.5); norm(z); norm(i, "fro"); norm(a, "nuc")
+    norm(a, 1); norm(a, -1); norm(a, 2); norm(a, -2); norm(a, np.inf); norm(s, axis=0)
+    norm(s, 1, (2, 0), True); norm(s, keepdims=True); norm(a[:0]); norm(i > 0)
+    vector_norm(s, axis=(2, 0), keepdims=True, ord=3); vector_norm(a.T[::2]); vector_norm(v[0])
+    vector_norm(z, axis=0, ord=np.inf); matrix_norm(s, keepdims=True); matrix_norm(s, ord=-np.inf); cond(a)
+    cond(s, -2); cond(s, 1); cond(z, "fro"); cond(i, "nuc"); cond(zero); cond(zero, np.inf); cond(big * 0, 1)
+    cross(a, v); cross(i, z, axis=-2); cross(i, i[::-1]); outer(v, i[0]); diagonal(s, offset=1)
+    trace(s, offset=-1); trace(i, dtype="f4"); matrix_power(i, 5); matrix_power(s, -3); matrix_power(i, 0)
+    matrix_power(z, 1); multi_dot([a, z, a.T, a]); multi_dot([v, a.T, a, v]); multi_dot((i, v)); matmul(s, z)
+    vecdot(z, z, axis=-2); tensordot(s, a, axes=((2,), (1,))); matrix_transpose(s)
 """
 if not HAS_EIG:
     CALLS = ";".join(code for code in statements(CALLS) if "eig(" not in code and "eigvals(" not in code)
 EMPTY = """
     cholesky(x); det(x); slogdet(x); inv(x); solve(x, x); eigh(x); eigvalsh(x); eigvals(x + 0j); eig(x + 0j)
-    matrix_power(x, -2); qr(x); qr(y); qr(y, "complete"); qr(y.mT, "complete"); svdvals(y); pinv(y); matrix_norm(y)
+    matrix_power(x, -2); qr(x); qr(y); qr(y, "complete"); qr(y.mT, "complete"); svdvals(y); pinv(y)
+    matrix_norm(y)
 """
 
 

@@ -28,7 +28,7 @@ MIB = 1 << 20
 # `x` and `y` are (6, 5000) floats, `z` is complex, `i` has indices, `t` has 7 axes that cannot be merged.
 OPERATIONS = """
     x[1:] += x[:-1]; x[:, ::-1] = x; xp.add(x, x[::-1], out=single); x[x > 0.5] = 7; x[x > 0.5] = y[x > 0.5]
-    x[:, i] = y[:, : i.size]; x[i % 6, i] = 3; x[i % 6, i] += 1; xp.put(x.T, i, 2); xp.place(x, y > 0.5, i)
+    x[:, i] = x[:, : i.size]; x[i % 6, i] = 3; x[i % 6, i] += 1; xp.put(x.T, i, 2); xp.place(x, y > 0.5, i)
     xp.put_along_axis(x, i[None, :], 1, axis=1); xp.clip(x, x[::-1], 2, out=x); t[...] = t.mT
     xp.sum(x.T, axis=0, out=x[:, 0]); xp.var(x, axis=0, out=x[0]); xp.matmul(x, y.T, out=x[:, :6])
     xp.mean(t, axis=0, out=t[0]); xp.max(x.T, out=single[0, 0, ...]); fused(x, y); xp.sort(x.T, axis=0)

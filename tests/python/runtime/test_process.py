@@ -198,7 +198,7 @@ REFUSAL = "devices do not work in a process forked after they were first used"
         ("xp.zeros(3)", "urPlatformGet"),
         ("xp.zeros(3)", "urContextCreate"),
         ("xp.zeros(3)", "urQueueCreate"),
-        ("xp.zeros(3) + 1", "urKernelCreate"),
+        ("xp.zeros(1 << 20) + 1", "urKernelCreate"),
     ],
 )
 def test_a_child_forked_while_a_thread_starts_the_devices_does_not_hang(first_use, function):

@@ -164,7 +164,7 @@ def test_a_full_queue_makes_the_host_wait(queue):
         assert not gate.is_closed
 
 
-def test_another_queue_follows_work_that_had_to_wait_for_room_in_its_own(queue):
+def test_another_queue_follows_work_that_had_to_wait_for_room_in_its_own(queued, queue):
     """A thread reads `x` on the other queue during that wait, which must not make it seem last used there."""
     x, out, tiny = xp.ones(4), xp.zeros(4), xp.zeros(1)
     elsewhere, gates = x.to_device(xp.Queue()), []

@@ -1,0 +1,124 @@
+"""NumPy's functions of two operands that are a few steps of ours. They become ufuncs."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import usmarray as xp
+
+from .._core import Array
+from .._types import DTypeLike, Operand, Order
+from .rules import as_arrays, cast, check_kind, into, smallest_inexact, widened
+
+
+def _with_keywords(steps: Callable[[Operand, Operand], Array]) -> Callable[..., Array]:
+    def function(
+        x1: Operand,
+        x2: Operand,
+        /,
+        out: Array | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        where: Operand = True,
+        order: Order = "K",
+    ) -> Array:
+        if not isinstance(x1, Array) and not isinstance(x2, Array):
+            [x1] = as_arrays([x1])
+        if dtype is not None:
+            x1, x2 = (_within_kind(x, dtype) for x in (x1, x2))
+        result = steps(x1, x2)
+        return (
+            result
+            if out is None and where is True and order == "K"
+            else xp.positive(result, out, where=where, order=order)
+        )
+
+    function.__name__, function.__qualname__, function.__doc__ = steps.__name__, steps.__name__, steps.__doc__
+    return function
+
+
+def _within_kind(x: Any, dtype: DTypeLike) -> Any:
+    if isinstance(x, Array | np.generic):
+        check_kind(x.dtype, dtype)
+        return x.astype(dtype)
+    return x
+
+
+def promoted_kind(*operands: Operand) -> str:
+    return xp.result_type(
+        *(x for x in operands if isinstance(x, Array | int | float | complex | np.generic)), xp.bool
+    ).kind
+
+
+def _both_inexact(x1: Operand, x2: Operand) -> list[Array]:
+    """In the dtype that a function of floats takes."""
+    dtype = xp.result_type(*(smallest_inexact(x) if isinstance(x, Array) else x for x in (x1, x2)))
+    if dtype.kind == "c":
+        raise TypeError(f"not defined for {dtype}; take the real parts or the magnitudes")
+    return [cast(x, dtype) for x in as_arrays([x1, x2])]
+
+
+@_with_keywords
+def power(x1: Operand, x2: Operand) -> Array:
+    """`pow`, but an integer to a negative power is a ValueError, for which signed integer exponents take a
+    wait.
+    """
+    if isinstance(x2, Array) and x2.dtype.kind == "i" and promoted_kind(x1, x2) == "i" and xp.any(x2 < 0):
+        raise ValueError("integers have no negative powers; cast to a floating dtype first")
+    return xp.pow(x1, x2)
+
+
+@_with_keywords
+def float_power(x1: Operand, x2: Operand) -> Array:
+    """`pow` in the device's widest floating dtype."""
+    base, exponent = as_arrays([x1, x2])
+    return xp.pow(cast(base, xp.result_type(base, exponent, xp.float64)), exponent)
+
+
+@_with_keywords
+def heaviside(x1: Operand, x2: Operand) -> Array:
+    """0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero."""
+    x, at_zero = _both_inexact(x1, x2)
+    return xp.where(x == 0, at_zero, xp.where(xp.isnan(x), x, cast(x > 0, x.dtype)))
+
+
+@_with_keywords
+def logaddexp2(x1: Operand, x2: Operand) -> Array:
+    """``log2(2**x1 + 2**x2)``, without overflow on the way."""
+    operands = _both_inexact(x1, x2)
+    a, b = map(widened, operands)
+    with xp.fusing(exclusive=True):
+        gap = xp.where(a == b, 0, xp.abs(a - b))
+        return cast(xp.maximum(a, b) + xp.log1p(xp.exp2(-gap)) / math.log(2), operands[0].dtype)
+
+
+@_with_keywords
+def ldexp(x1: Operand, x2: Operand) -> Array:
+    """``x1 * 2**x2`` for integers `x2`, rounded once."""
+    x, exponents = as_arrays([x1, x2])
+    if exponents.dtype.kind not in "biu":
+        raise TypeError(f"the exponents are {exponents.dtype}; cast them to an integer dtype")
+    x = smallest_inexact(x)
+    fraction, own = xp.frexp(widened(x))
+    limits = xp.finfo(fraction)
+    total = xp.clip(
+        cast(xp.clip(exponents, -9999, 9999), xp.int64) + own, 2 * limits.minexp, 2 * limits.maxexp - 2
+    )
+
+    def power_of_two(exponent: Array) -> Array:
+        return cast((exponent + limits.maxexp - 1) << limits.nmant, f"i{fraction.itemsize}").view(
+            fraction.dtype
+        )
+
+    # The first product is exact wherever the result is not zero.
+    return cast(fraction * power_of_two(total - total // 2) * power_of_two(total // 2), x.dtype)
+
+
+def divmod(
+    x1: Operand, x2: Operand, /, out: tuple[Array | None, Array | None] = (None, None)
+) -> tuple[Array, Array]:
+    """`floor_divide` and `remainder`."""
+    quotient, rest = xp.floor_divide(x1, x2), xp.remainder(x1, x2)
+    return into(out[0], quotient), into(out[1], rest)

@@ -1,0 +1,73 @@
+"""Padding."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+import usmarray as xp
+
+from .._conversion import host_values
+from .._core import Array
+from .rules import choice
+
+__all__ = ["pad"]
+
+# Which element of a line of n stands at position i, which may lie outside it.
+_SOURCES: dict[str, Callable[[Array, int], Array]] = {
+    "edge": lambda i, n: xp.clip(i, 0, n - 1),
+    "wrap": lambda i, n: i % n,
+    "reflect": lambda i, n: xp.minimum(i % (2 * n - 2), -i % (2 * n - 2)),
+    "symmetric": lambda i, n: xp.minimum(i % (2 * n), (-1 - i) % (2 * n)),
+}
+
+
+def pad(
+    array: Array,
+    pad_width: Any,
+    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
+    *,
+    constant_values: Any = 0,
+) -> Array:
+    """A copy with elements added before and after it along each axis, as in NumPy.
+
+    `pad_width` and `constant_values` are each a number, a pair, or a pair for each axis.
+    """
+    x, mode = array, choice("mode", mode, ("constant", *_SOURCES))
+    widths = _pairs("pad_width", host_values(pad_width, object), x.ndim)
+    widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in widths]
+    if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
+        raise ValueError(f"pad_width is {pad_width!r}; give a number or pairs of integers, none negative")
+    if mode == "constant" or x.ndim == 0:
+        return _with_constants(x, widths, constant_values)
+    for axis, (n, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
+        if n == 0 and before + after > 0:
+            raise ValueError(f"axis {axis} is empty, so mode {mode!r} has nothing to repeat; use 'constant'")
+        positions = xp.arange(-before, n + after, device=x.device, usm_type=x.usm_type)
+        x = xp.take(x, _SOURCES[mode](positions, n), axis, mode="clip")
+    return x
+
+
+def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
+    try:
+        if isinstance(given, Array):
+            return list(xp.broadcast_to(given, (ndim, 2)))
+        return list(np.broadcast_to(given, (ndim, 2)).tolist())
+    except ValueError:
+        raise ValueError(f"{name} has shape {given.shape}; give a number, a pair, or {ndim} pairs") from None
+
+
+def _with_constants(x: Array, widths: list[Any], values: Any) -> Array:
+    fills = _pairs(
+        "constant_values", values if isinstance(values, Array) else host_values(values, object), x.ndim
+    )
+    inner = tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True))
+    shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
+    result = xp.empty(shape, x.dtype, device=x.device, usm_type=x.usm_type)
+    result[inner] = x
+    for axis, (span, (first, last)) in enumerate(zip(inner, fills, strict=True)):
+        whole = (slice(None),) * axis
+        result[*whole, : span.start] = first
+        result[*whole, span.stop :] = last
+    return result

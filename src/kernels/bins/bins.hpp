@@ -1,0 +1,37 @@
+// Finding the bin of each number, and counting or summing by bin. All arrays are contiguous and not empty.
+#pragma once
+
+#include "kernels/view.hpp"
+#include "runtime/queue.hpp"
+
+namespace usmarray::kernels {
+
+/// The `values`, `knots` and `results` have one dtype of single or double precision, and the knots ascend.
+struct Lookups {
+  View values;
+  std::int64_t size;
+  View knots;
+  std::int64_t knot_count;
+  std::byte* results;
+};
+
+/// Writes, as int32, the interval of each value, or -1 if it is outside or NaN. The last interval includes
+/// its end.
+void find_intervals(runtime::Queue& queue, const Lookups& job);
+
+/// Writes the piecewise linear function through the `heights` at each value. `ends` are its values to the
+/// left and to the right.
+void interpolate(runtime::Queue& queue, const Lookups& job, const std::byte* heights, const std::byte* ends);
+
+struct BinTotals {
+  View bins;  ///< int32 or int64; those outside the range are passed over
+  std::int64_t size;
+  const std::byte* weights;  ///< of the totals' dtype; null to count
+  View totals;               ///< uint64, or of single or double precision
+  std::int64_t bin_count;
+};
+
+/// The totals repeat bit for bit on a device.
+void total_bins(runtime::Queue& queue, const BinTotals& job);
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,235 @@
+// A CPU's threads add up a part of the input each, in order, and their totals are summed. A GPU adds
+// atomically, which repeats only for integers. So it first finds the largest exponent in each bin, and then
+// adds floats in fixed point at that scale.
+#include "kernels/bins/bins.hpp"
+#include "kernels/for_each.hpp"
+#include "kernels/functors/complex.hpp"
+#include "kernels/reduce/reduce.hpp"
+
+namespace usmarray::kernels {
+namespace {
+
+using std::uint64_t;
+
+/// The bin of element `i`, or a number beyond the last.
+[[maybe_unused]] USMARRAY_INLINE inline uint64_t bin_of(const BinTotals& job, int64_t i) {
+  return job.bins.dtype == int32 ? reinterpret_cast<const std::int32_t*>(job.bins.data)[i]
+                                 : reinterpret_cast<const int64_t*>(job.bins.data)[i];
+}
+
+template <class T>
+USMARRAY_INLINE inline T weight_of(const BinTotals& job, int64_t i) {
+  return job.weights ? reinterpret_cast<const T*>(job.weights)[i] : T{1};
+}
+
+template <class T>
+struct CpuTotals : ScalarCpuKernel {
+  BinTotals job;
+  int64_t per_group;
+
+  [[gnu::noinline]] static void add_up(const BinTotals job, T* totals, int64_t begin, int64_t end) {
+    std::fill_n(totals, job.bin_count, T{});
+    for (int64_t i = begin; i < end; ++i) {
+      if (const uint64_t bin = bin_of(job, i); bin < static_cast<uint64_t>(job.bin_count))
+        totals[bin] += weight_of<T>(job, i);
+    }
+  }
+
+  void operator()(const WorkItem& item) const {
+    const int64_t group = item.group_id();
+    add_up(job, reinterpret_cast<T*>(job.totals.data) + group * job.bin_count, group * per_group,
+           std::min((group + 1) * per_group, job.size));
+  }
+};
+
+template <class T>
+void total_on_cpu(runtime::Queue& queue, BinTotals job) {
+  // The threads' totals take at most a quarter of the room of the weights.
+  const int64_t per_group = std::max(cpu::group_elements, 4 * job.bin_count);
+  const int64_t groups = ceil_div(job.size, per_group);
+  if (groups == 1) return launch(queue, 1, CpuTotals<T>{{}, job, per_group});
+  const int64_t row = job.bin_count * int64_t{sizeof(T)};
+  const runtime::Block partial = queue.allocate(groups * row);
+  const View totals = std::exchange(job.totals, {partial.data(), dtype_for<T>});
+  launch(queue, groups, CpuTotals<T>{{}, job, per_group});
+  reduce(queue, {Reducer::sum,
+                 dtype_for<T>,
+                 job.totals,
+                 totals,
+                 plan::simplify({{job.bin_count, {sizeof(T), sizeof(T)}}}),
+                 {{groups, {row}}}});
+}
+
+template <class T>
+using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, sycl::memory_scope::device>;
+
+/// A step gives each element one or two `Word`s, which are combined with those of its bin. Zero changes
+/// nothing.
+template <class Step>
+struct GpuCombine : GpuKernel {
+  using Word = typename Step::Word;
+  static constexpr int words = Step::words;
+  static constexpr int local_words = (32 << 10) / sizeof(Word);
+
+  Step step;
+  BinTotals job;
+  Word* totals;
+  int64_t per_group;
+
+  using Local = Word[local_words];
+
+  USMARRAY_INLINE void take(const WorkItem& item, auto combine) const {
+    const int64_t end = std::min((item.group_id() + 1) * per_group, job.size);
+    for (int64_t first = item.group_id() * per_group + item.local_id(); first < end;
+         first += gpu::batch * gpu::group_size) {
+      std::array<uint64_t, gpu::batch> bins;
+      std::array<typename Step::Weight, gpu::batch> weights;
+      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+        const int64_t i = first + k * gpu::group_size;
+        bins[k] = i < end ? bin_of(job, i) : ~uint64_t{0};
+        weights[k] = weight_of<typename Step::Weight>(job, std::min(i, end - 1));
+      });
+      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+        if (bins[k] >= static_cast<uint64_t>(job.bin_count)) return;
+        const std::array<Word, words> own = step(bins[k], weights[k]);
+        unroll<words>([&](auto w) USMARRAY_INLINE {
+          if (own[w] != 0) combine(bins[k] * words + w, own[w]);
+        });
+      });
+    }
+  }
+
+  /// Few bins are first combined in local memory, where each has as many copies as fit.
+  USMARRAY_INLINE void operator()(const WorkItem& item, Local& local) const {
+    if (job.bin_count * words > local_words)
+      return take(item,
+                  [&](uint64_t place, Word word) USMARRAY_INLINE { Step::combine(totals[place], word); });
+    const int used = static_cast<int>(job.bin_count) * words;
+    const int copies = std::min(local_words / used, +gpu::lanes);
+    for (int i = item.local_id(); i < used * copies; i += gpu::group_size) local[i] = 0;
+    item.barrier();
+    const int own = item.local_id() % copies;
+    take(item, [&](uint64_t place, Word word)
+                   USMARRAY_INLINE { Step::combine(local[static_cast<int>(place) * copies + own], word); });
+    item.barrier();
+    for (int i = item.local_id(); i < used; i += gpu::group_size) {
+      Word word = 0;
+      for (int copy = 0; copy < copies; ++copy) word = Step::merge(word, local[i * copies + copy]);
+      if (word != 0) Step::combine(totals[i], word);
+    }
+  }
+};
+
+struct Adds {
+  using Word = uint64_t;
+  USMARRAY_INLINE static void combine(Word& total, Word word) { Atomic<Word>{total} += word; }
+  USMARRAY_INLINE static Word merge(Word a, Word b) { return a + b; }
+};
+
+struct AddIntegers : Adds {
+  using Weight = uint64_t;
+  [[maybe_unused]] static constexpr int words = 1;
+  USMARRAY_INLINE std::array<Word, 1> operator()(uint64_t, Weight weight) const { return {weight}; }
+};
+
+/// Floats in fixed point. Each bin has a biased exponent that is above those of its weights, and two
+/// integers, for their `bits` highest places and the next so many. If a weight is not finite, the two count
+/// instead those that may be positive and negative.
+template <class T>
+struct FixedPoint {
+  static constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+  static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
+  static constexpr int not_finite = 2 * bias + 1;
+
+  int* exponents;
+  int bits;  ///< so few that no sum overflows
+
+  USMARRAY_INLINE static int exponent_of(T x) {
+    return static_cast<int>(std::bit_cast<core::Unsigned<sizeof(T)>>(x) << 1 >> (fraction_bits + 1));
+  }
+
+  struct FindExponents {
+    using Weight = T;
+    using Word = int;
+    static constexpr int words = 1;
+    USMARRAY_INLINE std::array<Word, 1> operator()(uint64_t, T weight) const { return {exponent_of(weight)}; }
+    USMARRAY_INLINE static Word merge(Word a, Word b) { return std::max(a, b); }
+    USMARRAY_INLINE static void combine(Word& largest, Word word) {
+      if (sycl::atomic_ref<Word, sycl::memory_order::relaxed, sycl::memory_scope::work_group>{largest}
+              .load() < word)
+        Atomic<Word>{largest}.fetch_max(word);
+    }
+  };
+
+  struct Add : Adds {
+    using Weight = T;
+    static constexpr int words = 2;
+
+    FixedPoint format;
+
+    USMARRAY_INLINE std::array<Word, 2> operator()(uint64_t bin, T weight) const {
+      const int exponent = format.exponents[bin];
+      if (exponent == not_finite) return {!(weight < infinity<T>), !(weight > -infinity<T>)};
+      const T scaled = sycl::ldexp(weight, format.bits - (exponent + 1 - bias));
+      const T whole = sycl::rint(scaled);
+      return {static_cast<Word>(static_cast<int64_t>(whole)),
+              static_cast<Word>(static_cast<int64_t>(sycl::rint(sycl::ldexp(scaled - whole, format.bits))))};
+    }
+  };
+
+  struct Finish {
+    FixedPoint format;
+    const int64_t* sums;
+    T* totals;
+
+    USMARRAY_INLINE void operator()(int64_t bin) const {
+      const int exponent = format.exponents[bin];
+      const int64_t high = sums[2 * bin];
+      const int64_t low = sums[2 * bin + 1];
+      const T finite = sycl::ldexp(static_cast<T>(high) + sycl::ldexp(static_cast<T>(low), -format.bits),
+                                   exponent + 1 - bias - format.bits);
+      totals[bin] = exponent != not_finite ? finite
+                    : low == 0             ? infinity<T>
+                    : high == 0            ? -infinity<T>
+                                           : not_a_number<T>;
+    }
+  };
+};
+
+template <class Step>
+void combine_on_gpu(runtime::Queue& queue, const BinTotals& job, Step step, typename Step::Word* totals) {
+  constexpr int64_t least_per_group = 16 * gpu::group_size;
+  const int64_t groups =
+      std::min(ceil_div(job.size, least_per_group), int64_t{queue.hardware().compute_units} * 6);
+  launch(queue, groups, GpuCombine<Step>{{}, step, job, totals, ceil_div(job.size, groups)});
+}
+
+template <class T>
+void total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
+  if constexpr (std::integral<T>) {
+    queue.fill(job.totals.data, 0, job.bin_count * int64_t{sizeof(T)});
+    combine_on_gpu(queue, job, AddIntegers{}, reinterpret_cast<T*>(job.totals.data));
+  } else {
+    using Format = FixedPoint<T>;
+    const int64_t bytes = job.bin_count * int64_t{2 * sizeof(int64_t) + sizeof(int)};
+    const runtime::Block block = queue.allocate(bytes);
+    queue.fill(block.data(), 0, bytes);
+    const Format format{reinterpret_cast<int*>(block.as<int64_t>() + 2 * job.bin_count),
+                        62 - plan::ceil_log2(job.size)};
+    combine_on_gpu(queue, job, typename Format::FindExponents{}, format.exponents);
+    combine_on_gpu(queue, job, typename Format::Add{{}, format}, block.as<uint64_t>());
+    const typename Format::Finish finish{format, block.as<int64_t>(), reinterpret_cast<T*>(job.totals.data)};
+    launch(queue, ceil_div(job.bin_count, ForEach<decltype(finish)>::per_group),
+           GpuForEach<typename Format::Finish>{{{}, finish, job.bin_count}});
+  }
+}
+
+}  // namespace
+
+void total_bins(runtime::Queue& queue, const BinTotals& job) {
+  dispatch<uint64, float32, float64>(job.totals.dtype, [&]<DType D>(Tag<D>) {
+    on_cpu(queue) ? total_on_cpu<Type<D>>(queue, job) : total_on_gpu<Type<D>>(queue, job);
+  });
+}
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,308 @@
+// Radix selection. Each pass counts the next digit of the keys that agree with the result so far, and so
+// learns that digit. A chunk without such keys is not read again, so the last passes are nearly free.
+#include "kernels/select/select.hpp"
+
+#include "kernels/sort/keys.hpp"
+
+namespace usmarray::kernels {
+namespace {
+
+constexpr int gpu_digit_bits = 8;
+constexpr int cpu_digit_bits = 11;
+constexpr int cpu_chunks_per_group = 32;
+
+template <class T, sycl::memory_scope Scope = sycl::memory_scope::device>
+using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, Scope>;
+
+/// The keys that are still in question are those from `low` on whose higher digits are the same. `rank`
+/// counts among them.
+struct Candidates {
+  std::uint64_t low;
+  int64_t rank;
+};
+
+struct Counts {
+  int64_t before;
+  int64_t equal;  ///< while the search goes on, those in question
+};
+
+template <class Bits>
+struct Pass {
+  Selection job;
+  Keys<Bits> keys;
+  int64_t chunks;
+  Candidates* searches;
+  int64_t* histograms;
+  int digits;
+  int shift;
+  Bits span;  ///< from the lowest key in question to the highest; 0 in the last pass, which only counts
+
+  USMARRAY_INLINE bool is_first() const { return span == Keys<Bits>::all; }
+  USMARRAY_INLINE Bits low(int64_t search) const {
+    return is_first() ? 0 : static_cast<Bits>(searches[search].low);
+  }
+  USMARRAY_INLINE Counts& counts(int64_t search, int64_t chunk) const {
+    return reinterpret_cast<Counts*>(job.counts)[search * chunks + chunk];
+  }
+  USMARRAY_INLINE int size(int64_t chunk) const {
+    return static_cast<int>(std::min(+selection_chunk, job.length - chunk * selection_chunk));
+  }
+
+  USMARRAY_INLINE const Bits* elements(int64_t search, int64_t chunk) const {
+    return reinterpret_cast<const Bits*>(job.input.data) + search / job.ranks_per_line * job.length +
+           chunk * selection_chunk;
+  }
+};
+
+template <class Bits>
+struct GpuCountDigits : GpuKernel {
+  static_assert(1 << gpu_digit_bits == gpu::group_size);
+
+  Pass<Bits> pass;
+
+  using Local = int[gpu::group_size];
+
+  USMARRAY_INLINE void operator()(const WorkItem& item, Local& histogram) const {
+    const int64_t search = item.group_id() / pass.chunks;
+    const int64_t chunk = item.group_id() % pass.chunks;
+    Counts& counts = pass.counts(search, chunk);
+    if (!pass.is_first() && counts.equal == 0) return;
+    const int rank = item.local_id();
+    histogram[rank] = 0;
+    item.barrier();
+    const Bits* elements = pass.elements(search, chunk);
+    const Bits low = pass.low(search);
+    const int size = pass.size(chunk);
+    constexpr int batch = selection_chunk / gpu::group_size;
+    std::array<Bits, batch> held;
+    unroll<batch>(
+        [&](auto k) USMARRAY_INLINE { held[k] = elements[std::min(k * gpu::group_size + rank, size - 1)]; });
+    int both = 0;
+    unroll<batch>([&](auto k) USMARRAY_INLINE {
+      if (k * gpu::group_size + rank >= size) return;
+      const Bits key = pass.keys(held[k]);
+      const Bits above = key - low;
+      both += key < low ? 1 : above <= pass.span ? 1 << 16 : 0;
+      if (key >= low && above <= pass.span)
+        ++Atomic<int, sycl::memory_scope::work_group>{histogram[above >> pass.shift]};
+    });
+    both = sycl::reduce_over_group(item.work_group(), both, sycl::plus<>{});
+    item.barrier();
+    if (item.is_leader()) counts = {both & 0xFFFF, both >> 16};
+    if (histogram[rank] != 0)
+      Atomic<int64_t>{pass.histograms[search * pass.digits + rank]} += histogram[rank];
+  }
+};
+
+template <class Bits>
+struct CpuCountDigits : ScalarCpuKernel {
+  Pass<Bits> pass;
+
+  /// Neighbours count in different copies, since they often have the same digit. The last entry takes the
+  /// other keys.
+  using Local = int[4][(1 << cpu_digit_bits) + 1];
+
+  [[gnu::noinline]] static Counts count(const Pass<Bits> pass, const Bits* elements, int size, Bits low,
+                                        Local& histograms) {
+    constexpr int others = 1 << cpu_digit_bits;
+    const auto count_others = [&] {
+      return histograms[0][others] + histograms[1][others] + histograms[2][others] + histograms[3][others];
+    };
+    const int former_others = count_others();
+    int before = 0;
+    const auto take = [&](int i, int copy) USMARRAY_INLINE {
+      const Bits key = pass.keys(elements[i]);
+      const Bits above = key - low;
+      before += key < low;
+      ++histograms[copy][above <= pass.span ? above >> pass.shift : others];
+    };
+    int i = 0;
+    for (; i + 4 <= size; i += 4) unroll<4>([&](int k) USMARRAY_INLINE { take(i + k, k); });
+    for (; i < size; ++i) take(i, 0);
+    return {before, size - (count_others() - former_others)};
+  }
+
+  void operator()(const WorkItem& item, Local& histograms) const {
+    const int64_t groups = ceil_div(pass.chunks, cpu_chunks_per_group);
+    const int64_t search = item.group_id() / groups;
+    const int64_t begin = item.group_id() % groups * cpu_chunks_per_group;
+    std::fill_n(&histograms[0][0], sizeof histograms / sizeof(int), 0);
+    for (int64_t chunk = begin; chunk < std::min(begin + cpu_chunks_per_group, pass.chunks); ++chunk) {
+      Counts& counts = pass.counts(search, chunk);
+      if (pass.is_first() || counts.equal != 0)
+        counts = count(pass, pass.elements(search, chunk), pass.size(chunk), pass.low(search), histograms);
+    }
+    for (int digit = 0; digit < pass.digits; ++digit) {
+      const int total =
+          histograms[0][digit] + histograms[1][digit] + histograms[2][digit] + histograms[3][digit];
+      if (total != 0) Atomic<int64_t>{pass.histograms[search * pass.digits + digit]} += total;
+    }
+  }
+};
+
+/// A group finds the digit of one search, and clears its histogram.
+template <class Bits>
+struct ChooseDigit : AnyKernel {
+  Pass<Bits> pass;
+
+  using Local = int64_t[gpu::group_size];
+
+  USMARRAY_INLINE void operator()(const WorkItem& item, Local& shares) const {
+    const int64_t search = item.group_id();
+    const int per_item = pass.digits / WorkItem::group_size;
+    int64_t* histogram = pass.histograms + search * pass.digits;
+    int64_t share = 0;
+    for (int i = 0; i < per_item; ++i) share += histogram[item.local_id() * per_item + i];
+    shares[item.local_id()] = share;
+    item.once([&] {
+      int64_t rank = pass.is_first() ? pass.job.ranks[search] : pass.searches[search].rank;
+      int owner = 0;
+      for (; owner < WorkItem::group_size - 1 && rank >= shares[owner]; ++owner) rank -= shares[owner];
+      int digit = owner * per_item;
+      for (; digit < (owner + 1) * per_item - 1 && rank >= histogram[digit]; ++digit)
+        rank -= histogram[digit];
+      const auto low =
+          static_cast<Bits>(pass.low(search) + (static_cast<std::uint64_t>(digit) << pass.shift));
+      pass.searches[search] = {low, rank};
+      reinterpret_cast<Bits*>(pass.job.values)[search] = pass.keys.element(low);
+    });
+    for (int i = 0; i < per_item; ++i) histogram[item.local_id() * per_item + i] = 0;
+  }
+};
+
+template <class Bits>
+struct Partition {
+  Selection job;
+  Keys<Bits> keys;
+  int64_t chunks;
+  int64_t limit;
+  Bits* elements;
+  int64_t* positions;
+
+  /// Where a chunk's elements of each of the three kinds begin.
+  USMARRAY_INLINE std::array<int64_t, 3> starts(int64_t line, int64_t chunk) const {
+    const Counts* totals = reinterpret_cast<const Counts*>(job.counts) + line * chunks;
+    const Counts all = totals[chunks - 1];
+    const Counts earlier = chunk == 0 ? Counts{} : totals[chunk - 1];
+    return {earlier.before, all.before + earlier.equal,
+            all.before + all.equal + chunk * selection_chunk - earlier.before - earlier.equal};
+  }
+
+  USMARRAY_INLINE Bits element(int64_t line, int64_t position) const {
+    return reinterpret_cast<const Bits*>(job.input.data)[line * job.length + position];
+  }
+  USMARRAY_INLINE Bits pivot(int64_t line) const {
+    return keys(reinterpret_cast<const Bits*>(job.values)[line]);
+  }
+
+  USMARRAY_INLINE void write(int64_t line, int64_t place, Bits value, int64_t position) const {
+    if (place >= limit) return;
+    if (elements) elements[line * limit + place] = value;
+    if (positions) positions[line * limit + place] = position;
+  }
+};
+
+template <class Bits>
+struct GpuPartition : GpuKernel {
+  Partition<Bits> job;
+
+  USMARRAY_INLINE void operator()(const WorkItem& item) const {
+    const int64_t line = item.group_id() / job.chunks;
+    const int64_t chunk = item.group_id() % job.chunks;
+    auto [before, equal, after] = job.starts(line, chunk);
+    const Bits pivot = job.pivot(line);
+    const int rank = item.local_id();
+    for (int64_t first = chunk * selection_chunk;
+         first < std::min((chunk + 1) * selection_chunk, job.job.length); first += gpu::group_size) {
+      const bool exists = first + rank < job.job.length;
+      const Bits value = job.element(line, exists ? first + rank : first);
+      const Bits key = job.keys(value);
+      const int own = !exists ? 0 : key < pivot ? 1 : key == pivot ? 1 << 16 : 0;
+      const int earlier = sycl::exclusive_scan_over_group(item.work_group(), own, sycl::plus<>{});
+      const int all = sycl::group_broadcast(item.work_group(), earlier + own, gpu::group_size - 1);
+      const int64_t place = key < pivot    ? before + (earlier & 0xFFFF)
+                            : key == pivot ? equal + (earlier >> 16)
+                                           : after + rank - (earlier & 0xFFFF) - (earlier >> 16);
+      if (exists) job.write(line, place, value, first + rank);
+      before += all & 0xFFFF;
+      equal += all >> 16;
+      after += gpu::group_size - (all & 0xFFFF) - (all >> 16);
+    }
+  }
+};
+
+template <class Bits>
+struct CpuPartition : ScalarCpuKernel {
+  Partition<Bits> job;
+
+  [[gnu::noinline]] static void move(const Partition<Bits> job, int64_t line, int64_t chunk) {
+    auto [before, equal, after] = job.starts(line, chunk);
+    const Bits pivot = job.pivot(line);
+    const int64_t end = std::min((chunk + 1) * selection_chunk, job.job.length);
+    for (int64_t position = chunk * selection_chunk; position < end; ++position) {
+      const Bits value = job.element(line, position);
+      const Bits key = job.keys(value);
+      // Without a branch, which would be mispredicted.
+      const int64_t is_before = key < pivot;
+      const int64_t is_after = key > pivot;
+      job.write(line, equal + (-is_before & (before - equal)) + (-is_after & (after - equal)), value,
+                position);
+      before += is_before;
+      after += is_after;
+      equal += 1 - is_before - is_after;
+    }
+  }
+
+  void operator()(const WorkItem& item) const {
+    const int64_t end = std::min((item.group_id() + 1) * cpu_chunks_per_group, job.job.lines * job.chunks);
+    for (int64_t i = item.group_id() * cpu_chunks_per_group; i < end; ++i)
+      move(job, i / job.chunks, i % job.chunks);
+  }
+};
+
+}  // namespace
+
+void select(runtime::Queue& queue, const Selection& selection) {
+  const int64_t searches = selection.lines * selection.ranks_per_line;
+  const int64_t chunks = ceil_div(selection.length, selection_chunk);
+  const int digit_bits = on_cpu(queue) ? cpu_digit_bits : gpu_digit_bits;
+  const int64_t histogram_bytes = searches * (int64_t{sizeof(int64_t)} << digit_bits);
+  const runtime::Block block = queue.allocate(histogram_bytes + searches * int64_t{sizeof(Candidates)});
+  queue.fill(block.data(), 0, histogram_bytes);
+  dispatch_bits(selection.input.dtype, [&]<class Bits>(std::type_identity<Bits>) {
+    Pass<Bits> pass{selection,
+                    {selection.input.dtype, selection.descending},
+                    chunks,
+                    reinterpret_cast<Candidates*>(block.data() + histogram_bytes),
+                    block.as<int64_t>(),
+                    1 << digit_bits,
+                    8 * sizeof(Bits),
+                    Keys<Bits>::all};
+    for (;; pass.span = static_cast<Bits>((std::uint64_t{1} << pass.shift) - 1)) {
+      pass.shift = std::max(pass.shift - digit_bits, 0);
+      on_cpu(queue)
+          ? launch(queue, searches * ceil_div(chunks, cpu_chunks_per_group), CpuCountDigits<Bits>{{}, pass})
+          : launch(queue, searches * chunks, GpuCountDigits<Bits>{{}, pass});
+      if (pass.span == 0) break;
+      launch(queue, searches, ChooseDigit<Bits>{{}, pass});
+    }
+  });
+}
+
+void partition(runtime::Queue& queue, const Selection& selection, int64_t limit, std::byte* elements,
+               int64_t* positions) {
+  const int64_t chunks = ceil_div(selection.length, selection_chunk);
+  dispatch_bits(selection.input.dtype, [&]<class Bits>(std::type_identity<Bits>) {
+    const Partition<Bits> job{selection,
+                              {selection.input.dtype, selection.descending},
+                              chunks,
+                              limit,
+                              reinterpret_cast<Bits*>(elements),
+                              positions};
+    on_cpu(queue)
+        ? launch(queue, ceil_div(selection.lines * chunks, cpu_chunks_per_group), CpuPartition<Bits>{{}, job})
+        : launch(queue, selection.lines * chunks, GpuPartition<Bits>{{}, job});
+  });
+}
+
+}  // namespace usmarray::kernels

@@ -1,0 +1,122 @@
+// The functions that put numbers into bins.
+#include "kernels/bins/bins.hpp"
+
+#include "ops/lookup.hpp"
+
+namespace usmarray {
+namespace {
+
+/// A vector of `count` totals: of int64 without weights, and else of the weights' dtype, which is of 64 bits
+/// or floating.
+Array total_bins(const Operation& op, const Array& bins, const std::optional<Array>& weights, int64_t count) {
+  const DType dtype = weights ? weights->dtype() : int64;
+  if (bins.size() == 0 || count == 0) return filled(op, {count}, dtype, 0);
+  Array totals = op.allocate({count}, dtype);
+  if (kind(dtype) == Kind::complex) {
+    for (const auto part : {real, imag})
+      assign(op, part(totals), total_bins(op, bins, part(*weights), count));
+    return totals;
+  }
+  const Array places =
+      contiguous(op, bins, itemsize(bins.dtype()) < 4 || bins.dtype() == int32 ? int32 : int64);
+  const std::optional dense = weights ? std::optional{contiguous(op, *weights)} : std::nullopt;
+  run(op, {&totals}, {&places, dense ? &*dense : nullptr}, [&](runtime::Queue& queue) {
+    kernels::total_bins(queue, {view(places),
+                                places.size(),
+                                dense ? view(*dense).data : nullptr,
+                                {view(totals).data, core::modular_dtype(dtype)},
+                                count});
+  });
+  return totals;
+}
+
+/// The dtype in which `x` is placed among the `knots`.
+DType lookup_dtype(const Operation& op, const Array& x, const Array& knots) {
+  const DType dtype = op.promote({x, knots});
+  if (kind(dtype) == Kind::complex)
+    fail<TypeError>(op, "{} numbers have no place on a line; take their real parts or magnitudes", dtype);
+  op.check_ndim(knots, 1);
+  return core::compute_dtype(floating(op, dtype));
+}
+
+}  // namespace
+
+Array bin_totals(const Array& bins, int64_t count, const std::optional<Array>& weights) {
+  const Operation op{"bin_totals", bins, weights};
+  check_index_dtype(op, bins);
+  if (count < 0) fail<ValueError>(op, "cannot make {} bins; the number must not be negative", count);
+  if (weights && weights->shape() != bins.shape()) {
+    fail<ValueError>(op, "values of shape {} have weights of shape {}; give one for each",
+                     core::tuple(bins.shape()), core::tuple(weights->shape()));
+  }
+  if (!weights) return total_bins(op, bins, weights, count);
+  return total_bins(
+      op, bins, cast(op, *weights, core::compute_dtype(core::accumulator_dtype(weights->dtype()))), count);
+}
+
+Array bincount(const Array& x, const std::optional<Array>& weights, int64_t minlength) {
+  const Operation op{"bincount", x, weights};
+  op.check_ndim(x, 1);
+  if (kind(x.dtype()) > Kind::integer)
+    fail<TypeError>(op, "not defined for {}; cast to an integer dtype first", x.dtype());
+  if (minlength < 0) fail<ValueError>(op, "minlength is {}; it must not be negative", minlength);
+  if (weights && kind(weights->dtype()) == Kind::complex)
+    fail<TypeError>(op, "the weights are {}; they must be real", weights->dtype());
+  const Array bins = x.dtype() == bool_ ? cast(op, x, int32) : x;
+  if (x.size() > 0) {
+    const Array ends = stack({min(bins), max(bins)});
+    const std::vector<double> range = ends.to_vector<double>();
+    if (range[0] < 0) fail<ValueError>(op, "cannot count {}; values must not be negative", ends[0].item());
+    if (range[1] >= 0x1p53) fail<ValueError>(op, "{} bins are too many; use unique_counts", ends[1].item());
+    minlength = std::max(minlength, static_cast<int64_t>(range[1]) + 1);
+  }
+  return bin_totals(bins, minlength,
+                    weights ? std::optional{cast(op, *weights, op.default_dtype(Kind::real))} : std::nullopt);
+}
+
+Array find_bins(const Array& x, const Array& edges) {
+  const Operation op{"find_bins", x, edges};
+  const DType dtype = lookup_dtype(op, x, edges);
+  if (!std::in_range<std::int32_t>(edges.size()))
+    fail<ValueError>(op, "{} edges are too many; use searchsorted", edges.size());
+  if (x.size() == 0 || edges.size() < 2) return filled(op, x.shape(), int32, -1);
+  const Array values = contiguous(op, x, dtype);
+  const Array knots = contiguous(op, edges, dtype);
+  Array bins = op.allocate(x.shape(), int32);
+  run(op, {&bins}, {&values, &knots}, [&](runtime::Queue& queue) {
+    kernels::find_intervals(queue, {view(values), x.size(), view(knots), knots.size(), view(bins).data});
+  });
+  return bins;
+}
+
+Array interp(const Array& x, const Array& xp, const Array& fp, const std::optional<Operand>& left,
+             const std::optional<Operand>& right) {
+  const Operation op{"interp", x, xp, fp, left, right};
+  lookup_dtype(op, x, xp);
+  if (fp.shape() != xp.shape() || xp.size() == 0) {
+    fail<ValueError>(op, "xp has shape {} and fp {}; give two vectors of the same length, not empty",
+                     core::tuple(xp.shape()), core::tuple(fp.shape()));
+  }
+  const DType wide = op.default_dtype(Kind::real);
+  const bool is_complex = kind(fp.dtype()) == Kind::complex;
+  const DType dtype = op.default_dtype(is_complex ? Kind::complex : Kind::real);
+  const Array ends = op.allocate({2}, dtype);
+  assign(op, ends[0], left.value_or(fp[0]));
+  assign(op, ends[1], right.value_or(fp[-1]));
+  Array result = op.allocate(x.shape(), dtype);
+  if (is_complex) {
+    for (const auto part : {real, imag})
+      assign(op, part(result), interp(x, xp, part(fp), part(ends)[0], part(ends)[1]));
+  } else if (x.size() > 0) {
+    const Array values = contiguous(op, x, wide);
+    const Array knots = contiguous(op, xp, wide);
+    const Array heights = contiguous(op, fp, wide);
+    run(op, {&result}, {&values, &knots, &heights, &ends}, [&](runtime::Queue& queue) {
+      kernels::interpolate(queue, {view(values), x.size(), view(knots), knots.size(), view(result).data},
+                           view(heights).data, view(ends).data);
+    });
+  }
+  return result;
+}
+
+}  // namespace usmarray

@@ -1,0 +1,122 @@
+"""Selection, and totals by bin, at the sizes where their kernels take several passes and groups."""
+
+import math
+
+import numpy as np
+import pytest
+from helpers import assert_matches, dtypes, each, generator, host, sample
+
+import usmarray as xp
+
+N = 150_001
+
+
+def awkward(dtype):
+    """Random values with repeats and extremes, values that differ only in their last bits, and one value."""
+    values = sample(dtype, (N,))
+    if dtype.kind == "f":
+        values[generator().integers(0, N, 50)] = [np.nan, np.inf, -np.inf, -0.0, -np.nan] * 10
+    close = (
+        np.ones(N, dtype).view(f"u{dtype.itemsize}")
+        + generator().integers(0, 2, N).astype(f"u{dtype.itemsize}")
+    ).view(dtype)
+    return [values, np.ones(N, dtype)] + [close] * (dtype.kind != "b")
+
+
+@each("dtype", dtypes("bool int8 uint16 float16 int32 float32 uint64 float64"))
+def test_partition(dtype):
+    for a in awkward(dtype):
+        x, ordered = xp.asarray(a), np.sort(a)
+        for k in 0, 1, N // 3, N - 1:
+            order = host(xp.argpartition(x, k))
+            assert np.array_equal(np.sort(order), np.arange(N))
+            for parted in host(xp.partition(x, k)), a[order]:
+                resorted = np.concat([np.sort(parted[:k]), parted[k : k + 1], np.sort(parted[k + 1 :])])
+                np.testing.assert_array_equal(resorted, ordered)
+
+
+@each("dtype", dtypes("uint8 int64 float32 float64"))
+@each("mode", ["largest", "smallest"])
+def test_top_k_of_long_lines_is_the_start_of_the_stable_order(dtype, mode):
+    x = xp.asarray(np.stack(awkward(dtype), 1))
+    order = xp.argsort(x, axis=0, descending=mode == "largest")[:100]
+    assert_matches(
+        xp.top_k(x, 100, axis=0, mode=mode), (host(xp.take_along_axis(x, order, axis=0)), host(order))
+    )
+
+
+def test_medians_and_quantiles_of_long_lines():
+    a = generator().normal(size=(3, N - 1))
+    a[1, ::7] = np.nan
+    for name, arguments in (
+        ("median", ()),
+        ("nanmedian", ()),
+        ("quantile", ([0, 0.3],)),
+        ("nanpercentile", (99.9,)),
+    ):
+        np.testing.assert_allclose(
+            host(getattr(xp, name)(xp.asarray(a), *arguments, 1)), getattr(np, name)(a, *arguments, 1), 1e-12
+        )
+
+
+@each("bins", [1, 7, 3000, 100_000])
+@each("dtype", dtypes("float32 float64"))
+def test_histograms(dtype, bins):
+    a = generator().normal(size=N).astype(dtype)
+    uneven = np.sort(generator().normal(size=bins + 1))
+    for arguments in (bins,), (bins, (-1, 2)), (uneven,):
+        counts, edges = host(
+            xp.histogram(xp.asarray(a), *[xp.asarray(e) if e is uneven else e for e in arguments])
+        )
+        np.testing.assert_allclose(edges, np.histogram_bin_edges(a, *arguments), 1e-6, 1e-6, strict=True)
+        np.testing.assert_array_equal(counts, np.histogram(a, edges)[0])
+
+
+@each("bins", [3, 5000, 100_000])
+def test_weighted_totals_are_accurate_in_each_bin_and_repeat(bins):
+    places = generator().integers(0, bins, N)
+    weights = generator().normal(size=N) * 10.0 ** (places % 600 - 300)
+    x, w = xp.asarray(places), xp.asarray(weights)
+    totals = host(xp.bincount(x, w))
+    assert np.all(abs(totals - np.bincount(places, weights)) <= 1e-12 * np.bincount(places, abs(weights)))
+    assert all(host(xp.bincount(x, w)).tobytes() == totals.tobytes() for _ in range(3))
+
+
+def test_weights_that_are_not_finite_or_tiny():
+    weights = [math.inf, 1, -math.inf, 1, math.inf, -math.inf, math.nan, 1, 5e-324, 5e-324, 1e308, 1e308]
+    places = np.repeat(np.arange(6), 2)
+    np.testing.assert_array_equal(
+        host(xp.bincount(xp.asarray(places), xp.asarray(weights))), np.bincount(places, weights)
+    )
+
+
+@each("dtype", dtypes("int8 uint64 float32 complex128"))
+@each("size", [5, 50_000, 20_000_000])
+def test_add_at(dtype, size):
+    places, values = generator().integers(-size, size, N), sample(dtype, (N,), whole=True)
+    want, x = np.ones(size, dtype), xp.ones(size, dtype)
+    np.add.at(want, places, values)
+    xp.add.at(x, xp.asarray(places), xp.asarray(values))
+    assert_matches(x, want)
+    with pytest.raises(IndexError, match=r"^add.at: "):
+        xp.add.at(x, xp.asarray([0, size]), 1)
+    assert_matches(x, want)
+
+
+@each("taps", [1, 5, 64, 3000])
+def test_long_convolutions(taps):
+    a, v = sample("float64", (N,), whole=True), sample("float64", (taps,), whole=True)
+    for mode in "full", "same", "valid":
+        assert_matches(xp.convolve(xp.asarray(a), xp.asarray(v), mode), np.convolve(a, v, mode))
+
+
+def test_interpolation_between_uneven_and_repeated_knots():
+    knots = np.sort(generator().integers(-500, 500, 2000)) / 100
+    a, heights = (
+        generator().integers(-600, 600, N) / 100 + np.arange(N) % 2 / 300,
+        generator().normal(size=2000),
+    )
+    a[:3], heights[::50] = [np.nan, np.inf, -np.inf], np.inf
+    np.testing.assert_allclose(
+        host(xp.interp(*map(xp.asarray, (a, knots, heights)))), np.interp(a, knots, heights), 1e-12, 1e-12
+    )
