@@ -126,16 +126,17 @@ SHIFTS = words("bitwise_left_shift bitwise_right_shift")
 BITWISE = SHIFTS | words("bitwise_and bitwise_or bitwise_xor bitwise_invert")
 LOGICAL = words("logical_and logical_or logical_xor logical_not")
 NOT_FOR_BOOL = words("subtract negative positive sign")
-NOT_FOR_COMPLEX = words("""floor_divide remainder fmod ceil floor trunc copysign nextafter signbit rsqrt cbrt hypot
-    logaddexp atan2""")
+NOT_FOR_COMPLEX = words("""floor_divide remainder fmod ceil floor trunc copysign nextafter signbit rsqrt cbrt
+    hypot logaddexp atan2""")
 BOOL_AS_INT8 = SHIFTS | words("square floor_divide remainder fmod pow")
 INTEGER_AS_FLOAT = TRANSCENDENTAL | words("sqrt copysign nextafter isfinite isinf isnan signbit")
 INTEGER_AS_DOUBLE = words("divide reciprocal")
 KEEPS_INTEGERS = words("ceil floor trunc round conj")
 INEXACT_IF_COMPLEX = words("multiply divide square reciprocal abs sign sqrt")
 BINARY = COMPARISONS | SHIFTS
-BINARY |= words("""add subtract multiply divide floor_divide remainder fmod gcd lcm pow copysign nextafter maximum minimum
-    bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor hypot logaddexp atan2""")
+BINARY |= words("""add subtract multiply divide floor_divide remainder fmod gcd lcm pow copysign nextafter
+    maximum minimum bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor hypot logaddexp
+    atan2""")
 UNARY = (BITWISE | LOGICAL | NOT_FOR_BOOL | INTEGER_AS_FLOAT | KEEPS_INTEGERS | INEXACT_IF_COMPLEX) - BINARY
 
 

@@ -4,7 +4,6 @@ namespace usmarray::python {
 
 void bind_manipulation(const Chapter& m) {
   m.def("_as_strided(x, shape, strides, offset=0, dtype=None)", as_strided);
-  m.def("_may_overlap(a, b) -> bool", may_overlap);
   m.def("broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]", broadcast_arrays,
         "Read-only views of the arrays in the shape that they broadcast to.");
   m.def("broadcast_shapes(*shapes: Ints) -> tuple[int, ...]", broadcast_shapes,

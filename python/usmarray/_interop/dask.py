@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
-from dask.array import register_chunk_type
-from dask.array.dispatch import numel_lookup, to_numpy_dispatch
+import numpy as np
+from dask.array import register_chunk_type, slicing
+from dask.array.dispatch import empty_lookup, numel_lookup, to_numpy_dispatch
 from dask.sizeof import sizeof
 from numpy.lib.array_utils import normalize_axis_tuple
 
@@ -23,7 +24,20 @@ def _count(
     return xp.full(shape, count, dtype, device=x.device, usm_type=x.usm_type)
 
 
+def _select(x: Any, *index: Any) -> Any:
+    """In `nonzero` and `argwhere`, Dask applies our masks to chunks of indices that it makes with NumPy.
+
+    This can go when it makes them like the masks.
+    """
+    mask = next((each for each in index if isinstance(each, xp.Array)), None)
+    if mask is not None and isinstance(x, np.ndarray):
+        x = xp.asarray(x, device=mask.device, usm_type=mask.usm_type)
+    return x[index]
+
+
+slicing.getitem_variadic = _select
 register_chunk_type(xp.Array)
+empty_lookup.register(xp.Array, xp.empty)
 numel_lookup.register(xp.Array, _count)
 sizeof.register(xp.Array, lambda x: x.nbytes)
 to_numpy_dispatch.register(xp.Array, lambda x, **_: xp.to_numpy(x))

@@ -83,7 +83,7 @@ def fromfunction(
 def indices(
     dimensions: Sequence[int], dtype: DTypeLike = int, sparse: bool = False, **placement: Unpack[Placement]
 ) -> Any:
-    """Each element's index along each axis: in one array, or if `sparse` in a tuple of arrays that broadcast."""
+    """Each element's index along each axis: in one array, or if `sparse` in arrays that broadcast."""
     lines = meshgrid(
         *(cast(xp.arange(n, **placement), dtype) for n in dimensions),
         copy=False,

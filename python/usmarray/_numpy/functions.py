@@ -24,7 +24,8 @@ _VARIANTS = (
 )
 # These come to us for `like=x`, and put their result where `x` is.
 _CREATORS = """
-    arange array asanyarray asarray ascontiguousarray asfortranarray empty eye frombuffer fromfunction fromiter full identity ones tri zeros
+    arange array asanyarray asarray ascontiguousarray asfortranarray empty eye frombuffer fromfunction
+    fromiter full identity ones tri zeros
 """
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{

@@ -140,7 +140,7 @@ def _places(obj: Any, a: Array, length: int) -> Array:
 
 
 def delete(arr: Array, obj: Any, axis: int | None = None) -> Array:
-    """A copy without the parts that a slice, a mask or indices name, along an axis or in the flattened array."""
+    """A copy without the parts that a slice, a mask or indices name, along an axis or once flattened."""
     a, axis = (xp.reshape(arr, -1), 0) if axis is None else (arr, one_axis(axis, arr))
     is_kept = xp.ones_like(a, xp.bool, shape=a.shape[axis])
     key = obj if isinstance(obj, slice) else as_indices(obj, a)

@@ -6,11 +6,10 @@ from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 import usmarray as xp
 
-from .._core import Array, _axes, _may_overlap
+from .._core import Array, _axes
 from .._types import ArrayLike, Ints, Order
 from .rules import as_arrays, cast, choice, one_axis
 
@@ -147,24 +146,26 @@ def apply_along_axis(
     return xp.moveaxis(stacked, range(arr.ndim - 1, stacked.ndim), range(axis, axis + results[0].ndim))
 
 
-def may_share_memory(a: Array, b: Array, /, max_work: int | None = None) -> bool:
-    """Whether the address ranges of the two meet."""
-    return _may_overlap(a, b)
+def _outline(x: Any) -> Any:
+    """A NumPy array with the addresses of `x`, for the functions that read no element."""
+    if not isinstance(x, Array):
+        return x
+    strides = tuple(stride * x.itemsize for stride in x.strides)
+    interface = {
+        "version": 3,
+        "data": (x.data_ptr, True),
+        "shape": x.shape,
+        "strides": strides,
+        "typestr": f"|V{x.itemsize}",
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface)) if x.size else ()
 
 
-def shares_memory(a: Array, b: Array, /, max_work: int = -1) -> bool:
-    """Whether the two have a byte in common."""
+def may_share_memory(a: Any, b: Any, /, max_work: int | None = None) -> bool:
+    """Whether the address ranges of two arrays, ours or NumPy's, meet."""
+    return np.may_share_memory(_outline(a), _outline(b))
 
-    def outline(x: Array) -> NDArray[Any]:
-        """For NumPy's solver, which reads only addresses."""
-        strides = tuple(stride * x.itemsize for stride in x.strides)
-        interface = {
-            "version": 3,
-            "data": (x.data_ptr, True),
-            "shape": x.shape,
-            "strides": strides,
-            "typestr": f"|V{x.itemsize}",
-        }
-        return np.asarray(SimpleNamespace(__array_interface__=interface))
 
-    return _may_overlap(a, b) and np.shares_memory(outline(a), outline(b), max_work)
+def shares_memory(a: Any, b: Any, /, max_work: int = -1) -> bool:
+    """Whether two arrays, ours or NumPy's, have a byte in common."""
+    return np.shares_memory(_outline(a), _outline(b), max_work)

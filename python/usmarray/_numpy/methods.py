@@ -28,6 +28,8 @@ def astype(
     """The array cast to `dtype`; with `copy` False, itself if nothing would change."""
     if casting != "unsafe" and not np.can_cast(a.dtype, dtype, casting):
         raise TypeError(f"astype: {a.dtype} to {np.dtype(dtype)} is not {casting!r}; leave out casting")
+    if a.size == 0 and np.dtype(dtype).kind != "c":  # with no imaginary part to lose, as Dask expects
+        a = a.real
     return xp.astype(a, dtype, copy=copy, order=order)
 
 

@@ -9,7 +9,7 @@ import usmarray as xp
 
 from .._core import Array, _as_strided, _axes, _interp
 from .._types import ArrayLike, Ints, Operand, Placement
-from .rules import along, as_arrays, cast, check_kind, choice, inexact, one_axis
+from .rules import along, beside, cast, check_kind, choice, inexact, one_axis
 
 __all__ = [
     "bartlett", "blackman", "convolve", "correlate", "ediff1d", "gradient", "hamming", "hanning", "interp",
@@ -115,7 +115,7 @@ def _slopes(y: Array, spacing: Any, edge_order: int) -> Array:
         result[..., 1:-1] = (y[..., 2:] - y[..., :-2]) / (2.0 * spacing)
         first = last = spacing
     else:
-        [places] = as_arrays([spacing], y)
+        places = spacing if isinstance(spacing, Array) else xp.asarray(spacing, **beside(y))
         if places.shape != (length,):
             raise ValueError(f"the coordinates have shape {places.shape}; give a vector of {length}")
         steps = xp.diff(inexact(places))

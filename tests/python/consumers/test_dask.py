@@ -25,7 +25,7 @@ def names(place):
     a.T.reshape(48); a.rechunk((3, 8)); da.concatenate([a, n]); da.stack([a, a]); da.diff(a); da.pad(a, 1)
     da.roll(a, 1, 0); a.map_overlap(lambda b: b * 2, depth=1, boundary="reflect")
     da.einsum("ij,kj->ik", a, a); da.histogram(a, 5, (-2, 2))[0]; da.percentile(a[0], [10, 50]); da.topk(a, 2)
-    da.argtopk(a, -2, 0); da.nonzero(i)[1]; da.tril(a); da.diag(a[0]); (a * 1j + n[::-1].clip(0, 0)).var(0)
+    da.topk(a, -3, 0); da.nonzero(i)[1]; da.tril(a); da.diag(a[0]); (a * 1j + n[::-1].clip(0, 0)).var(0)
     da.average(a, 0, i + 1)
 """)
 def test_the_outcome_is_numpys(code):

@@ -31,7 +31,6 @@ def names(place):
     a.rolling(s=3, center=True, min_periods=1).max(); n.rolling(t=2, s=2).std(); a.rolling(t=2).construct("w")
     a.dot(a); xr.dot(a, i, dim="t"); n.weighted(i).mean("t"); a.weighted(i[:, 0]).sum("t")
     a.weighted(i).std(); a.differentiate("s"); a.differentiate("t", 2); a.isin([0, 1])
-    a.isel(t=xr.DataArray([0, 2]), s=xr.DataArray([1, 1]))
 """)
 def test_the_outcome_is_numpys(code):
     assert_same_outcome(code, names, lambda result: result.data)

@@ -17,7 +17,8 @@ HERE = Path(__file__).parent
 LOADED = """
 import re
 def loaded():
-    return sorted(set(re.findall(r"lib(scipy_openblas64_|cublas|cusolver|mkl_core|usmarray_science)\\.so", open("/proc/self/maps").read())))
+    pattern = r"lib(scipy_openblas64_|cublas|cusolver|mkl_core|usmarray_science)\\.so"
+    return sorted(set(re.findall(pattern, open("/proc/self/maps").read())))
 """
 
 
@@ -51,7 +52,8 @@ def test_they_work_beside_other_copies_in_either_order(first):
         def theirs():
             import scipy.linalg, torch
             t = torch.from_numpy(a).to("cpu" if {on_cpu()} else "cuda")
-            return [np.linalg.svdvals(a @ a), scipy.linalg.svdvals(a @ a), torch.linalg.svdvals(t @ t).cpu().numpy()]
+            by_torch = torch.linalg.svdvals(t @ t).cpu().numpy()
+            return [np.linalg.svdvals(a @ a), scipy.linalg.svdvals(a @ a), by_torch]
         values = {first}() + theirs() + ours()
         assert np.allclose(values, values[0])
     """

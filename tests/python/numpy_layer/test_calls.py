@@ -14,7 +14,7 @@ from usmarray.lib.stride_tricks import as_strided
 def test_lists_and_numbers_go_where_the_other_operands_are():
     x = xp.ones(2, device=xp.Queue(), usm_type="host")
     for result in (
-        x + [1, 2],
+        x * [1, 2],
         xp.dot([1, 2], x),
         xp.concat([[1], x]),
         xp.interp(0.5, [0, 1], x),

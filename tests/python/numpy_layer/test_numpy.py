@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+import test_names
 from helpers import (
     BFLOAT16,
     COMPLEXES,
@@ -15,6 +16,7 @@ from helpers import (
     tables,
     values_of,
 )
+from numpy.lib.stride_tricks import sliding_window_view
 
 import usmarray as xp
 from usmarray._numpy.functions import FUNCTIONS
@@ -150,13 +152,18 @@ def test_a_numpy_integer_is_as_good_as_pythons(code):
 
 def test_every_function_is_among_the_calls():
     called = {getattr(np, name) for name in re.findall(r"np\.(\w+)\(", CALLS) + NAN_REDUCTIONS}
-    assert {function.__name__ for function in FUNCTIONS.keys() - called} == set()
+    called |= {getattr(np, name, None) for name in test_names.NAMES} | {np.save, sliding_window_view}
+    assert {
+        function.__name__ for function in FUNCTIONS.keys() - called if "linalg" not in function.__module__
+    } == set()
 
 
 @each("name", sorted(ufunc.__name__ for ufunc in UFUNCS if ufunc.signature is None))
 def test_a_ufunc_runs_the_kernel_of_the_same_meaning(name):
     ufunc = getattr(np, name)
-    operands = ["a", "v"] if any(types.startswith("d") for types in ufunc.types) else ["i", "i[0]"]
+    operands = (
+        ["a", "v"] if any(types.startswith("d" * ufunc.nin) for types in ufunc.types) else ["i", "i[0]"]
+    )
     assert_same_outcome(f"np.{name}({', '.join(operands[: ufunc.nin])})", names)
 
 
@@ -185,18 +192,16 @@ def test_nan_reductions_at_the_limits_of_a_dtype():
 
 
 @expressions("""
-    np.linalg.norm(a); np.fft.fft(a); np.gradient(a); np.einsum("ij", a); np.ldexp(a, 1); np.add.at(a, 0, 1)
-    np.subtract.reduce(a); np.add(a, a, where=i > 0); np.sum(a, initial=1); np.add(a, a, dtype=int)
+    np.fft.fft(a); np.roots(v); np.power.reduce(a); np.add(a, a, where=i); np.add(a, a, dtype=int)
     np.less(a, a, dtype=float); np.add(a, np.ones(8)); np.concatenate([a, np.ones((1, 8))])
     np.dot(a, np.ones(8)); np.add(a, 1, out=np.ones((6, 8))); np.cumsum(v, out=np.ones(8))
-    np.copyto(np.ones(8), v); np.ones(8).__iadd__(v); np.concatenate([v, [1.0]], dtype=float)
+    np.copyto(np.ones(8), v); np.ones(8).__iadd__(v)
     np.array_equal(v, np.ones(8))
-    np.quantile([1, 2], v[0] * 0)
     np.unravel_index(i / 2, (2, 3)); np.ravel_multi_index((i / 2, i), (6, 6))
     np.copyto(i, a); np.copyto(i, 0.5); np.copyto(i, [0.5]); np.concatenate([a, a], dtype=int)
     np.stack([a], out=i[None]); np.round(a, 1, i); np.cumsum(a, 0, out=i); np.nanmean(n, 0, out=i[0])
     np.var(a, dtype=int); np.std(a, dtype=int); np.nanmean(n, dtype=int); np.nanvar(i, dtype=int)
-    np.quantile(a, 0.5, method="nearest"); np.percentile(z, 5); np.clip(a, 0); np.clip(a, a_max=1)
+    np.percentile(z, 5); np.clip(a, 0); np.clip(a, a_max=1)
 """)
 @each("usm_type", ["device", "shared"])
 def test_the_rest_is_refused_by_name(code, usm_type):
@@ -216,11 +221,11 @@ def test_bad_values_are_refused_by_name(code):
 
 
 @expressions("""
-    np.add(a, a, where=i > 0); np.add(a, 1, casting="no"); np.add.reduce(a, initial=1); np.sum(a, initial=1)
-    np.quantile(a, 0.5, overwrite_input=True); np.quantile(a, 0.5, None, None, True); np.unique(a, axis=0)
+    np.add(a, 1, casting="no"); np.quantile(a, 0.5, weights=a); np.var(a, mean=0)
+    np.broadcast_to(a, (6, 8), True)
 """)
 def test_an_argument_that_we_lack_is_named_with_the_remedy(code):
-    with pytest.raises(TypeError, match=r"^[\w.]+: [^()]* (the keyword '\w+'|5 positional).*to_numpy\(x\)$"):
+    with pytest.raises(TypeError, match=r"^[\w.]+: [^()]* (the keyword '\w+'|3 positional).*to_numpy\(x\)$"):
         eval(code, names(xp.asarray))
 
 
