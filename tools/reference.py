@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 import usmarray as xp
-from usmarray._numpy.functions import FUNCTIONS
-from usmarray._numpy.ufuncs import UFUNCS
+from usmarray._dispatch.functions import FUNCTIONS
+from usmarray._dispatch.ufuncs import UFUNCS
 
 PREFACE = """# Reference
 

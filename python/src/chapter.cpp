@@ -138,11 +138,11 @@ nb::object identify(nb::handle result, const auto& given) {
 nb::object finish(const Function& function, const nb::object& result, const Objects& objects) {
   if (function.result_class && !nb::isinstance<Array>(result)) return function.result_class(*result);
   if (nb::isinstance<nb::list>(result)) return nb::tuple{result};
-  const nb::handle last = objects[function.parameters.empty() ? 0 : *function.parameters.back().slot];
-  if (!nb::isinstance<nb::tuple>(result) || !last || !nb::isinstance<nb::tuple>(last))
-    return identify(result, objects);
-  nb::list results;  // and the last argument may be their `out`
-  for (const nb::handle each : result) results.append(identify(each, last));
+  if (!nb::isinstance<nb::tuple>(result)) return identify(result, objects);
+  const auto out = std::ranges::find(function.parameters, "out", &Parameter::name);
+  if (out == function.parameters.end() || !nb::isinstance<nb::tuple>(objects[*out->slot])) return result;
+  nb::list results;
+  for (const nb::handle each : result) results.append(identify(each, objects[*out->slot]));
   return nb::tuple{results};
 }
 
@@ -302,7 +302,7 @@ void Chapter::add(std::string_view signature, std::initializer_list<std::vector<
                          reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&call)),
                          METH_FASTCALL | METH_KEYWORDS, function.doc.c_str()};
   // Where pickle finds it.
-  const std::string home = scope_.is_type() ? "usmarray._numpy.methods"
+  const std::string home = scope_.is_type() ? "usmarray._dispatch.methods"
                            : submodule_     ? fmt::format("usmarray.{}", submodule_)
                                             : "usmarray";
   const nb::object builtin =

@@ -33,12 +33,15 @@ NB_MODULE(_core, module) {
   bind_statistics(Chapter{module, "Statistics"});
   bind_utility(Chapter{module, "Utility"});
 
-  module.def("_set_hooks", [](const nb::kwargs& given) {
-    const auto keep = [&](const char* name) { return nb::object{given[name]}.release(); };
-    hooks = {keep("construct"),       keep("operand_array"),  keep("numpy_position"),
-             keep("index_array"),     keep("assigned_array"), keep("foreign_device"),
-             keep("current_streams"), keep("preload_library")};
-    usmarray::detail::set_library_preloader(
-        [](const char* name) { with_gil([&] { hooks.preload_library(name); }); });
-  });
+  module.def(
+      "_set_hooks",
+      [](const nb::kwargs& given) {
+        const auto keep = [&](const char* name) { return nb::object{given[name]}.release(); };
+        hooks = {keep("construct"),       keep("operand_array"),  keep("numpy_position"),
+                 keep("index_array"),     keep("assigned_array"), keep("foreign_device"),
+                 keep("current_streams"), keep("preload_library")};
+        usmarray::detail::set_library_preloader(
+            [](const char* name) { with_gil([&] { hooks.preload_library(name); }); });
+      },
+      nb::sig("def _set_hooks(**hooks: Any) -> None"));
 }

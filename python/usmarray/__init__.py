@@ -40,7 +40,7 @@ from ._numpy.quantiles import *
 from ._numpy.sets import *
 from ._numpy.signals import *
 from ._numpy.statistics import *
-from ._numpy.ufunc import *  # type: ignore[assignment]
+from ._numpy.ufunc import *
 
 __version__ = "0.1.0"
 
@@ -73,8 +73,8 @@ else:
         if _inspect.isfunction(_member := globals()[_name]) and _member.__module__.startswith("usmarray."):
             globals()[_name] = globals()[_member.__name__]
 
-    from ._numpy import functions as _functions  # last, since their tables refer to the whole namespace
-    from ._numpy import methods as _methods
+    from ._dispatch import functions as _functions  # last, since their tables refer to the whole namespace
+    from ._dispatch import methods as _methods
 
     _core._set_hooks(
         construct=_conversion.construct,

@@ -56,7 +56,7 @@ class _BoundFused(functools.partial[Any]):
     __func__ = property(lambda self: self.func)
     __self__ = property(lambda self: self.args[0])
     __name__ = property(lambda self: getattr(self.func, "__name__", ""))
-    __doc__ = property(lambda self: self.func.__doc__)  # type: ignore[assignment]
+    __doc__ = property(lambda self: self.func.__doc__)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _BoundFused) and self.func is other.func and self.__self__ is other.__self__

@@ -22,7 +22,7 @@ _VERSION = 2
 # Release 0.1.0 pickled functions, methods and named tuples under the modules that defined them then.
 _FORMER_MODULES = """_creation _data_types _devices _elementwise _indexing _linear_algebra _manipulation
     _npy _padding _searching _sets _sorting _statistics _utility"""
-_FORMER_METHOD_MODULES = "_numpy.arithmetic _numpy.indexing _numpy.methods _numpy.reductions _numpy.shapes"
+_FORMER_METHOD_MODULES = "_numpy.arithmetic _numpy.indexing _dispatch.methods _numpy.reductions _numpy.shapes"
 
 
 def reduce(x: Array) -> tuple[Any, ...]:

@@ -65,10 +65,11 @@ Array bincount(const Array& x, const std::optional<Array>& weights, int64_t minl
   const Array bins = x.dtype() == bool_ ? cast(op, x, int32) : x;
   if (x.size() > 0) {
     const Array ends = stack({min(bins), max(bins)});
-    const std::vector<double> range = ends.to_vector<double>();
-    if (range[0] < 0) fail<ValueError>(op, "cannot count {}; values must not be negative", ends[0].item());
-    if (range[1] >= 0x1p53) fail<ValueError>(op, "{} bins are too many; use unique_counts", ends[1].item());
-    minlength = std::max(minlength, static_cast<int64_t>(range[1]) + 1);
+    const std::vector<int64_t> range = ends.to_vector<int64_t>();
+    if (range[0] < 0 && x.dtype() != uint64)
+      fail<ValueError>(op, "cannot count {}; values must not be negative", range[0]);
+    if (range[1] >> 53 != 0) fail<ValueError>(op, "{} bins are too many; use unique_counts", ends[1].item());
+    minlength = std::max(minlength, range[1] + 1);
   }
   return bin_totals(bins, minlength,
                     weights ? std::optional{cast(op, *weights, op.default_dtype(Kind::real))} : std::nullopt);

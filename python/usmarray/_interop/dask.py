@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from dask.array import register_chunk_type, slicing
-from dask.array.dispatch import empty_lookup, numel_lookup, to_numpy_dispatch
+from dask.array.dispatch import empty_lookup, numel_lookup, percentile_lookup, to_numpy_dispatch
 from dask.sizeof import sizeof
 from numpy.lib.array_utils import normalize_axis_tuple
 
@@ -38,6 +38,7 @@ def _select(x: Any, *index: Any) -> Any:
 slicing.getitem_variadic = _select
 register_chunk_type(xp.Array)
 empty_lookup.register(xp.Array, xp.empty)
+percentile_lookup.register(xp.Array, percentile_lookup.dispatch(np.ndarray))
 numel_lookup.register(xp.Array, _count)
 sizeof.register(xp.Array, lambda x: x.nbytes)
 to_numpy_dispatch.register(xp.Array, lambda x, **_: xp.to_numpy(x))

@@ -1,1 +1,1 @@
-"""NumPy's conveniences, written in terms of the compiled functions, and its ways of calling ours."""
+"""NumPy's conveniences, written in terms of the compiled functions."""

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -68,9 +69,11 @@ def frombuffer(
 
 def fromiter(iter: Iterable[Any], dtype: DTypeLike, count: int = -1, **placement: Unpack[Placement]) -> Array:
     """A vector of the numbers that an iterable gives."""
-    return xp.asarray(
-        np.fromiter((x.item() if isinstance(x, Array) else x for x in iter), dtype, count), **placement
-    )
+    numbers = (x.item() if isinstance(x, Array) else x for x in islice(iter, count if count >= 0 else None))
+    vector = np.fromiter(numbers, dtype)
+    if vector.size < count:
+        raise ValueError(f"the iterable ends after {vector.size} numbers; lower the count of {count}")
+    return xp.asarray(vector, **placement)
 
 
 def fromfunction(

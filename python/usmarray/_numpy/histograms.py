@@ -11,7 +11,7 @@ import numpy as np
 import usmarray as xp
 
 from .._core import Array, _bin_totals, _find_bins
-from .rules import as_arrays, beside, cast, choice
+from .rules import as_arrays, beside, cast, choice, real_only
 
 __all__ = ["digitize", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
@@ -71,7 +71,9 @@ def _edges(a: Array, bins: Any, range: _Range) -> Array:
         raise ValueError(f"cannot make {bins} bins; ask for at least one")
     dtype, count = xp.result_type(a, 1.0), operator.index(bins) + 1
     if range is None and dtype.kind == "f":
-        return xp.asarray(np.linspace(low, high, count, dtype=dtype), **beside(a))
+        edges = xp.arange(count, dtype=dtype, **beside(a)) * ((high - low) / (count - 1)) + low
+        edges[-1] = high
+        return edges
     return cast(xp.linspace(float(low), float(high), count, **beside(a)), dtype)
 
 
@@ -80,7 +82,7 @@ def _samples(a: Array, weights: Array | None) -> Array:
         raise ValueError(
             f"values of shape {a.shape} have weights of shape {weights.shape}; give one for each"
         )
-    return cast(a, xp.uint8) if a.dtype == xp.bool else a
+    return cast(a, xp.uint8) if a.dtype == xp.bool else real_only(a)
 
 
 def histogram_bin_edges(
@@ -117,7 +119,7 @@ def histogramdd(
     """`histogram` of points, which are the rows of a matrix or a sequence of their coordinates, as floats."""
     is_table = isinstance(sample, Array) and sample.ndim == 2
     columns = as_arrays(sample.T if is_table else xp.atleast_2d(as_arrays([sample], weights)[0]))
-    each_bins = list(bins) if isinstance(bins, Sequence) or xp.ndim(bins) else [bins] * len(columns)
+    each_bins = bins if isinstance(bins, Sequence) or xp.ndim(bins) else [bins] * len(columns)
     ranges = [None] * len(columns) if range is None else range
     if not len(each_bins) == len(ranges) == len(columns):
         raise ValueError(f"the points have {len(columns)} coordinates; give bins and a range for each")

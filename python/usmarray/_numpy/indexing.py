@@ -101,7 +101,9 @@ def choose(
     a: Array, choices: Sequence[ArrayLike] | Array, out: Array | None = None, mode: IndexMode = "raise"
 ) -> Array:
     """For each index in `a`, the element of that one of the `choices`."""
-    index, *options = xp.broadcast_arrays(a, *_promoted(list(choices), a))
+    index, *options = xp.broadcast_arrays(
+        a, *_promoted(xp.unstack(choices) if isinstance(choices, Array) else choices, a)
+    )
     index = _in_range(index, len(options), mode)
     return into(out, xp.take_along_axis(xp.stack(options), index[None], 0, mode="clip")[0, ...])
 

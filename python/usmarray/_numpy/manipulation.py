@@ -118,7 +118,7 @@ def resize(a: Array, new_shape: Ints) -> Array:
 
 def trim_zeros(filt: Array, trim: Literal["fb", "f", "b"] = "fb", axis: Ints | None = None) -> Array:
     """A view without the zeros at the front and the back, along some axes or all."""
-    ends, key = choice("trim", trim.lower(), ("fb", "bf", "f", "b")), [slice(None)] * filt.ndim
+    ends, key = choice("trim", str(trim).lower(), ("fb", "bf", "f", "b")), [slice(None)] * filt.ndim
     for each in _axes(axis, filt.ndim):
         used = xp.flatnonzero(xp.any(filt, [i for i in range(filt.ndim) if i != each]))
         key[each] = (

@@ -34,7 +34,8 @@ def pad(
 
     `pad_width` and `constant_values` are each a number, a pair, or a pair for each axis.
     """
-    x, mode = array, choice("mode", mode, ("constant", *_SOURCES))
+    choice("mode", str(mode), ("constant", *_SOURCES))
+    x = array
     widths = _pairs("pad_width", host_values(pad_width, object), x.ndim)
     widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in widths]
     if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):

@@ -99,7 +99,7 @@ def _quantiles(name: str, whole: int, *, skips_nans: bool) -> Callable[..., Arra
             raise TypeError(f"{a.dtype} has no quantiles; take its real part or magnitude")
         asked = host_values(q)
         if asked.dtype.kind in "cSU" or not np.all((asked >= 0) & (asked <= whole)):
-            raise ValueError(f"q is {asked.tolist()}; keep it from 0 to {whole}")
+            raise ValueError(f"q is {asked}; keep it from 0 to {whole}")
         wanted = (asked.reshape(-1).astype(float) / whole).tolist()
         # Unlike a copy from the host, filling does not wait.
         fractions = (

@@ -34,15 +34,17 @@ def beside(a: Array) -> Placement:
     return {"device": a.device, "usm_type": a.usm_type}
 
 
+def _as_array(x: Any, neighbour: Array | None) -> Array:
+    is_data = not isinstance(x, Array | np.ndarray)
+    return operand_array(x, neighbour) if is_data else _core._array(x)  # which refuses NumPy's
+
+
 def as_arrays(operands: Iterable[Any], *others: Any) -> list[Array]:
     """Arrays, and Python's own data as arrays beside them or beside the `others`."""
     # Unlike iteration, `unstack` refuses an array with more rows than the host could hold.
     operands = list(xp.unstack(operands) if isinstance(operands, Array) else operands)
     neighbour = next((x for x in (*operands, *others) if isinstance(x, Array)), None)
-    return [
-        _core._array(x) if isinstance(x, Array | np.ndarray) else operand_array(x, neighbour)
-        for x in operands
-    ]
+    return [_as_array(x, neighbour) for x in operands]
 
 
 def as_indices(given: Any, a: Array) -> Array:

@@ -171,7 +171,7 @@ def polyval(p: Array, x: Array) -> Array:
     """The polynomial with the coefficients `p`, the highest first, at `x`."""
     with xp.fusing(exclusive=True):
         value = xp.zeros_like(x)
-        for i in range(len(p)):
+        for i in range(len(p) if p.size else min(len(p), 1)):
             value = value * x + p[i, ...]
         return value
 

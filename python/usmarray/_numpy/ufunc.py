@@ -1,6 +1,7 @@
 """The functions of two operands, as objects with the methods of NumPy's ufuncs."""
 
 import functools
+import inspect
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -49,10 +50,14 @@ class ufunc(functools.partial[Array]):
             dtype: DTypeLike | None = None,
             where: ArrayLike = True,
             order: Order = "K",
-        ) -> Array: ...  # type: ignore[override]
+        ) -> Array: ...
 
-    def __get__(self, instance: object, owner: type | None = None) -> "ufunc":  # type: ignore[override]
+    def __get__(self, instance: object, owner: type | None = None) -> "ufunc":
         return self
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.signature(self.func)
 
     def __reduce__(self) -> str:
         return self.__name__

@@ -1,7 +1,7 @@
 """Views whose elements may overlap."""
 
 import operator
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -38,21 +38,17 @@ def as_strided(
     return view
 
 
+def _integers(given: Any) -> list[int]:
+    return [operator.index(n) for n in (given if np.iterable(given) else [given])]
+
+
 @named
 def sliding_window_view(
     x: Array, window_shape: Ints, axis: Ints | None = None, *, subok: bool = False, writeable: bool = False
 ) -> Array:
     """A view of each window along some axes or all, whose own axes come last."""
-    windows = [
-        operator.index(n)
-        for n in (
-            window_shape if isinstance(window_shape, Sequence) or np.ndim(window_shape) else [window_shape]
-        )
-    ]
-    axes = [
-        _axes([i], x.ndim)[0]
-        for i in (range(x.ndim) if axis is None else axis if isinstance(axis, Sequence) else [axis])
-    ]
+    windows = _integers(window_shape)
+    axes = range(x.ndim) if axis is None else [_axes([i], x.ndim)[0] for i in _integers(axis)]
     if len(windows) != len(axes):
         raise ValueError(f"there are {len(windows)} lengths for {len(axes)} axes; give one for each")
     shape = list(x.shape)

@@ -95,7 +95,7 @@ def test_operands_broadcast():
 
 @each("name", sorted(reference.UNARY | reference.BINARY))
 def test_out_may_be_strided_or_an_input(name):
-    dtype = xp.int32 if name in reference.BITWISE else xp.float32
+    dtype = xp.int32 if name in reference.BITWISE | {"gcd", "lcm"} else xp.float32
     operands = [new(dtype, (5, 7)) for _ in range(1 + (name in reference.BINARY))]
     want = reference.expected(name, *host(operands))
     outs = [new(want.dtype, (5, 7), "transposed")] + operands[:1] * (want.dtype == dtype)

@@ -30,17 +30,16 @@ CALLS = {
         pad(x, -1); pad(x, 1.5); pad(x, [1, 2, 3]); pad(x, 1, "mean"); pad(x[:0], 1, "edge")
         hstack([x, v]); hstack([]); vstack([x, i]); concatenate([x], out=v); dot(x, x); ptp(x[:0]); trace(v)
         split(v, 3); around(x, 400); quantile(x, 2); isclose(x, i); cumsum(v, out=x)
-        ravel(x, "Z"); array([[1], []])
+        concat([x, 1.0]); hstack([x, 1]); ravel(x, "Z"); array([[1], []])
     """,
     TypeError: """
-        add(1, 2); add(x, np.ones(4)); add(x, [1]); add(x, None); exp("1"); add(x, x, out=np.ones((3, 4)))
+        add(x, np.ones(4)); add(x, ["1"]); add(x, None); exp("1"); add(x, x, out=np.ones((3, 4)))
         add(i, 0.5, out=i); sum(x, axis=1.5); sum(np.ones(3)); floor(z); bitwise_and(x, x); negative(x > 0)
         astype(z, xp.float64); astype(z, xp.int8); zeros(2.5); zeros(2, dtype="U3"); zeros(2, dtype=object)
         asarray(np.array(["a"])); asarray(object()); full(2, 1j, dtype=xp.float32); take(x, v); bincount(v)
-        repeat(v, v); concat([x, 1.0]); where(x > 0, x); pad([1], 1); cumsum([1]); transpose([1])
-        hstack([x, 1]); shape([1]); nanmean([1.0]); fabs(z); outer(x, [1]); var(x, dtype=xp.int8)
-        sum(); sum(x=x); sum(x, 0, axis=0); sum(x, initial=1); add(x, x, x); meshgrid(v, arrays=v)
-        to_numpy([1])
+        repeat(v, v); concat([x, None]); where(x > 0, x); pad(np.ones(1), 1); fabs(z); var(x, dtype=xp.int8)
+        hstack([x, np.ones((3, 1))]); sum(); sum(x=x); sum(x, 0, axis=0); sum(x, start=1); add(x, x, x, x)
+        put([1, 2], i, 0)
     """,
     IndexError: "take(v, i + 3); take(v[:0], i); take_along_axis(v, i - 5); put(v, i + 3, v[:2])",
     OverflowError: """
@@ -161,6 +160,6 @@ def test_a_missing_array_is_reported_as_missing():
 
 
 def test_numpys_unknown_keywords_come_with_a_remedy():
-    for call in lambda x: np.zeros_like(x, device="cpu"), lambda x: np.clip(x, 0, 1, casting="no"):
+    for call in lambda x: np.zeros_like(x, subok=False), lambda x: np.clip(x, 0, 1, casting="no"):
         with pytest.raises(TypeError, match=r"does not take the keyword .* to_numpy"):
             call(xp.ones(3))

@@ -36,7 +36,7 @@ def test_extreme_arguments_are_answered_or_refused_but_never_clipped():
     with pytest.raises(OverflowError, match=r"^arange: "):
         xp.arange(2**70, 2**70 + 3)
     with pytest.raises(TypeError, match="asarray"):
-        x.__eq__(range(1, 3))
+        x.__eq__(np.arange(1, 3))
     for key in 2**70, [2**70], ["a"]:
         with pytest.raises(IndexError, match=r"^__getitem__: "):
             x[key]

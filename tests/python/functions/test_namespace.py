@@ -11,11 +11,12 @@ import usmarray as xp
 
 # A function may have further keywords.
 SIGNATURES = {
-    **dict.fromkeys(reference.UNARY, lambda x, /, *, out=None, order="K": ...),
+    **dict.fromkeys(reference.UNARY - {"angle"}, lambda x, /, *, out=None, order="K": ...),
     **dict.fromkeys(reference.BINARY, lambda x1, x2, /, *, out=None, order="K": ...),
     **dict.fromkeys(reference.REDUCTIONS, lambda x, /, *, axis=None, keepdims=False, out=None: ...),
     **dict.fromkeys(["sort", "argsort"], lambda x, /, *, axis=-1, descending=False, stable=True: ...),
     "allclose": lambda a, b, /, *, rtol=1e-5, atol=1e-8, equal_nan=False: ...,
+    "angle": lambda z, deg=False, *, out=None, order="K": ...,
     "arange": lambda start, /, stop=None, step=1, *, dtype=None, device=None, usm_type=None: ...,
     "asarray": lambda obj, /, *, dtype=None, copy=None, order="K", device=None, sycl_queue=None: ...,
     "bincount": lambda x, /, weights=None, minlength=0: ...,

@@ -240,7 +240,8 @@ def test_a_fused_method_is_like_any_other():
     layer = Layer(xp.ones(1))
     assert layer.apply == weakref.WeakMethod(layer.apply)() != Layer(layer.weights).apply
     assert (layer.apply.__name__, layer.apply.__self__ is layer) == ("apply", True)
-    assert pickle.loads(pickle.dumps(layer.apply))(layer.weights, 2).item() == 3
+    loaded = pickle.loads(pickle.dumps(layer.apply))
+    assert loaded(loaded.__self__.weights, 2).item() == 3
 
 
 def test_a_fused_function_pickles_by_name():

@@ -44,7 +44,7 @@ def refusals():
         yield MemoryError, "asarray: sequences of shape", lambda endless=endless: xp.asarray(endless)
     yield MemoryError, "asarray: ", lambda: x[wide]
     yield IndexError, "__getitem__: ", lambda: x[[None, wide]]
-    yield TypeError, "add: ", lambda: xp.add(x, wide)
+    yield MemoryError, "asarray: ", lambda: xp.add(x, wide)
     yield ValueError, "zeros: ", lambda: xp.zeros(range(2**60))
     yield ValueError, "sum: ", lambda: xp.sum(x, axis=range(2**60))
     interface = x.__sycl_usm_array_interface__ | {"shape": wide}

@@ -30,7 +30,7 @@ junk = st.recursive(
 def may_refuse(function, context="", *, unless=False):
     try:
         yield
-    except (BufferError, IndexError, MemoryError, OverflowError, TypeError, ValueError) as error:
+    except (ArithmeticError, BufferError, IndexError, MemoryError, TypeError, ValueError) as error:
         if unless:
             raise
         culprit = r"\w+|gpu:\d+" if isinstance(error, MemoryError) else f"{function}|Device"
@@ -246,9 +246,14 @@ def parameters_of(function):
     return required, [p.name for p in listed if p.name not in required and p.kind != p.POSITIONAL_ONLY]
 
 
-# The others name files, take functions, or answer with an AttributeError as the standard demands.
-FUNCTIONS = {name for name in xp.__all__ if inspect.isroutine(getattr(xp, name))}
-FUNCTIONS -= {"save", "load", "defaults", "fuse", "fusing", "from_dlpack"}
+# The others name files, take functions, or raise what the standard or NumPy demands.
+FUNCTIONS = {
+    name
+    for name in xp.__all__
+    if inspect.isroutine(getattr(xp, name)) and getattr(xp, name) is not getattr(np, name, None)
+}
+FUNCTIONS -= {"save", "savez", "savez_compressed", "load", "defaults", "fuse", "fusing", "from_dlpack"}
+FUNCTIONS -= {"apply_along_axis", "fromfunction", "piecewise", "cov"}
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -19,8 +19,8 @@ from helpers import (
 from numpy.lib.stride_tricks import sliding_window_view
 
 import usmarray as xp
-from usmarray._numpy.functions import FUNCTIONS
-from usmarray._numpy.ufuncs import UFUNCS
+from usmarray._dispatch.functions import FUNCTIONS
+from usmarray._dispatch.ufuncs import UFUNCS
 
 METHODS = """
     i.all(); i.any(1); a.argmax(); a.argmin(0, keepdims=True); a.argsort(0); a.astype("f4"); a.clip(0, 1)
@@ -76,6 +76,7 @@ CALLS = """
     np.zeros((2, 1), "i1", like=a); np.nancumsum(n); np.nancumprod(n, 0); np.nanargmax(n, 0)
     np.nanargmin(n, keepdims=True); np.nanargmax(i); np.nanvar(n, 0, ddof=5); np.nanstd(n, 1, ddof=1)
     np.nanmean(n, 0, out=v); np.nanmedian(v[:0])
+    np.can_cast(i, "f4"); (np.put_along_axis(a, i[:1], 5, 0), a)
     np.quantile(i, 0.3); np.quantile(n, [0, 0.7, 1], 1); np.nanquantile(n, [[0.1], [0.5]], 0, keepdims=True)
     np.percentile(a, i[0], (0, 1)); np.nanpercentile(n, 90, -1); np.nanquantile(n * np.nan, 0.5)
 """

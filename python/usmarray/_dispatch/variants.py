@@ -11,10 +11,10 @@ import usmarray as xp
 from .._conversion import assigned_array
 from .._core import Array
 from .._io.files import with_suffix
+from .._numpy.binary import promoted_kind
+from .._numpy.manipulation import size
+from .._numpy.rules import as_indices, cast, compared, into, strong
 from .._types import DType, DTypeLike, IndexMode, Ints, Operand, Order, Target
-from .binary import promoted_kind
-from .manipulation import size
-from .rules import as_indices, cast, compared, into, strong
 
 # Creation
 
@@ -26,6 +26,13 @@ def asarray(
 
 
 # Elementwise
+
+
+def full_like(a: Array, fill_value: Any, *arguments: Any, **keywords: Any) -> Array:
+    """As in an assignment, the value may be NumPy's data."""
+    if isinstance(fill_value, np.ndarray):
+        fill_value = xp.asarray(fill_value, device=a.device)
+    return xp.full_like(a, fill_value, *arguments, **keywords)
 
 
 def clip(

@@ -11,10 +11,10 @@ import usmarray as xp
 from .. import _conversion, _inspection, _pickling, _printing
 from .._core import Array, _as_strided, _Method
 from .._errors import named
+from .._numpy.manipulation import in_order
 from .._types import ArrayLike, DTypeLike, Ints, Operand, Order
 from . import functions, ufuncs, variants
 from .flat import Flat
-from .manipulation import in_order
 
 
 def astype(

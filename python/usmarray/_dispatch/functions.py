@@ -6,6 +6,7 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Collection
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,15 @@ import usmarray as xp
 
 from .._core import Array, _call_as
 from .._errors import named
+from .._numpy.rules import unsupported
 from ..lib import stride_tricks
 from . import variants
-from .rules import unsupported
 
 # Where NumPy's result differs from that of our function of the same name.
-_VARIANTS = (
-    "asarray diff isin nanstd nanvar put repeat result_type save searchsorted std take take_along_axis var"
-)
+_VARIANTS = """
+    asarray diff full_like isin nanstd nanvar put repeat result_type save searchsorted std take
+    take_along_axis var
+"""
 # These come to us for `like=x`, and put their result where `x` is.
 _CREATORS = """
     arange array asanyarray asarray ascontiguousarray asfortranarray empty eye frombuffer fromfunction
@@ -30,13 +32,13 @@ _CREATORS = """
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{
         getattr(np, name): getattr(xp, name)
-        for name in xp.__all__
-        if hasattr(getattr(np, name, None), "_implementation")
+        for name in vars(xp)
+        if hasattr(vars(np).get(name), "_implementation")
     },
     **{getattr(np, name): getattr(xp, name) for name in _CREATORS.split()},
     **{getattr(np, name): named(getattr(variants, name)) for name in _VARIANTS.split()},
     np.asanyarray: variants.asarray,
-    np.clip: variants.clip_function,
+    np.clip: variants.clip_function,  # type: ignore[has-type]
     np.round: xp.around,
     np.lib.stride_tricks.sliding_window_view: stride_tricks.sliding_window_view,
 }
@@ -48,13 +50,10 @@ def position_in_numpy(path: str, keyword: str) -> int:
 
     Else a large number.
     """
-    ours, theirs = (
-        functools.reduce(lambda scope, name: getattr(scope, name, None), path.split("."), top)
-        for top in (xp, np)
-    )
-    with contextlib.suppress(IndexError, TypeError, ValueError):
-        names = list(inspect.signature(theirs).parameters)  # type: ignore[arg-type]
-        own = list(inspect.signature(ours).parameters.values())[position := names.index(keyword)]  # type: ignore[arg-type]
+    with contextlib.suppress(AttributeError, IndexError, TypeError, ValueError):
+        ours, theirs = (inspect.signature(attrgetter(path)(package)).parameters for package in (xp, np))
+        names = list(theirs)
+        own = list(ours.values())[position := names.index(keyword)]
         if own.kind is own.POSITIONAL_ONLY or own.name not in names or path == "clip":
             return position
     return sys.maxsize

@@ -8,16 +8,14 @@ import numpy as np
 import usmarray as xp
 
 from .._core import Array, _call_as
+from .._numpy.rules import unsupported
 from . import variants
-from .rules import unsupported
 
 UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
-    **{
-        getattr(np, name): getattr(xp, name)
-        for name in xp.__all__
-        if isinstance(getattr(np, name, None), np.ufunc)
-    },
-    np.power: xp.power,  # which NumPy also calls pow
+    # In this order `power` comes after `pow`, which NumPy has as its second name.
+    getattr(np, name): getattr(xp, name)
+    for name in sorted(vars(xp))
+    if isinstance(vars(np).get(name), np.ufunc)
 }
 # Where NumPy's result differs.
 _VARIANTS: dict[np.ufunc, Callable[..., Any]] = {

@@ -6,7 +6,7 @@ from typing import Any
 import usmarray as xp
 
 from .._core import Array
-from .rules import beside
+from .._numpy.rules import beside
 
 
 class Flat:

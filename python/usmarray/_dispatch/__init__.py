@@ -1,0 +1,1 @@
+"""What leads from NumPy's protocols and an array's methods to the public functions."""
