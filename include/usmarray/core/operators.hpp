@@ -32,6 +32,16 @@ USMARRAY_OPERATOR(<=, less_equal)
 USMARRAY_OPERATOR(>, greater)
 USMARRAY_OPERATOR(>=, greater_equal)
 
+// Without these, g++ 12 takes `x == 1` for `1 == x` reversed, which must return bool.
+template <Element T>
+Array operator==(const Array& x1, T x2) {
+  return equal(x1, x2);
+}
+template <Element T>
+Array operator!=(const Array& x1, T x2) {
+  return not_equal(x1, x2);
+}
+
 #undef USMARRAY_ASSIGNING_OPERATOR
 #undef USMARRAY_OPERATOR
 
