@@ -9,6 +9,11 @@ namespace usmarray {
 
 Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out = {});
 
+/// The sum of `signal[i + j] * taps[j]` for each shift `i` at which the taps reach at most `before` and
+/// `after` elements beyond the signal. The two are vectors, the taps no longer than the signal, and longer
+/// than those reaches.
+Array sliding_dot(const Array& signal, const Array& taps, std::int64_t before = 0, std::int64_t after = 0);
+
 /// A view with the last two axes swapped.
 Array matrix_transpose(const Array& x);
 

@@ -133,6 +133,13 @@ ArrayClass bind_array(nb::module_& module) {
             set_writeable(nb::cast<Array&>(flags.array), writeable);
             flags.writeable = writeable;
           })
+      .def("__getitem__",
+           [](const BoundFlags& flags, const nb::str& name) {
+             const int choice = Argument{name, "flags"}.choose(
+                 "flag", {"C", "C_CONTIGUOUS", "F", "F_CONTIGUOUS", "W", "WRITEABLE"});
+             return std::array{flags.c_contiguous, flags.f_contiguous, flags.writeable}[choice / 2];
+           })
+      .def_ro("contiguous", &BoundFlags::c_contiguous)
       .def_ro("c_contiguous", &BoundFlags::c_contiguous)
       .def_ro("f_contiguous", &BoundFlags::f_contiguous)
       .def(
@@ -189,14 +196,16 @@ The constructor makes an empty one, or a view of the memory of `buffer`, with `o
       .def("__deepcopy__", [](const Array& x, nb::handle) { return without_gil([&] { return copy(x); }); });
   const Chapter methods{array};
   methods.def(
-      "item(self, index: Any = None, /) -> Any",
-      [](Argument x, std::optional<Shape> index) {
+      "item(self, /, *index: int | tuple[int, ...]) -> Any",
+      [](Argument x, Argument rest) {
+        const auto given = nb::borrow<nb::list>(rest.object());
         const auto whole = x.as<Array>();
-        return item(!index               ? whole
-                    : index->size() == 1 ? reshape(whole, {-1})[index->front()]
-                                         : whole[std::vector<Index>(index->begin(), index->end())]);
+        std::vector<Index> index;
+        for (const nb::handle each : given)
+          std::ranges::copy(Argument{each, "item"}.as<Shape>(), std::back_inserter(index));
+        return item(given.size() == 0 ? whole : (index.size() == 1 ? reshape(whole, {-1}) : whole)[index]);
       },
-      "The only element, or that at a flat index or a tuple of indices, as a Python number.");
+      "The only element, or that at a flat index or at an index for each axis, as a Python number.");
   methods.def("to_device(self, device, /, *, stream: Queue | int | None = None)", to_device,
               "The same memory if device is on the same hardware and context, else a copy.\n\n"
               "The move is queued on stream: a Queue, or a CUDA stream as DLPack numbers them.");

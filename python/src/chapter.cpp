@@ -31,7 +31,7 @@ struct Function {
   std::vector<Parameter> parameters;
   std::size_t positional_only = 0;
   std::size_t positional = 0;
-  bool is_variadic = false;  ///< the first parameter takes all positional arguments
+  bool is_variadic = false;  ///< the last positional parameter takes a list of the rest
   bool is_placed = false;    ///< by a keyword, so that it needs no array among its operands
   nb::object result_class;
   std::function<nb::object(Arguments)> body;
@@ -152,10 +152,14 @@ PyObject* call(PyObject* holder, PyObject* const* arguments, Py_ssize_t count, P
   try {
     const detail::ErrorName outermost{function.path};
     std::span positional{arguments, arguments + count};
-    const nb::object variadic =
-        function.is_variadic ? nb::cast(std::vector<nb::handle>(arguments, arguments + count)) : nb::object{};
-    PyObject* const packed = variadic.ptr();
-    if (packed) positional = {&packed, 1};
+    nb::object rest;
+    std::vector<PyObject*> packed;
+    if (function.is_variadic && positional.size() + 1 >= function.positional) {
+      packed.assign(arguments, arguments + function.positional - 1);
+      rest = nb::cast(std::vector<nb::handle>(arguments + packed.size(), arguments + count));
+      packed.push_back(rest.ptr());
+      positional = packed;
+    }
     Objects objects = match(function, positional, arguments + count, keywords);
     const std::vector<nb::object> converted = convert_data(function, objects);
     return finish(function, function.body({objects.data(), function.path}), objects).release().ptr();

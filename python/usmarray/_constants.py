@@ -26,10 +26,10 @@ class _DTypeName:
     def __init__(self, dtype: _typing.Any) -> None:
         self.dtype = self.__numpy_dtype__ = _np.dtype(dtype)
 
-    def __call__(self, value: _typing.Any = 0, /) -> _typing.Any:
+    def __call__(self, value: _typing.Any = 0, /, *imaginary_part: float) -> _typing.Any:
         """A NumPy scalar for a number, which suits any device, and else an array."""
         is_data = isinstance(value, _Array | _np.ndarray | list | tuple | range)
-        return _asarray(value, self.dtype) if is_data else self.dtype.type(value)
+        return _asarray(value, self.dtype) if is_data else self.dtype.type(value, *imaginary_part)
 
     def __getattr__(self, name: str) -> _typing.Any:
         return getattr(self.dtype, name)

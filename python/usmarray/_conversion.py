@@ -164,6 +164,8 @@ def host_values(value: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """An argument that is read on the host, such as widths or fractions."""
     if isinstance(value, Array):
         return to_numpy(value)
+    if isinstance(value, list | tuple):
+        value = [each.tolist() if isinstance(each, Array) and each.ndim == 0 else each for each in value]
     values = np.asanyarray(value, dtype)
     for each in values, *leaves(value):
         refuse_mask(each)

@@ -1,6 +1,7 @@
 #include "usmarray/sycl.hpp"
 
 #include "engine/import.hpp"
+#include "runtime/calling_thread.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
 
@@ -25,15 +26,19 @@ Array wrap(const Memory& memory, const Device& device) {
 
 void enqueue(const Operation& op, const std::vector<Array>& touched,
              const std::function<void(sycl::queue&)>& work, std::int64_t elements) {
+  struct Loan {
+    runtime::Queue& queue;
+
+    ~Loan() {
+      queue.count_command();
+      --runtime::queue_loans;
+    }
+  };
+  ++runtime::queue_loans;
+  const Loan loan{*op.device().impl()};
   const auto submit = [&](runtime::Queue& queue) {
     sycl::queue native = queue.native().queue;
-    try {
-      work(native);
-    } catch (...) {
-      queue.count_command();
-      throw;
-    }
-    queue.count_command();
+    work(native);
   };
   run_foreign(op, touched, submit, elements);
 }

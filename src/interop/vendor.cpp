@@ -1,6 +1,7 @@
 #include "usmarray/vendor.hpp"
 
 #include "engine/run.hpp"
+#include "runtime/calling_thread.hpp"
 #include "vendor/cuda.hpp"
 #include "vendor/library.hpp"
 
@@ -21,7 +22,7 @@ void run_on_host(const Operation& op, const std::vector<Array>& touched, const s
       op, touched,
       [&](runtime::Queue& queue) {
         queue.synchronize();
-        work();
+        runtime::with_stack_room(vendor::openblas_stack_bytes, work);
       },
       0);
 }

@@ -81,6 +81,12 @@ Array find_bins(const Array& x, const Array& edges) {
   if (!std::in_range<std::int32_t>(edges.size()))
     fail<ValueError>(op, "{} edges are too many; use searchsorted", edges.size());
   if (x.size() == 0 || edges.size() < 2) return filled(op, x.shape(), int32, -1);
+  if (std::max(kind(x.dtype()), kind(edges.dtype())) < Kind::real &&
+      itemsize(x.dtype()) == 8) {  // too wide for floats
+    const Array below = searchsorted(edges, x, Side::right) - 1;
+    const int64_t last = edges.size() - 2;
+    return cast(op, where(below <= last, below, where(x == edges[-1], last, -1)), int32);
+  }
   const Array values = contiguous(op, x, dtype);
   const Array knots = contiguous(op, edges, dtype);
   Array bins = op.allocate(x.shape(), int32);

@@ -1,4 +1,5 @@
 #include "engine/product.hpp"
+#include "kernels/inner/convolution.hpp"
 #include "ops/chapter.hpp"
 
 namespace usmarray {
@@ -81,6 +82,35 @@ Array tensordot(const Array& x1, const Array& x2, const Axes& axes1, const Axes&
   for (const int axis : outer2) shape.push_back(x2.shape()[axis]);
   core::check_shape(op.name(), shape, 1);
   return reshape(matmul(as_matrix(x1, outer1, inner1), as_matrix(x2, inner2, outer2)), shape);
+}
+
+// The windows are a view, so this is a matrix times a vector.
+Array sliding_dot(const Array& signal, const Array& taps, int64_t before, int64_t after) {
+  const Operation op{"sliding_dot", signal, taps};
+  for (const Array& x : {signal, taps}) op.check_ndim(x, 1);
+  const int64_t count = taps.size();
+  if (count > signal.size() || std::min(before, after) < 0 || std::max(before, after) >= count) {
+    fail<ValueError>(op,
+                     "{} taps cannot reach {} and {} beyond {} elements; give the longer vector first, and "
+                     "reaches below the taps' number",
+                     count, before, after, signal.size());
+  }
+  const DType dtype = op.promote({signal, taps});
+  const DType wide = core::compute_dtype(dtype);
+  const Array dense = contiguous(op, taps, wide);
+  const Array padded =
+      before + after == 0
+          ? contiguous(op, signal, wide)
+          : concat({filled(op, {before}, wide, 0), cast(op, signal, wide), filled(op, {after}, wide, 0)});
+  const Array result = matmul(as_strided(padded, {padded.size() - count + 1, count}, {1, 1}), dense);
+  if (before + after > 0 && kind(wide) >= Kind::real) {
+    const auto mend = [&](runtime::Queue& queue) {
+      kernels::mend_ends(queue, {view(result), view(padded).data + before * itemsize(wide), signal.size(),
+                                 view(dense).data, count, before, after});
+    };
+    run(op, {&result}, {&padded, &dense}, mend);
+  }
+  return asarray(result, {.dtype = dtype, .usm_type = op.usm_type()});
 }
 
 Array vecdot(const Array& x1, const Array& x2, int64_t axis) {

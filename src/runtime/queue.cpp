@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "runtime/calling_thread.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
 
@@ -16,6 +17,8 @@ namespace usmarray::runtime {
 namespace {
 
 constexpr std::int64_t most_commands = 4096;
+/// Twice what the kernel with the most local memory takes.
+constexpr std::size_t direct_stack_bytes = 1 << 20;
 
 /// Work on fewer elements ends too soon to be interrupted, and on more it pays for a thread.
 std::int64_t much_work(const Hardware& hardware) { return std::int64_t{1} << (hardware.is_cpu() ? 25 : 31); }
@@ -209,7 +212,7 @@ void Queue::admit(std::int64_t elements) {
     wait();
   }
   admitted_elements = elements;
-  if (is_direct_ && timeline_->commands.pending() == 0)
+  if (is_direct_ && queue_loans == 0 && timeline_->commands.pending() == 0)
     timeline_->elements.ended = timeline_->elements.queued.load();
   timeline_->elements.queued += std::min(elements, much_work(hardware_));
 }
@@ -218,17 +221,18 @@ void Queue::count_command() { ++timeline_->commands.queued; }
 
 // Such work counts as much.
 bool Queue::may_hold_foreign_work() const {
-  return has_shared_a_queue || timeline_->elements.pending() >= much_work(hardware_);
+  return has_shared_a_queue || queue_loans > 0 || timeline_->elements.pending() >= much_work(hardware_);
 }
 
 bool Queue::is_known_idle() const {
-  return is_direct_ && !has_shared_a_queue && timeline_->commands.pending() == 0;
+  return is_direct_ && !has_shared_a_queue && queue_loans == 0 && timeline_->commands.pending() == 0;
 }
 
 // The runtime counts on a waiting thread to join its work, so this wait loses nothing.
 bool Queue::drain_for(bool is_serial) {
   refuse_if_forked();
   if (admitted_elements >= (is_serial ? much_work(hardware_) : plan::cpu::direct_elements + 1)) return false;
+  if (stack_room() < direct_stack_bytes) return false;
   if (is_known_idle()) return true;
   if (may_hold_foreign_work()) return native().queue.ext_oneapi_empty();
   wait();

@@ -17,7 +17,7 @@ Array with_shape(const Array& x, const Options& options, const std::optional<Sha
 
 void bind_creation(const Chapter& m) {
   m.def(
-      "arange(start, /, stop=None, step=1, dtype=None, *, device=None, usm_type=None, sycl_queue=None)",
+      "arange(start, stop=None, step=1, dtype=None, *, device=None, usm_type=None, sycl_queue=None)",
       [](const detail::RangeBound& start, const std::optional<detail::RangeBound>& stop,
          const detail::RangeBound& step, const Options& options) {
         return stop ? detail::arange(start, *stop, step, options)

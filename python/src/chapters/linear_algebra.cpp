@@ -3,6 +3,7 @@
 namespace usmarray::python {
 
 void bind_linear_algebra(const Chapter& m) {
+  m.def("_sliding_dot(signal, taps, before, after)", sliding_dot);
   m.def(
       "matmul(x1, x2, /, out=None, *, dtype=None)",
       [](const Array& x1, const Array& x2, const std::optional<Array>& out, std::optional<DType> dtype) {

@@ -21,7 +21,8 @@ std::optional<NormOrder> norm_order(Argument ord) {
 Array as_promised(const Array& x, bool is_hermitian) {
   if (!is_hermitian || x.ndim() < 2) return x;
   const Array above = matrix_transpose(tril(x, -1));
-  return tril(x) + (kind(x.dtype()) == Kind::complex ? conj(above) : above);
+  if (kind(x.dtype()) != Kind::complex) return tril(x) + above;
+  return tril(x, -1) + conj(above) + triu(tril(real(x)));
 }
 
 void check_one_tolerance(std::string_view name, const std::optional<Operand>& numpys,

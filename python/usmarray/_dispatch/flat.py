@@ -1,6 +1,6 @@
 """`Array.flat`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import usmarray as xp
@@ -9,7 +9,7 @@ from .._core import Array
 from .._numpy.rules import beside
 
 
-class Flat:
+class Flat(Sequence[Array]):
     """The elements of an array in C order, to read and to write."""
 
     def __init__(self, base: Array) -> None:
@@ -24,6 +24,24 @@ class Flat:
     def copy(self) -> Array:
         return xp.reshape(self.base, -1, copy=True)
 
+    def __eq__(self, other: Any) -> Array:  # type: ignore[override]
+        return xp.equal(self[...], other)
+
+    def __ne__(self, other: Any) -> Array:  # type: ignore[override]
+        return xp.not_equal(self[...], other)
+
+    def __lt__(self, other: Any) -> Array:
+        return xp.less(self[...], other)
+
+    def __le__(self, other: Any) -> Array:
+        return xp.less_equal(self[...], other)
+
+    def __gt__(self, other: Any) -> Array:
+        return xp.greater(self[...], other)
+
+    def __ge__(self, other: Any) -> Array:
+        return xp.greater_equal(self[...], other)
+
     def _positions(self, key: Any) -> Array:
         if isinstance(key, slice) or key is ...:
             return xp.arange(*(slice(None) if key is ... else key).indices(len(self)), **beside(self.base))
@@ -31,7 +49,7 @@ class Flat:
             return xp.full((), key % len(self), **beside(self.base))
         return xp.arange(len(self), **beside(self.base))[key]
 
-    def __getitem__(self, key: Any) -> Array:
+    def __getitem__(self, key: Any) -> Any:
         if self.base.flags.c_contiguous:
             return xp.copy(xp.reshape(self.base, -1)[key])
         return xp.take(self.base, self._positions(key), mode="clip")

@@ -11,6 +11,7 @@ from .. import linalg
 from .._core import Array
 from .._errors import named
 from .._linalg import EigResult
+from .._numpy.rules import cast
 from .._types import Operand
 
 _UNSET: Any = object()
@@ -19,10 +20,11 @@ _UNSET: Any = object()
 def pinv(
     a: Array, rcond: Operand | None = None, hermitian: bool = False, *, rtol: Operand | None = _UNSET
 ) -> Array:
-    """NumPy's default tolerance is not the standard's."""
+    """NumPy's default tolerance is not the standard's, and counts on double precision."""
     if rtol is _UNSET:
-        rcond, rtol = 1e-15 if rcond is None else rcond, None
-    return linalg.pinv(a, rcond, hermitian, rtol=rtol)
+        rcond, rtol = 1e-15 if rcond is None and a.device.has_fp64 else rcond, None
+    inverse = linalg.pinv(cast(a, xp.result_type(a, xp.float64)), rcond, hermitian, rtol=rtol)
+    return cast(inverse, xp.result_type(a, 1.0))
 
 
 def _as_numpy_would(x: Array, eigenvalues: Array) -> Callable[[Array], Array]:

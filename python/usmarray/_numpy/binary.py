@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ import usmarray as xp
 
 from .._core import Array
 from .._types import DTypeLike, Operand, Order
-from .rules import as_arrays, cast, check_kind, into, smallest_inexact, widened
+from .rules import as_arrays, cast, delivered, into, smallest_inexact, widened, within_kind
 
 
 def _with_keywords(steps: Callable[[Operand, Operand], Array]) -> Callable[..., Array]:
@@ -26,24 +25,10 @@ def _with_keywords(steps: Callable[[Operand, Operand], Array]) -> Callable[..., 
     ) -> Array:
         if not isinstance(x1, Array) and not isinstance(x2, Array):
             [x1] = as_arrays([x1])
-        if dtype is not None:
-            x1, x2 = (_within_kind(x, dtype) for x in (x1, x2))
-        result = steps(x1, x2)
-        return (
-            result
-            if out is None and where is True and order == "K"
-            else xp.positive(result, out, where=where, order=order)
-        )
+        return delivered(steps(within_kind(x1, dtype), within_kind(x2, dtype)), out, where, order)
 
     function.__name__, function.__qualname__, function.__doc__ = steps.__name__, steps.__name__, steps.__doc__
     return function
-
-
-def _within_kind(x: Any, dtype: DTypeLike) -> Any:
-    if isinstance(x, Array | np.generic):
-        check_kind(x.dtype, dtype)
-        return x.astype(dtype)
-    return x
 
 
 def promoted_kind(*operands: Operand) -> str:

@@ -20,6 +20,8 @@ __all__ = [
     "logspace", "meshgrid", "tri", "vander",
 ]  # fmt: skip
 
+_NUMBER = (int, float, complex, np.generic)
+
 
 def array(
     object: Any,
@@ -133,9 +135,13 @@ def linspace(
     With `retstep`, also their step.
     """
     steps = operator.index(num) - bool(endpoint)
-    if isinstance(start, int | float | complex | np.generic) and isinstance(
-        stop, int | float | complex | np.generic
-    ):
+    if isinstance(start, _NUMBER) and isinstance(stop, _NUMBER):
+        if dtype is None and (own := np.result_type(start, stop, 1.0)) in (
+            xp.float16,
+            xp.float32,
+            xp.complex64,
+        ):
+            dtype = own
         result = _linspace(
             start, stop, num, endpoint=endpoint, dtype=dtype, sycl_queue=sycl_queue, **placement
         )

@@ -58,7 +58,7 @@ def einsum(
     inputs, output = _parse(subscripts, arrays)
     if dtype is not None and casting != "unsafe":
         check_kind(xp.result_type(*arrays), dtype)
-    dtype = xp.result_type(*arrays) if dtype is None else dtype
+    dtype = xp.result_type(*arrays, xp.bool if out is None else out) if dtype is None else dtype
     extents = _extents(arrays, inputs)
     terms = [_simplified(cast(x, dtype), labels, extents) for x, labels in zip(arrays, inputs, strict=True)]
 

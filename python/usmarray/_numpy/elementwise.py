@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -9,8 +10,20 @@ import numpy as np
 import usmarray as xp
 
 from .._core import Array, _angle, _round
-from .._types import Operand, Order
-from .rules import beside, cast, choice, compared, inexact, into, real_only, smallest_inexact, widened
+from .._types import DTypeLike, Operand, Order
+from .rules import (
+    beside,
+    cast,
+    choice,
+    compared,
+    delivered,
+    inexact,
+    into,
+    real_only,
+    smallest_inexact,
+    widened,
+    within_kind,
+)
 
 __all__ = [
     "angle", "around", "array_equal", "array_equiv", "bitwise_count", "deg2rad", "fabs", "fix", "i0",
@@ -74,31 +87,49 @@ def nan_to_num(
     return result
 
 
-def rint(x: Array, /, out: Array | None = None, *, order: Order = "K") -> Array:
+def _with_keywords(steps: Callable[[Array], Array]) -> Callable[..., Array]:
+    def function(
+        x: Array,
+        /,
+        out: Array | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        where: Operand = True,
+        order: Order = "K",
+    ) -> Array:
+        return delivered(steps(within_kind(x, dtype)), out, where, order)
+
+    function.__name__, function.__qualname__, function.__doc__ = steps.__name__, steps.__name__, steps.__doc__
+    return function
+
+
+@_with_keywords
+def rint(x: Array) -> Array:
     """`round` with a floating result."""
-    return _round(smallest_inexact(x), out=out, order=order)
+    return _round(smallest_inexact(x))
 
 
-def fabs(x: Array, /, out: Array | None = None, *, order: Order = "K") -> Array:
+@_with_keywords
+def fabs(x: Array) -> Array:
     """`abs` of real numbers, with a floating result."""
-    return xp.copysign(smallest_inexact(x), 1, out=out, order=order)
+    return xp.copysign(smallest_inexact(x), 1)
 
 
-def _scaled(x: Array, factor: float, out: Array | None, order: Order) -> Array:
+def _scaled(x: Array, factor: float) -> Array:
     x = smallest_inexact(real_only(x))
-    if x.itemsize == 2:
-        return xp.positive(cast(widened(x) * factor, x.dtype), out=out, order=order)
-    return xp.multiply(x, factor, out=out, order=order)
+    return cast(widened(x) * factor, x.dtype)
 
 
-def deg2rad(x: Array, /, out: Array | None = None, *, order: Order = "K") -> Array:
+@_with_keywords
+def deg2rad(x: Array) -> Array:
     """Degrees as radians."""
-    return _scaled(x, xp.pi / 180, out, order)
+    return _scaled(x, xp.pi / 180)
 
 
-def rad2deg(x: Array, /, out: Array | None = None, *, order: Order = "K") -> Array:
+@_with_keywords
+def rad2deg(x: Array) -> Array:
     """Radians as degrees."""
-    return _scaled(x, 180 / xp.pi, out, order)
+    return _scaled(x, 180 / xp.pi)
 
 
 def array_equal(a1: Operand, a2: Operand, equal_nan: bool = False) -> bool:
@@ -151,12 +182,13 @@ def fix(x: Array, out: Array | None = None) -> Array:
     return xp.trunc(x, out)
 
 
-def spacing(x: Array, /, out: Array | None = None) -> Array:
+@_with_keywords
+def spacing(x: Array) -> Array:
     """The distance from `x` to the next floating-point number away from zero."""
     x = smallest_inexact(x)
     away = xp.where(x < 0, xp.full_like(x, -xp.inf, shape=()), xp.inf)
     return xp.subtract(
-        xp.nextafter(x, xp.inf if x.dtype == xp.float16 else away), xp.where(xp.isinf(x), xp.nan, x), out
+        xp.nextafter(x, xp.inf if x.dtype == xp.float16 else away), xp.where(xp.isinf(x), xp.nan, x)
     )
 
 
@@ -198,7 +230,8 @@ def i0(x: Array) -> Array:
         )
 
 
-def bitwise_count(x: Array, /, out: Array | None = None) -> Array:
+@_with_keywords
+def bitwise_count(x: Array) -> Array:
     """The number of ones among the bits of the magnitude of `x`, as uint8."""
     if x.dtype.kind not in "biu":
         raise TypeError(f"not defined for {x.dtype}; cast to an integer dtype first")
@@ -208,7 +241,7 @@ def bitwise_count(x: Array, /, out: Array | None = None) -> Array:
         bits = bits - (bits >> 1 & 0x5555_5555_5555_5555)
         bits = (bits & 0x3333_3333_3333_3333) + (bits >> 2 & 0x3333_3333_3333_3333)
         bits = (bits + (bits >> 4)) & 0x0F0F_0F0F_0F0F_0F0F
-        return into(out, cast(bits * 0x0101_0101_0101_0101 >> 56, xp.uint8))
+        return cast(bits * 0x0101_0101_0101_0101 >> 56, xp.uint8)
 
 
 def _bit_places(a: Array, bitorder: str) -> Array:

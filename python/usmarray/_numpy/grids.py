@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 import usmarray as xp
 
 from .._core import Array, _call_as
@@ -13,7 +15,7 @@ __all__ = ["c_", "mgrid", "ogrid", "r_"]
 def _line(span: slice) -> Array:
     """An imaginary step is a number of points, and includes the end."""
     start, step = 0 if span.start is None else span.start, 1 if span.step is None else span.step
-    if isinstance(step, complex):
+    if np.iscomplexobj(step):
         line: Array = xp.linspace(start, span.stop, int(abs(step)))
         return line
     return xp.arange(start, span.stop, step)

@@ -47,7 +47,8 @@ _WIDTHS: dict[str, Callable[[Array], float]] = {
 }
 
 
-def _edges(a: Array, bins: Any, range: _Range) -> Array:
+def _edges(a: Array, bins: Any, range: _Range, *, widens: bool = False) -> Array:
+    """With `widens`, even edges over a given range are not rounded to the dtype of `a`."""
     if not isinstance(bins, str) and xp.ndim(bins) > 0:
         edges = xp.asarray(bins, **beside(a)) if not isinstance(bins, Array) else bins
         if edges.ndim != 1 or xp.any(edges[1:] < edges[:-1]):
@@ -74,7 +75,7 @@ def _edges(a: Array, bins: Any, range: _Range) -> Array:
         edges = xp.arange(count, dtype=dtype, **beside(a)) * ((high - low) / (count - 1)) + low
         edges[-1] = high
         return edges
-    return cast(xp.linspace(float(low), float(high), count, **beside(a)), dtype)
+    return cast(xp.linspace(float(low), float(high), count, **beside(a)), None if widens else dtype)
 
 
 def _samples(a: Array, weights: Array | None) -> Array:
@@ -124,7 +125,8 @@ def histogramdd(
     if not len(each_bins) == len(ranges) == len(columns):
         raise ValueError(f"the points have {len(columns)} coordinates; give bins and a range for each")
     edges = [
-        _edges(_samples(x, weights), *choices) for x, *choices in zip(columns, each_bins, ranges, strict=True)
+        _edges(_samples(x, weights), own_bins, own_range, widens=True)
+        for x, own_bins, own_range in zip(columns, each_bins, ranges, strict=True)
     ]
 
     shape = [line.size - 1 for line in edges]

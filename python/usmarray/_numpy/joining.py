@@ -1,9 +1,10 @@
 """Joining, splitting, inserting and deleting."""
 
-import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
+
+import numpy as np
 
 import usmarray as xp
 
@@ -42,13 +43,13 @@ def hstack(tup: Sequence[ArrayLike] | Array, *, dtype: DTypeLike | None = None) 
     return xp.concat(arrays, 1 if arrays and arrays[0].ndim > 1 else 0)
 
 
-def array_split(ary: Array, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
+def array_split(ary: Array, indices_or_sections: Any, axis: int = 0) -> list[Array]:
     """Views between the given indices along an axis, or that many of about equal length."""
     [axis], cuts = _axes([axis], ary.ndim), indices_or_sections
-    if isinstance(cuts, Array) and cuts.ndim != 1:
+    if isinstance(cuts, Array) and cuts.ndim > 1:
         raise ValueError(f"the indices have shape {cuts.shape}; give a vector, or a number of parts")
-    if not isinstance(cuts, Iterable):
-        cuts = operator.index(cuts)
+    if not np.iterable(cuts):
+        cuts = int(cuts)
         if not 1 <= cuts <= _MAX_PARTS:
             raise ValueError(f"cannot make {cuts} parts; ask for 1 to {_MAX_PARTS}")
         length, longer = divmod(ary.shape[axis], cuts)
@@ -59,7 +60,7 @@ def array_split(ary: Array, indices_or_sections: Ints, axis: int = 0) -> list[Ar
 def split(ary: Array, indices_or_sections: Ints, axis: int = 0) -> list[Array]:
     """`array_split`, but a number of parts has to divide the length."""
     parts = array_split(ary, indices_or_sections, axis)
-    if not isinstance(indices_or_sections, Iterable) and ary.shape[axis] % len(parts):
+    if not np.iterable(indices_or_sections) and ary.shape[axis] % len(parts):
         raise ValueError(f"{ary.shape[axis]} elements do not make {len(parts)} equal parts; use array_split")
     return parts
 

@@ -66,8 +66,8 @@ _REMEDIES = {
     "longdouble clongdouble float128 complex256": "the widest dtypes are float64 and complex128",
     "ma": "use where= or NaNs in place of masked arrays",
     "matrix asmatrix bmat": "use arrays of two dimensions, with @ and block",
-    "vectorize frompyfunc nditer ndenumerate": "write the function with array operations, and decorate it "
-    "with fuse",
+    "nditer ndenumerate": "use ndindex",
+    "vectorize frompyfunc": "write the function with array operations, and decorate it with fuse",
     "poly1d polynomial": "use polyval and polyfit",
     "loadtxt genfromtxt fromfile fromstring memmap": "read the file with NumPy, and pass the result to "
     "asarray",

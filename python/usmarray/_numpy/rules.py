@@ -10,7 +10,7 @@ import usmarray as xp
 from .. import _core
 from .._conversion import index_array, operand_array
 from .._core import Array
-from .._types import DType, DTypeLike, Operand, Placement
+from .._types import DType, DTypeLike, Operand, Order, Placement
 
 
 def unsupported(what: str) -> TypeError:
@@ -103,6 +103,20 @@ def inexact(a: Array) -> Array:
 def smallest_inexact(a: Array) -> Array:
     """Integers and bool in the smallest floating dtype that holds them, as a ufunc would have them."""
     return cast(a, xp.result_type(a, xp.float16)) if a.dtype.kind in "biu" else a
+
+
+def within_kind(x: Any, dtype: DTypeLike | None) -> Any:
+    """An operand of a ufunc in the `dtype` of its call."""
+    if dtype is None or not isinstance(x, Array | np.generic):
+        return x
+    check_kind(x.dtype, dtype)
+    return x.astype(dtype)
+
+
+def delivered(result: Array, out: Array | None, where: Operand, order: Order) -> Array:
+    """The new result of a ufunc, as its keywords want it."""
+    is_plain = out is None and where is True and order == "K"
+    return result if is_plain else xp.positive(result, out, where=where, order=order)
 
 
 def joinable(arrays: Iterable[Any], dtype: DTypeLike | None = None) -> list[Array]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack
 
 import usmarray as xp
 
-from .._core import Array, _as_strided, _axes, _interp
+from .._core import Array, _axes, _interp, _sliding_dot
 from .._types import ArrayLike, Ints, Operand, Placement
 from .rules import along, beside, cast, check_kind, choice, inexact, one_axis
 
@@ -27,14 +27,9 @@ def _longer_first(a: Array, v: Array) -> tuple[Array, Array]:
 
 
 def _slide(signal: Array, taps: Array, mode: _Mode) -> Array:
-    """Each window of the padded signal times the taps.
-
-    The windows are a view, so this is a matrix times a vector.
-    """
     k = taps.size
-    widths = {"full": (k - 1, k - 1), "same": (k // 2, (k - 1) // 2), "valid": (0, 0)}
-    padded = signal if choice("mode", mode, widths) == "valid" else xp.pad(signal, widths[mode])
-    return _as_strided(padded, (padded.size - k + 1, k), padded.strides * 2) @ taps
+    reaches = {"full": (k - 1, k - 1), "same": (k // 2, (k - 1) // 2), "valid": (0, 0)}
+    return _sliding_dot(signal, taps, *reaches[choice("mode", mode, reaches)])
 
 
 def convolve(a: Array, v: Array, mode: _Mode = "full") -> Array:
@@ -123,8 +118,10 @@ def _slopes(y: Array, spacing: Any, edge_order: int) -> Array:
         result[..., 1:-1] = (chords[..., :-1] * steps[1:] + chords[..., 1:] * steps[:-1]) / (
             steps[:-1] + steps[1:]
         )
+        is_even = xp.all(steps == steps[0])  # and then, as in NumPy, a point's own value plays no part
+        xp.divide(y[..., 2:] - y[..., :-2], 2 * steps[0], result[..., 1:-1], where=is_even)
         first, last = steps[0], steps[-1]
-    for end, inner, step in (0, 1, first), (-1, -2, -last):
+    for end, inner, step in (0, 1, first), (-1, -2, -1.0 * last):
         chord = (y[..., inner] - y[..., end]) / step
         result[..., end] = chord if edge_order == 1 else 2 * chord - result[..., inner]
     return result

@@ -159,11 +159,13 @@ class ufunc(functools.partial[Array]):
         """
         positions = _flat_positions(a, indices)
         wide = xp.result_type(self._operand(xp.empty_like(a, shape=0), a.dtype), b)
-        check_kind(wide, a.dtype)
+        if wide.kind not in "biu":
+            check_kind(wide, a.dtype)
         values = xp.reshape(xp.broadcast_to(xp.asarray(b, wide, device=a.device), positions.shape), -1)
         positions, combiner = xp.reshape(positions, -1), self._opposite or self
         if combiner is add and a.size <= 64 * positions.size:
-            self(a, xp.reshape(cast(_bin_totals(positions, a.size, values), wide), a.shape), a)
+            totals = xp.reshape(_bin_totals(positions, a.size, values), a.shape)
+            self(a, cast(totals, a.dtype if wide.kind in "biu" else wide), a)
             return
         order = xp.argsort(positions)
         positions = xp.take(positions, order, mode="clip")

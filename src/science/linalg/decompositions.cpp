@@ -14,7 +14,9 @@ constexpr std::string_view unconverged =
 /// numbers whose squares leave the range.
 class Screened {
  public:
-  Screened(const Problem& problem, const Array& x) : stack{problem.copy_of(x)} {
+  /// Small elements of a general matrix count once it is balanced, so that is scaled only as far as LAPACK
+  /// would.
+  Screened(const Problem& problem, const Array& x, bool is_general = false) : stack{problem.copy_of(x)} {
     const Array& a = stack.array();
     const auto largest_of = [](const Array& parts) { return max(abs(parts), {1, 2}); };
     const auto find_largest = [&] {
@@ -22,13 +24,13 @@ class Screened {
       return stack.is_complex() ? maximum(largest_of(real(a)), largest_of(imag(a))) : largest_of(a);
     };
     std::vector<double> scales = find_largest().to_vector<double>();
-    const int limit = real_dtype(a.dtype()) == float32 ? 24 : 200;
+    const int limit = real_dtype(a.dtype()) == float32 ? (is_general ? 39 : 24) : (is_general ? 458 : 200);
     bool is_scaled = false;
     for (int64_t i = 0; double& scale : scales) {
       if (!std::isfinite(scale))
         problem.refuse(i, "holds a NaN or an infinity; replace them first, as nan_to_num does");
       const int exponent = scale == 0 ? 0 : std::ilogb(scale);
-      scale = std::abs(exponent) > limit ? std::ldexp(1.0, exponent) : 1;
+      scale = std::ldexp(1.0, exponent - std::clamp(exponent, -limit, limit));
       is_scaled |= scale != 1;
       ++i;
     }
@@ -100,7 +102,7 @@ Eigen decompose_general(const Operation& op, const Array& x, bool with_vectors) 
   const Stack w = problem.allocate_vectors(n, promote_types(problem.dtype(), complex64));
   const Stack v = problem.allocate(n, with_vectors ? n : 1);
   if (problem.is_empty()) return {problem.finish(w.vectors()), problem.finish(astype(v.array(), w.dtype()))};
-  const Screened a{problem, x};
+  const Screened a{problem, x, true};
   const Stack info = problem.allocate_info();
   lapack(op).geev(op, a.stack, w, with_vectors, v, info);
   problem.require(info.array(), unconverged);

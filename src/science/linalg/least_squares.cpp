@@ -14,16 +14,17 @@ Array are_significant(const Array& x, const Array& s, const std::optional<Operan
   return s > s[{ellipsis, Slice{0, 1}}] * tolerance;
 }
 
-/// The singular values that count, inverted, and zeros for the others.
-Array inverted(const Array& s, const Array& counts) { return where(counts, 1 / s, 0); }
+/// `x / s` for the singular values that count, and zeros for the others.
+Array divided(const Array& x, const Array& s, const Array& counts) { return where(counts, x / s, 0); }
 
 }  // namespace
 
 Array pinv(const Array& x, const std::optional<Operand>& rtol) {
   const Operation op{"linalg.pinv", x, rtol};
   const auto [u, s, vh] = svd(widened(op, x), false);
-  const Array weights = inverted(s, are_significant(x, s, rtol));
-  return rounded(matmul(adjoint(vh) * expand_dims(weights, -2), adjoint(u)), x.dtype());
+  const Array weighted =
+      divided(adjoint(vh), expand_dims(s, -2), expand_dims(are_significant(x, s, rtol), -2));
+  return rounded(matmul(weighted, adjoint(u)), x.dtype());
 }
 
 Array matrix_rank(const Array& x, const std::optional<Operand>& rtol) {
@@ -40,21 +41,29 @@ Lstsq lstsq(const Array& a, const Array& b, std::optional<double> rtol) {
         tuple(a.shape()), tuple(b.shape()));
   }
   const DType input = op.promote({a, b});
-  const DType dtype = working_dtype(op, input);
+  // As in NumPy. In single precision, the default tolerance of a tall matrix would drop true singular values.
+  const DType dtype = promote_types(working_dtype(op, input), op.device().has_fp64() ? float64 : float32);
+  if (!rtol && !op.device().has_fp64())
+    rtol = epsilon_of(dtype) * static_cast<double>(std::min(a.shape()[0], a.shape()[1]));
   const Array matrix = astype(a, dtype, false);
   const Array sides = astype(b.ndim() == 1 ? expand_dims(b, 1) : b, dtype, false);
   if (rtol && (*rtol < 0 || *rtol >= 1)) rtol = epsilon_of(dtype) / 2;  // as in LAPACK
 
   const auto [u, s, vh] = svd(matrix, false);
   const Array counts = are_significant(a, s, rtol);
-  const Array x = matmul(adjoint(vh), expand_dims(inverted(s, counts), 1) * matmul(adjoint(u), sides));
+  const Array x =
+      matmul(adjoint(vh), divided(matmul(adjoint(u), sides), expand_dims(s, 1), expand_dims(counts, 1)));
   const Array rank = count_nonzero(counts);
   const bool has_residuals = a.shape()[0] > a.shape()[1] && rank.item<int64_t>() == a.shape()[1];
   const Array residuals =
       has_residuals ? square(vector_norm(sides - matmul(matrix, x), 0)) : op.allocate({0}, s.dtype());
-  const auto finish = [&](const Array& result) { return asarray(result, {.usm_type = op.usm_type()}); };
-  return {finish(rounded(b.ndim() == 1 ? squeeze(x, 1) : x, input)), finish(rounded(residuals, input)),
-          finish(rank), finish(rounded(s, input))};
+  const auto finish = [&](const Array& result) {
+    const DType own = working_dtype(op, input);
+    const DType narrow = kind(result.dtype()) == Kind::complex ? own : real_dtype(own);
+    return asarray(rounded(astype(result, narrow, false), input), {.usm_type = op.usm_type()});
+  };
+  return {finish(b.ndim() == 1 ? squeeze(x, 1) : x), finish(residuals),
+          asarray(rank, {.usm_type = op.usm_type()}), finish(s)};
 }
 
 }  // namespace usmarray::linalg

@@ -108,7 +108,9 @@ Array cond(const Array& x, NormOrder ord) {
               matrix_norm(problem.flatten(a), false, ord) * matrix_norm(finite, false, ord)));
   };
   const Array ratio = compute();
-  return rounded(where(isnan(ratio) & ~any(isnan(a), {-2, -1}), infinity, ratio), x.dtype());
+  return rounded(where(any(isnan(a), {-2, -1}), std::numeric_limits<double>::quiet_NaN(),
+                       where(isnan(ratio), infinity, ratio)),
+                 x.dtype());
 }
 
 }  // namespace usmarray::linalg

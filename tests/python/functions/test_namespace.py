@@ -17,7 +17,7 @@ SIGNATURES = {
     **dict.fromkeys(["sort", "argsort"], lambda x, /, *, axis=-1, descending=False, stable=True: ...),
     "allclose": lambda a, b, /, *, rtol=1e-5, atol=1e-8, equal_nan=False: ...,
     "angle": lambda z, deg=False, *, out=None, order="K": ...,
-    "arange": lambda start, /, stop=None, step=1, *, dtype=None, device=None, usm_type=None: ...,
+    "arange": lambda start, stop=None, step=1, *, dtype=None, device=None, usm_type=None: ...,
     "asarray": lambda obj, /, *, dtype=None, copy=None, order="K", device=None, sycl_queue=None: ...,
     "bincount": lambda x, /, weights=None, minlength=0: ...,
     "clip": lambda x, /, min=None, max=None, *, out=None, order="K": ...,

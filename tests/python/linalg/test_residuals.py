@@ -171,7 +171,9 @@ def test_rank_pinv_and_lstsq(dtype, kind):
         assert_small(pseudo - want, size(want), x)
         if a.ndim == 2:
             b = gaussian(dtype, (len(a), 2))
-            solution, residuals, found, _ = linalg.lstsq(x, xp.asarray(b))
+            # As in NumPy, the default is for double precision, and would count single's rounding errors.
+            rcond = 1e-6 if np.finfo(dtype).bits == 32 else None
+            solution, residuals, found, _ = linalg.lstsq(x, xp.asarray(b), rcond)
             assert_small(exact(solution) - want @ b, size(want) * size(b), x)
             assert int(found) == rank
             np.testing.assert_allclose(exact(residuals), np.linalg.lstsq(a, b, 1e-3)[1], 1e-4)
@@ -197,3 +199,20 @@ def test_a_determinant_does_not_leave_the_range_on_the_way(dtype, n):
     np.testing.assert_allclose(
         float(linalg.slogdet(xp.abs(x) + xp.eye(n, dtype=dtype)).logabsdet), n // 2 * np.log(large), 1e-5
     )
+
+
+def test_a_fit_in_single_precision_keeps_its_singular_values():
+    a = (gaussian("float64", (200_000, 2)) * [1, 100]).astype("float32")
+    x, _, rank, _ = linalg.lstsq(xp.asarray(a), xp.asarray(a @ np.float32([3, 1])))
+    assert x.dtype == xp.float32 and int(rank) == 2
+    np.testing.assert_allclose(exact(x), [3, 1], 1e-5)
+    np.testing.assert_allclose(exact(np.linalg.pinv(xp.ones((3, 3), dtype=xp.float32))), 1 / 9, 1e-6)
+
+
+def test_least_squares_of_subnormal_numbers():
+    a = xp.asarray([[1.0, 2.0], [3.0, 4.0], [5.0, 7.0]]) * 1e-310
+    np.testing.assert_allclose(exact(linalg.lstsq(a, a[:, 0]).x), [1, 0], atol=1e-9)
+
+
+def test_the_condition_of_a_matrix_with_a_nan_is_nan():
+    assert xp.isnan(linalg.cond(xp.asarray([[np.nan, 1], [1, 1]]), 1))

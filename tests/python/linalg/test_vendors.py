@@ -107,6 +107,13 @@ def test_onemkl_passes_the_same_tests():
     assert "'mkl_core'" in run_python(LOADED + "xp.eye(50) @ xp.eye(50); print(loaded())", **environment)
 
 
+@needs_cpu
+@pytest.mark.parametrize("dtype, large", [("float32", 1e22), ("float64", 1e200)])
+def test_a_badly_scaled_matrix_is_balanced(dtype, large):
+    x = xp.asarray([[1, large], [1 / large, 1]], dtype=dtype, device="cpu")
+    np.testing.assert_allclose(np.sort(host(xp.linalg.eigvals(x))), [0, 2], atol=1e-5)
+
+
 def test_without_a_library_only_small_systems_are_solved():
     script = """
         print(xp.linalg.inv(xp.eye(2) * 2).tolist())

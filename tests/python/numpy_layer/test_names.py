@@ -119,6 +119,19 @@ METHODS_OF_ARRAYS = """
     i.choose([x, y, y]); v.compress([1, 0, 1]); x.copy().base is None; (setattr(c := x.copy(), "real", 1), c)
     (setattr(c := x.copy(), "imag", y.real), c); divmod(x, y); divmod(7, y); v.item(-1)
 """
+CORNERS = """
+    np.histogram2d(np.float32([0.7]), np.float32([0.7]), 10, [[0, 1], [0, 1]])
+    np.histogram(i + 2**60, [2**60, 2**60 + 1, 2**60 + 2]); np.gradient(v * 1, np.uint8(2))
+    np.gradient(v / (v != v[2]), np.arange(6)); np.convolve(v.real, [1, np.inf, 1])
+    np.correlate(n := v * [np.nan, 1, 1, 1, 1, 1], n, "full"); np.convolve(v, [np.nan, 1, 2, 3], "same")
+    np.einsum("i,i", w.real, w.real, out=np.zeros(())); x.flat == y.ravel(); v.flat > 1; np.array(v.flat)
+    np.linspace(np.float32(0), 1, 3); v.reshape(2, 3).item(1, 2); x.flags["C_CONTIGUOUS"] or x.size == 0
+    np.split(v, np.array(2)); np.split(v, 6 / 2); np.pad(v, (np.array(2), 1))
+    np.percentile(v.real * 1, [np.array(30.0), 50]).astype(float); np.arange(start=1, stop=4)
+    np.complex128(1, 2); np.mgrid[0 : 1 : np.array(3) * 1j]
+    np.rint(x, c := np.zeros(x.shape, complex), where=m); np.fabs(x, dtype=float)
+    (np.add.at(c := np.zeros(3, "u1"), i, i), c)
+"""
 TABLE = "\n".join(
     [
         CREATION,
@@ -132,9 +145,10 @@ TABLE = "\n".join(
         SIGNALS,
         ABOUT_ARRAYS,
         METHODS_OF_ARRAYS,
+        CORNERS,
     ]
 )
-# Those of test_calls.py are not NumPy's, or have no result to compare.
+# Those of test_calling.py are not NumPy's, or have no result to compare.
 NAMES = set(re.findall(r"np\.(\w+)", TABLE)) | {
     "asnumpy",
     "errstate",
@@ -252,7 +266,11 @@ def test_the_outcome_is_numpys(code):
 
 def is_dispatched(code):
     call = re.match(r"\(?np\.([\w.]+)\(\[?[xvw][,)\]]", code)
-    return call and not re.match("as|array$|from|isscalar|iterable", call[1])  # which NumPy keeps to itself
+    return (
+        call
+        and not re.search(r".np\.(array|zeros)", code)
+        and not re.match("as|array$|from|isscalar|iterable", call[1])
+    )  # which NumPy keeps to itself
 
 
 @expressions(";".join(filter(is_dispatched, statements(TABLE))))

@@ -52,3 +52,19 @@ def test_the_floating_point_mode_of_the_caller_changes_nothing():
         print((x / 2).view(xp.int32).item())
     """
     assert run_python(script) == f"{np.float32(2.0**-127).view('i4')}\n"
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("kib", [64, 256, 1100, 2048])
+def test_a_thread_with_a_small_stack_can_do_everything(kib):
+    script = f"""
+        import threading
+        def work():
+            i = xp.ones((60, 60), dtype=xp.int64, device="cpu")
+            a = xp.eye(300, device="cpu")
+            print(xp.sort(i + i @ i)[0, 0], xp.linalg.solve(a, a @ a)[0, 0])
+        work()
+        threading.stack_size({kib} << 10)
+        threading.Thread(target=work).start()
+    """
+    assert run_python(script) == "61 1.0\n" * 2
