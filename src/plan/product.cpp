@@ -56,18 +56,18 @@ bool suits_inner_products(const Product& product) {
 
 bool suits_library(const Product& product, Architecture architecture) {
   const bool is_single = product.batch.empty();
+  const bool is_dot = product.rows.extent == 1 && product.columns.extent == 1;
   if (architecture == Architecture::gpu) {
-    // Our kernels start sooner, and cuBLAS streams up to a tenth faster.
+    // Our kernels start sooner, and sum a dot more accurately. cuBLAS streams a matrix up to a tenth faster.
     constexpr std::int64_t most_thin_elements = 1 << 24;
     const bool is_small =
         product.rows.extent * product.columns.extent < most_thin_elements / product.depth.extent;
-    return is_single ? !product.is_thin() || !is_small : !suits_inner_products(product);
+    return is_single ? !product.is_thin() || !(is_small || is_dot) : !suits_inner_products(product);
   }
 
   // A call on the calling thread is quicker than a launch. But OpenBLAS sums a long line less accurately than
   // we do, and takes a stack of tiny matrices one by one.
   constexpr std::int64_t longest_dot = 1 << 16;
-  const bool is_dot = product.rows.extent == 1 && product.columns.extent == 1;
   return is_single ? !is_dot || product.depth.extent <= longest_dot : !suits_inner_products(product);
 }
 

@@ -19,7 +19,7 @@ struct Knots {
     if (last > 0 && knots[guess] <= x && x < knots[guess + 1]) return guess;
     int64_t low = 0;
     for (int64_t left = last + 1; left > 1; left -= left / 2)
-      low = knots[low + left / 2] <= x ? low + left / 2 : low;
+      low += (knots[low + left / 2] <= x) * (left / 2);  // a branch would be mispredicted
     return low;
   }
 

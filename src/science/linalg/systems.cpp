@@ -23,14 +23,18 @@ struct Lu {
       : factors{problem.copy_of(x)},
         pivots{problem.allocate_vectors(problem.rows(), int64)},
         info{problem.allocate_info()} {
+    // cuSOLVER can lose a NaN, and then gives finite results.
+    const Array& a = factors.array();
+    const bool is_nvidia = vendor_of(a.device()) == Vendor::nvidia;
+    const auto holds_nan =
+        is_nvidia ? std::optional{any(isnan(a), {1, 2}, {.keepdims = true})} : std::nullopt;
     lapack(problem.op()).getrf(problem.op(), factors, pivots, info);
+    if (holds_nan) where(*holds_nan, std::numeric_limits<double>::quiet_NaN(), a, {.out = a});
   }
 
-  /// The diagonal of U, negated where rows changed places. cuSOLVER can leave a NaN in L alone.
+  /// The diagonal of U, negated where rows changed places.
   Array signed_pivots() const {
-    const Array holds_nan = expand_dims(any(isnan(factors.array()), {-2, -1}), -1);
-    const Array diagonal =
-        where(holds_nan, std::numeric_limits<double>::quiet_NaN(), linalg::diagonal(factors.array()));
+    const Array diagonal = linalg::diagonal(factors.array());
     const Array unmoved =
         arange(1, factors.rows() + 1, 1, {.device = diagonal.device(), .usm_type = UsmType::device});
     return where(pivots.vectors() == unmoved, diagonal, -diagonal);
