@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import usmarray as xp
 
 from .._core import Array, _as_strided, _linspace, _meshgrid
-from .._types import ArrayLike, DTypeLike, Operand, Order, Placement, Target
+from .._types import ArrayLike, DeviceLike, DTypeLike, Operand, Order, Placement, QueueLike, Target, UsmType
 from .rules import as_arrays, beside, cast, check_kind
 
 __all__ = [
@@ -127,13 +127,15 @@ def linspace(
     dtype: DTypeLike | None = None,
     axis: int = 0,
     *,
-    sycl_queue: Any = None,
-    **placement: Unpack[Placement],
+    device: DeviceLike | None = None,
+    usm_type: UsmType | None = None,
+    sycl_queue: QueueLike | None = None,
 ) -> Any:
     """`num` evenly spaced numbers from `start` to `stop`, which is the last of them if `endpoint`.
 
     With `retstep`, also their step.
     """
+    placement: Placement = {"device": device, "usm_type": usm_type}
     steps = operator.index(num) - bool(endpoint)
     if isinstance(start, _NUMBER) and isinstance(stop, _NUMBER):
         if dtype is None and (own := np.result_type(start, stop, 1.0)) in (

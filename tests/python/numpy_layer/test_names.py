@@ -103,8 +103,8 @@ SIGNALS = """
     np.gradient(v * 1, [0, 1, 3, 4, 8, 9], edge_order=2); np.gradient(x * 1, 0.5, axis=-1); np.trapezoid(x)
     np.trapezoid(v, [0, 1, 3, 4, 8, 9]); np.ediff1d(x, to_end=w); np.unwrap(v.real * 2.0)
     np.unwrap(i * 3, period=4); np.polyval(w, x); np.polyfit([-5, -3, -1, 0, 2, 5], v * 1j, 2)
-    np.polyfit([-5, -3, -1, 0, 2, 5], v.real + np.ones(6), 1, cov=True); np.bartlett(x.size); np.blackman(x.size)
-    np.hamming(x.size); np.hanning(x.size); np.kaiser(x.size, 14)
+    np.polyfit([-5, -3, -1, 0, 2, 5], v.real + np.ones(6), 1, cov=True); np.bartlett(x.size)
+    np.blackman(x.size); np.hamming(x.size); np.hanning(x.size); np.kaiser(x.size, 14)
 """
 ABOUT_ARRAYS = """
     np.may_share_memory(v[::2], v[1::2]); np.shares_memory(v[::2], v[1::2]); np.shares_memory(x, x.T)
