@@ -20,7 +20,7 @@ void bind_sorting(const Chapter& m) {
   m.def("_order_statistics(x, ranks)", order_statistics);
   m.def("argpartition(x, /, kth, axis=-1, kind: str = 'introselect')", along_or_flat<argpartition>,
         "The indices that `partition` would put in each place.");
-  m.def("partition(x, /, kth, axis=-1, kind: str = 'introselect')", along_or_flat<partition>,
+  m.def("partition(x, /, kth, axis=-1, kind: str = 'introselect')", along_or_flat<usmarray::partition>,
         "A copy with each element `kth` where sorting would put it, nothing larger before it, and nothing "
         "smaller after it.");
   m.def("argsort(x, /, axis=-1, kind: str | None = None, *, descending=False, stable=True)",

@@ -21,6 +21,7 @@ def launches(script):
     return run_python(script, SYCL_UR_TRACE="2").count("---> urEnqueueKernelLaunch")
 
 
+@pytest.mark.unsanitized  # with SYCL_UR_TRACE, Intel's loader frees what it got from new
 def test_the_runtime_sees_only_large_work_and_that_of_further_queues():
     assert launches(WORK.format(device="'cpu'")) == 0
     assert launches(WORK.format(device="xp.Queue('cpu')")) > 10
