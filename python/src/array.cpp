@@ -203,7 +203,7 @@ The constructor makes an empty one, or a view of the memory of `buffer`, with `o
         std::vector<Index> index;
         for (const nb::handle each : given)
           std::ranges::copy(Argument{each, "item"}.as<Shape>(), std::back_inserter(index));
-        return item(given.size() == 0 ? whole : (index.size() == 1 ? reshape(whole, {-1}) : whole)[index]);
+        return item(given.empty() ? whole : (index.size() == 1 ? reshape(whole, {-1}) : whole)[index]);
       },
       "The only element, or that at a flat index or at an index for each axis, as a Python number.");
   methods.def("to_device(self, device, /, *, stream: Queue | int | None = None)", to_device,

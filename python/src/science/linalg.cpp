@@ -180,7 +180,7 @@ void bind_products(const Chapter& m) {
 }  // namespace
 }  // namespace usmarray::python
 
-NB_MODULE(_linalg, module) {
+NB_MODULE(_linalg, module) {  // NOLINT(performance-unnecessary-value-param): the macro declares it
   using namespace usmarray::python;
   module.attr("__all__") = nb::list{};
   const Chapter chapter{module, "linalg", "linalg"};

@@ -23,13 +23,13 @@ Array rounded(const Array& result, DType input) {
 
 Array adjoint(const Array& x) { return matrix_transpose(kind(x.dtype()) == Kind::complex ? conj(x) : x); }
 
-const Array& matrices(const Operation& op, const Array& x) {
+Array matrices(const Operation& op, const Array& x) {
   if (x.ndim() < 2)
     fail<LinAlgError>(op, "the shape is {}; give a matrix, or a stack of them", tuple(x.shape()));
   return x;
 }
 
-const Array& square_matrices(const Operation& op, const Array& x) {
+Array square_matrices(const Operation& op, const Array& x) {
   if (matrices(op, x).shape().back() != x.shape()[x.ndim() - 2])
     fail<LinAlgError>(op, "the shape is {}; the last two axes must have the same length", tuple(x.shape()));
   return x;

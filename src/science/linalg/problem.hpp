@@ -32,8 +32,8 @@ Array rounded(const Array& result, DType input);
 Array adjoint(const Array& x);
 
 // These throw LinAlgError, as NumPy does, unless `x` has such a shape.
-const Array& matrices(const Operation& op, const Array& x);
-const Array& square_matrices(const Operation& op, const Array& x);
+Array matrices(const Operation& op, const Array& x);
+Array square_matrices(const Operation& op, const Array& x);
 
 /// A copy of an array of shape (count, rows, columns).
 Stack stack_of(const Operation& op, const Array& x, DType dtype);
