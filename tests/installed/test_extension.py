@@ -50,7 +50,14 @@ def test_the_kernels_run_in_a_fused_function():
     np.testing.assert_array_equal(xp.to_numpy(step(xp.asarray(a))), (2 * a + laplacian(2 * a) / 4).sum(0))
 
 
-def test_the_kernels_mix_with_ours_without_a_copy_or_a_wait():
+@pytest.fixture
+def further_queue():
+    """On a CPU's default queue, the small steps of a sort wait for earlier work and run at once."""
+    with xp.defaults(device=xp.Queue()):
+        yield
+
+
+def test_the_kernels_mix_with_ours_without_a_copy_or_a_wait(further_queue):
     heat, expected = tinynp.zeros((1024, 1024), dtype=xp.float32), np.zeros((1024, 1024), np.float32)
     heat[500:, 500:] = expected[500:, 500:] = 1
     tinynp.column_totals(tinynp.laplacian(heat) * 0.25 + heat)  # loads the kernels and fills the pool
