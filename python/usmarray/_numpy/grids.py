@@ -7,7 +7,7 @@ import numpy as np
 import usmarray as xp
 
 from .._core import Array, _call_as
-from .rules import as_arrays, cast
+from .rules import cast, promoted
 
 __all__ = ["c_", "mgrid", "ogrid", "r_"]
 
@@ -58,20 +58,12 @@ class _Joiner:
         given = [int(number) for number in items[0].split(",")] if items and isinstance(items[0], str) else []
         axis, ndmin, start = *given, *self._settings[len(given) :]
         items = tuple(_line(item) if isinstance(item, slice) else item for item in items[bool(given) :])
-        arrays = as_arrays(items)
-        dtype = xp.result_type(
-            *(
-                item if isinstance(item, int | float | complex) else x
-                for item, x in zip(items, arrays, strict=True)
-            ),
-            xp.bool,
-        )
         parts = []
-        for x in arrays:
+        for x in promoted(items):
             missing = max(ndmin - x.ndim, 0)
             before = start if start >= 0 else start + missing + 1
             shape = (*[1] * min(before, missing), *x.shape, *[1] * (missing - before))
-            parts.append(xp.reshape(cast(x, dtype), shape))
+            parts.append(xp.reshape(x, shape))
         return xp.concat(parts, axis)
 
 

@@ -11,7 +11,7 @@ import usmarray as xp
 
 from .._core import Array, _as_strided
 from .._types import ArrayLike, IndexMode, Ints, Operand, Placement, Target
-from .rules import as_arrays, as_indices, beside, cast, choice, into
+from .rules import as_arrays, as_indices, beside, cast, choice, into, promoted
 
 __all__ = [
     "argwhere", "choose", "compress", "diag_indices", "diag_indices_from", "fill_diagonal", "flatnonzero",
@@ -85,25 +85,15 @@ def ix_(*sequences: ArrayLike) -> tuple[Array, ...]:
     return tuple(xp.expand_dims(x, [*range(i), *range(i + 1, len(lines))]) for i, x in enumerate(lines))
 
 
-def _promoted(operands: Sequence[Any], *others: Array) -> list[Array]:
-    """As arrays of the dtype that they promote to, to which Python's numbers adapt."""
-    arrays = as_arrays(operands, *others)
-    if not arrays:
-        raise ValueError("there is nothing to choose from; give at least one choice")
-    dtype = xp.result_type(
-        *(x if isinstance(x, int | float | complex) else a for x, a in zip(operands, arrays, strict=True)),
-        xp.bool,
-    )
-    return [cast(a, dtype) for a in arrays]
-
-
 def choose(
     a: Array, choices: Sequence[ArrayLike] | Array, out: Array | None = None, mode: IndexMode = "raise"
 ) -> Array:
     """For each index in `a`, the element of that one of the `choices`."""
     index, *options = xp.broadcast_arrays(
-        a, *_promoted(xp.unstack(choices) if isinstance(choices, Array) else choices, a)
+        a, *promoted(xp.unstack(choices) if isinstance(choices, Array) else choices, a)
     )
+    if not options:
+        raise ValueError("there is nothing to choose from; give at least one choice")
     index = _in_range(index, len(options), mode)
     return into(out, xp.take_along_axis(xp.stack(options), index[None], 0, mode="clip")[0, ...])
 
@@ -118,7 +108,7 @@ def select(condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], defau
     conditions = as_arrays(condlist, *choicelist)
     if any(condition.dtype != xp.bool for condition in conditions):
         raise TypeError("a condition is not of bool; compare it with 0")
-    *options, result = _promoted([*choicelist, default], *conditions)
+    *options, result = promoted([*choicelist, default], *conditions)
     for condition, option in zip(conditions[::-1], options[::-1], strict=True):
         result = xp.where(condition, option, result)
     return result

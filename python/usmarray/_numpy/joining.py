@@ -8,7 +8,7 @@ import numpy as np
 
 import usmarray as xp
 
-from .._core import Array, _axes
+from .._core import Array
 from .._types import ArrayLike, DTypeLike, Ints
 from .rules import along, as_arrays, as_indices, beside, cast, into, joinable, one_axis
 
@@ -45,7 +45,7 @@ def hstack(tup: Sequence[ArrayLike] | Array, *, dtype: DTypeLike | None = None) 
 
 def array_split(ary: Array, indices_or_sections: Any, axis: int = 0) -> list[Array]:
     """Views between the given indices along an axis, or that many of about equal length."""
-    [axis], cuts = _axes([axis], ary.ndim), indices_or_sections
+    axis, cuts = one_axis(axis, ary), indices_or_sections
     if isinstance(cuts, Array) and cuts.ndim > 1:
         raise ValueError(f"the indices have shape {cuts.shape}; give a vector, or a number of parts")
     if not np.iterable(cuts):
@@ -54,7 +54,7 @@ def array_split(ary: Array, indices_or_sections: Any, axis: int = 0) -> list[Arr
             raise ValueError(f"cannot make {cuts} parts; ask for 1 to {_MAX_PARTS}")
         length, longer = divmod(ary.shape[axis], cuts)
         cuts = list(accumulate(length + (i < longer) for i in range(cuts - 1)))
-    return [ary[*[slice(None)] * axis, start:stop] for start, stop in pairwise([0, *cuts, None])]
+    return [ary[along(axis, slice(start, stop))] for start, stop in pairwise([0, *cuts, None])]
 
 
 def split(ary: Array, indices_or_sections: Ints, axis: int = 0) -> list[Array]:

@@ -19,8 +19,8 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _shape(a: Any) -> tuple[int, ...]:
-    """Nothing is copied to learn that of NumPy's data."""
+def shape(a: Any) -> tuple[int, ...]:
+    """The length of each axis."""
     return (
         a.shape
         if isinstance(a, Array | np.ndarray | np.generic)
@@ -30,19 +30,14 @@ def _shape(a: Any) -> tuple[int, ...]:
     )
 
 
-def shape(a: Any) -> tuple[int, ...]:
-    """The length of each axis."""
-    return _shape(a)
-
-
 def ndim(a: Any) -> int:
     """The number of axes."""
-    return len(_shape(a))
+    return len(shape(a))
 
 
 def size(a: Any, axis: Ints | None = None) -> int:
     """The number of elements, in all or along some axes."""
-    lengths = _shape(a)
+    lengths = shape(a)
     return math.prod(lengths[i] for i in _axes(axis, len(lengths)))
 
 

@@ -40,6 +40,7 @@ _AT_ELEMENTS: dict[str, _Position] = {
     "higher": lambda n, q: xp.ceil((n - 1) * q),
     "nearest": lambda n, q: xp.round((n - 1) * q),
 }
+_METHODS = _BETWEEN_ELEMENTS | _AT_ELEMENTS
 
 
 def _lines(a: Array, axis: Ints | None, keepdims: bool) -> Array:
@@ -93,8 +94,7 @@ def _quantiles(name: str, whole: int, *, skips_nans: bool) -> Callable[..., Arra
         method: str = "linear",
         keepdims: bool = False,
     ) -> Array:
-        methods = _BETWEEN_ELEMENTS | _AT_ELEMENTS
-        position_of = methods[choice("method", method, methods)]
+        position_of = _METHODS[choice("method", method, _METHODS)]
         if a.dtype.kind == "c":
             raise TypeError(f"{a.dtype} has no quantiles; take its real part or magnitude")
         asked = host_values(q)

@@ -1,6 +1,6 @@
 """NumPy's rules for `out`, `dtype` and numbers, where our kernels have others or none."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,14 @@ def as_arrays(operands: Iterable[Any], *others: Any) -> list[Array]:
     operands = list(xp.unstack(operands) if isinstance(operands, Array) else operands)
     neighbour = next((x for x in (*operands, *others) if isinstance(x, Array)), None)
     return [_as_array(x, neighbour) for x in operands]
+
+
+def promoted(operands: Sequence[Any], *others: Array) -> list[Array]:
+    """`as_arrays` in the dtype that they promote to, to which Python's numbers adapt."""
+    arrays = as_arrays(operands, *others)
+    weak = (x if isinstance(x, int | float | complex) else a for x, a in zip(operands, arrays, strict=True))
+    dtype = xp.result_type(*weak, xp.bool)
+    return [cast(a, dtype) for a in arrays]
 
 
 def as_indices(given: Any, a: Array) -> Array:
@@ -110,7 +118,7 @@ def within_kind(x: Any, dtype: DTypeLike | None) -> Any:
     if dtype is None or not isinstance(x, Array | np.generic):
         return x
     check_kind(x.dtype, dtype)
-    return x.astype(dtype)
+    return cast(x, dtype) if isinstance(x, Array) else x.astype(dtype)
 
 
 def delivered(result: Array, out: Array | None, where: Operand, order: Order) -> Array:
