@@ -2,9 +2,9 @@ cmake_minimum_required(VERSION 3.28)
 project(usmarray VERSION 0.1.0 LANGUAGES CXX)
 
 set(USMARRAY_TARGETS native CACHE STRING
-    "GPUs to build for besides the CPU, as a list: native (the NVIDIA card present, if any), sm_NN, intel, none")
+    "GPUs to build for besides the CPU, as a list: native (the NVIDIA cards present, if any), sm_NN, intel, none")
 option(USMARRAY_PYTHON "Build the Python package" ON)
-option(USMARRAY_SCIENCE "Build the second library, with linalg, and the modules for oneMKL" ON)
+option(USMARRAY_SCIENCE "Build the second library, with linalg, fft, random and special, and the modules for oneMKL" ON)
 option(USMARRAY_TESTS "Build the C++ tests" OFF)
 set(USMARRAY_KERNELS_FROM "" CACHE PATH "A finished build whose kernels to link, for one that checks the host code")
 
@@ -32,7 +32,7 @@ endif()
 # From site-packages/usmarray/lib to the environment's lib/, where pip puts the SYCL runtime and oneMKL, and to the
 # packages of the other vendors' libraries.
 set(USMARRAY_RPATH $ORIGIN:$ORIGIN/../../../..)
-foreach(package scipy_openblas64 nvidia/cu13 nvidia/cublas nvidia/cusolver)
+foreach(package scipy_openblas64 nvidia/cu13 nvidia/cublas nvidia/cusolver nvidia/cufft)
   string(APPEND USMARRAY_RPATH :$ORIGIN/../../${package}/lib)
 endforeach()
 
@@ -54,6 +54,8 @@ write_basic_package_version_file(usmarrayConfigVersion.cmake COMPATIBILITY AnyNe
 install(EXPORT usmarray NAMESPACE usmarray:: FILE Targets.cmake DESTINATION ${package})
 install(FILES cmake/Sycl.cmake ${PROJECT_BINARY_DIR}/usmarrayConfig.cmake ${PROJECT_BINARY_DIR}/usmarrayConfigVersion.cmake
         DESTINATION ${package})
+install(FILES cmake/workarounds/fatbinary.in DESTINATION ${package}/workarounds)
+include(cmake/workarounds/CxxLibrary.cmake)
 
 if(USMARRAY_PYTHON)
   add_subdirectory(python)

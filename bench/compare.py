@@ -11,6 +11,7 @@ os.environ.setdefault("KMP_BLOCKTIME", "1")
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 import argparse
+import itertools
 import json
 import math
 import statistics
@@ -22,9 +23,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import npbench
 import numpy as np
 import report
-from libraries import Library, libraries
+from expressions import GROUPS, Expression, expressions, operand
+from libraries import NUMPY, Library, libraries, threaded_scipy
 from linear_algebra import Problem, problems
 from rows import ROWS, SWEPT_ROWS, Case, Row, sizes, variants
 
@@ -105,6 +108,24 @@ class Bench:
             "seconds": seconds,
         }
 
+    def evaluate(self, group: str, row: Expression, size: int, checks: bool) -> dict[str, Any]:
+        """With `checks`, against NumPy; random numbers by their mean and deviation."""
+        peers = [*self.peers, *[threaded_scipy()] * (self.on_cpu and group == "fft")]
+        calls = {each: row.bind(each, size) for each in (self.ours, *peers) if row.suits(each)}
+        if checks:
+            got, want = usmarray.asnumpy(calls[self.ours]()), np.asarray(row.bind(NUMPY, size)())
+            if group == "random":
+                got, want = (np.array([each.mean(), each.std() + 1]) for each in (got, want))
+            elif "argsort" in row.text:  # NumPy's is not stable
+                got, want = (operand("a", size)[order] for order in (got, want))
+            tolerance = (
+                1e-3 if got.dtype.kind in "fc" and (got.real.itemsize < 8 or group == "random") else 1e-9
+            )
+            floor = tolerance * np.max(abs(want * 1.0), where=np.isfinite(want), initial=0)
+            if got.shape != want.shape or not np.allclose(got, want, tolerance, floor, equal_nan=True):
+                sys.exit(f"{row.text}: the result is wrong, so it is not timed")
+        return {"row": row.text, "case": f"{size:,}", "seconds": median_seconds(calls, 0.003 * self.on_cpu)}
+
     def solve(self, problem: Problem) -> dict[str, Any]:
         """The referee checks our result in double precision. CPU peers get half types as `float32`."""
         operands = problem.operands()
@@ -147,11 +168,12 @@ print(timer.seconds)"""
 
 
 def parse_arguments() -> argparse.Namespace:
-    cases = [case.name for case in variants(10)] + ["sizes", "linalg", "cold"]
+    cases = [case.name for case in variants(10)] + ["sizes", *GROUPS, "linalg", "cold"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", help='such as "cpu" or "gpu:0"; default: the first GPU, else the CPU')
-    parser.add_argument("--cases", nargs="+", choices=cases, default=cases, help="default: all")
-    parser.add_argument("--only", nargs="+", metavar="ROW", help="rows to time; for linalg, parts of names")
+    parser.add_argument("--cases", nargs="*", choices=cases, default=cases, help="default: all")
+    parser.add_argument("--only", nargs="+", metavar="ROW", help="rows to time, or parts of expressions")
+    parser.add_argument("--npbench", type=Path, metavar="DIR", help="also time this checkout, at preset M")
     parser.add_argument(
         "--peers", nargs="+", choices=["NumPy", "PyTorch", "CuPy", "dpctl"], help="default: all found"
     )
@@ -189,11 +211,24 @@ def main() -> None:
         "log2": args.log2,
         "versions": {library.name: library.version for library in (bench.ours, *bench.peers)},
         "times": [],
+        "groups": {},
         "linalg": [],
         "cold": {},
     }
     args.output.mkdir(parents=True, exist_ok=True)
     file = args.output / f"{device.kind}.json"
+    if args.npbench:
+        results["groups"]["NPBench"] = list(npbench.times(args.npbench, args.only or [], "M", device))
+    for group in filter(args.cases.__contains__, GROUPS):
+        table, counts = GROUPS[group]
+        for size, each in itertools.product(counts, expressions(table)):
+            if not args.only or any(part in each.text for part in args.only):
+                timed = bench.evaluate(group, each, size, checks=size == counts[0])
+                results["groups"].setdefault(group, []).append(timed)
+                print(report.progress(timed), file=sys.stderr, flush=True)
+        operand.cache_clear()
+        usmarray.release_memory()
+        file.write_text(json.dumps(results, indent=1))
     while plan:
         case, chosen = plan.pop(0)  # and with it goes the last one's data
         for row in chosen:

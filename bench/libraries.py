@@ -3,7 +3,9 @@
 import importlib.util
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,13 +18,26 @@ import usmarray
 class Library:
     name: str
     version: str
-    namespace: Any
+    namespace: Any = field(compare=False)
     upload: Callable[[NDArray[Any]], Any]
     drain: Callable[[], None] = lambda: None
 
 
+NUMPY = Library("NumPy", np.__version__, np, np.array)
+
+
+def threaded_scipy() -> Library:
+    """Only for its transforms, on all cores."""
+    import scipy
+
+    transforms = {
+        name: partial(getattr(scipy.fft, name), workers=-1) for name in ("fft", "fft2", "ifft", "rfft")
+    }
+    return Library("SciPy", scipy.__version__, SimpleNamespace(fft=SimpleNamespace(**transforms)), np.array)
+
+
 def _cpu_peers() -> list[Library]:
-    peers = [Library("NumPy", np.__version__, np, np.array)]
+    peers = [NUMPY]
     if importlib.util.find_spec("torch"):
         import torch
 

@@ -1,16 +1,18 @@
-"""Run NPBench's NumPy programs with `np` bound to usmarray, check them against NumPy, and time both."""
+"""Run NPBench's NumPy programs with `np` bound to usmarray, check them, and time them beside a peer."""
 
 import argparse
 import json
 import runpy
-import statistics
+import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import report
+from libraries import NUMPY, Library, libraries
 
 import usmarray as xp
 
@@ -30,17 +32,24 @@ class Program:
         self.inputs = [values[each] for each in self.info["input_args"]]
         self.function: Callable[..., Any] = runpy.run_path(f"{stem}_numpy.py")[self.info["func_name"]]
 
-    def run(self, namespace: Any) -> tuple[float, list[Any]]:
-        """The time, and the results with the arguments that may have been written."""
-        self.function.__globals__["np"] = namespace
-        arguments = [namespace.array(x) if isinstance(x, np.ndarray) else x for x in self.inputs]
-        xp.synchronize()
+    def run(self, library: Library, limit: float = 0) -> tuple[float, list[Any]]:
+        """The time, and the results with the arguments that may have been written.
+
+        Raises TimeoutError after `limit` seconds, unless that is 0.
+        """
+        self.function.__globals__["np"] = library.namespace
+        arguments = [library.upload(x) if isinstance(x, np.ndarray) else x for x in self.inputs]
+        library.drain()
         start = time.perf_counter()
-        results = self.function(*arguments)
-        xp.synchronize()
+        signal.setitimer(signal.ITIMER_REAL, limit)
+        try:
+            results = self.function(*arguments)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            library.drain()
         seconds = time.perf_counter() - start
         outputs = [*(results if isinstance(results, tuple) else [results]), *arguments]
-        return seconds, [xp.asnumpy(x) for x in outputs if x is not None]
+        return seconds, [x for x in outputs if x is not None]
 
     def agrees(self, got: Any, want: Any) -> bool:
         """By either of NPBench's criteria."""
@@ -51,33 +60,63 @@ class Program:
         return bool(np.linalg.norm(got - want) < self.info.get("norm_error", 1e-5) * np.linalg.norm(want))
 
 
+def time_out(*_: object) -> None:
+    raise TimeoutError("over the limit")
+
+
+def times(
+    checkout: Path, names: list[str], preset: str, device: xp.Device, limit: float = 0
+) -> Iterator[report.Time]:
+    """Exits if a result is wrong. Leaves out what the peer cannot run, or what is over the limit."""
+    known = {path.stem for path in checkout.glob("bench_info/*.json")}
+    if not known or not known >= set(names):
+        sys.exit(f"{checkout}/bench_info lacks {', '.join(set(names) - known) or 'programs'}")
+    signal.signal(signal.SIGALRM, time_out)
+    ours, *peers = libraries(device)
+    peer = next((each for each in peers if each.name == "CuPy"), NUMPY)
+    for name in names or sorted(known - LEFT_OUT):
+        program = Program(checkout, name, preset)
+        with xp.defaults(device=device):
+            try:
+                reference, want = program.run(NUMPY)
+                first, got = program.run(ours, limit)
+            except TimeoutError:
+                print(f"{name} is left out: we are over the limit", file=sys.stderr)
+                continue
+            if not all(program.agrees(xp.asnumpy(a), np.asarray(b)) for a, b in zip(got, want, strict=True)):
+                sys.exit(f"{name}: the result is wrong, so it is not timed")
+            del got, want
+            try:
+                seconds = {
+                    ours: first,
+                    peer: reference if peer is NUMPY else program.run(peer, 10 * limit)[0],
+                }
+            except (AttributeError, TimeoutError, TypeError, ValueError) as error:
+                print(f"{name} is left out: {peer.name} gave {error!r}", file=sys.stderr)
+                continue
+            # A first call loads or compiles kernels.
+            for each in [peer] * (peer is not NUMPY) + [
+                each for each in (ours, peer) * 2 if seconds[each] < 1
+            ]:
+                time.sleep(0.01)
+                seconds[each] = min(seconds[each], program.run(each)[0])
+        timed = {"row": name, "case": preset, "seconds": {each.name: s for each, s in seconds.items()}}
+        print(report.progress(timed), file=sys.stderr, flush=True)
+        yield timed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path, help="of spcl/npbench")
     parser.add_argument("names", nargs="*", help="by default, all programs")
     parser.add_argument("--preset", default="S", choices=["S", "M", "L", "paper"])
-    options = parser.parse_args()
-    known = {path.stem for path in options.checkout.glob("bench_info/*.json")}
-    if not known or not known >= set(options.names):
-        parser.error(
-            f"{options.checkout}/bench_info lacks {', '.join(set(options.names) - known) or 'programs'}"
+    parser.add_argument("--limit", type=float, default=0, help="leave out a program after so many seconds")
+    given = parser.parse_args()
+    print(
+        report.ratios_table(
+            list(times(given.checkout, given.names, given.preset, xp.empty(0).device, given.limit))
         )
-
-    ratios, wrong = [], []
-    print(f"| ms, {xp.empty(0).device.name} | usmarray | NumPy | ratio |\n|---|--:|--:|--:|")
-    for name in options.names or sorted(known - LEFT_OUT):
-        program = Program(options.checkout, name, options.preset)
-        (theirs, want), (ours, got) = program.run(np), program.run(xp)
-        if not all(program.agrees(*pair) for pair in zip(got, want, strict=True)):
-            wrong.append(name)
-            continue
-        if ours < 3:  # a first call loads kernels
-            theirs, ours = min(theirs, program.run(np)[0]), program.run(xp)[0]
-        ratios.append(theirs / ours)
-        print(f"| {name} | {ours * 1e3:.3g} | {theirs * 1e3:.3g} | {ratios[-1]:.2f} |", flush=True)
-    if wrong:
-        sys.exit(f"wrong results: {', '.join(wrong)}")
-    print(f"| geometric mean of {len(ratios)} | | | {statistics.geometric_mean(ratios):.2f} |")
+    )
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def ratio(time: Time) -> float:
 
 def progress(time: Time) -> str:
     each = "  ".join(f"{name} {seconds * 1e3:<9.4g}" for name, seconds in time["seconds"].items())
-    return f"{time['case']:11}{time['row']:32}{ratio(time):6.2f}   {each}"
+    return f"{time['case']:11}{time['row']:46}{ratio(time):6.2f}   {each}"
 
 
 def table(heads: Iterable[str], lines: Iterable[Iterable[str]]) -> str:
@@ -48,7 +48,10 @@ def ratios_table(times: list[Time]) -> str:
     cases, rows = ([*dict.fromkeys(time[key] for time in times)] for key in ("case", "row"))
     cells = {(time["row"], time["case"]): f"{ratio(time):.2f}" for time in times}
     lines = [[row, *(cells.get((row, case), "") for case in cases)] for row in rows]
-    counted = [[ratio(time) for time in times if time["case"] == case and time["in_mean"]] for case in cases]
+    counted = [
+        [ratio(time) for time in times if time["case"] == case and time.get("in_mean", True)]
+        for case in cases
+    ]
     means = [f"{statistics.geometric_mean(ratios):.2f}" if ratios else "" for ratios in counted]
     return table(["ratio", *cases], [*lines, ["geometric mean", *means]])
 
@@ -88,6 +91,8 @@ def publish(file: Path) -> None:
     main = [time for time in varied if time["case"] == varied[0]["case"]]
     versions = ", ".join(f"{name} {version}" for name, version in results["versions"].items())
     print(f"{results['device']}; {versions}\n")
+    for group, times in results["groups"].items():
+        print(f"{group}\n\n{ratios_table(times)}\n")
     if main:
         print(f"2^{results['log2']} {main[0]['case']}\n\n{times_table(main)}\n\n{ratios_table(varied)}\n")
     if swept:

@@ -1,7 +1,8 @@
 # What this project's own build adds to Sycl.cmake.
 
 usmarray_toolchain(USMARRAY_TOOLCHAIN)
-usmarray_nvidia_arch(USMARRAY_NVIDIA_ARCH)
+usmarray_nvidia_images(USMARRAY_PTX USMARRAY_CUBINS)
+list(JOIN USMARRAY_CUBINS "," USMARRAY_CUBINS)
 string(REGEX MATCH intel USMARRAY_INTEL_GPUS "${USMARRAY_TARGETS}")
 
 # Files without SYCL get its arithmetic and its run path too.
@@ -12,7 +13,7 @@ add_link_options(-static-intel LINKER:-rpath,${USMARRAY_TOOLCHAIN}/lib LINKER:-r
 add_library(sycl_runtime INTERFACE)
 target_include_directories(sycl_runtime SYSTEM INTERFACE ${USMARRAY_TOOLCHAIN}/include)
 target_compile_definitions(sycl_runtime INTERFACE SYCL_DISABLE_FSYCL_SYCLHPP_WARNING
-    USMARRAY_NVIDIA_ARCH=${USMARRAY_NVIDIA_ARCH} USMARRAY_INTEL_GPUS=$<BOOL:${USMARRAY_INTEL_GPUS}>)
+    USMARRAY_GPUS=$<BOOL:${USMARRAY_PTX}${USMARRAY_INTEL_GPUS}>)
 target_link_libraries(sycl_runtime INTERFACE ${USMARRAY_TOOLCHAIN}/lib/libsycl.so)
 
 block()

@@ -1,6 +1,7 @@
 # An ordinary installation's run paths also point into the toolchain. The component `wheel` takes that out.
 install(CODE "
   set(package \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/usmarray\")
+  file(REMOVE_RECURSE \"\${package}/lib/cxx\")
   file(GLOB libraries \"\${package}/lib/libusmarray*\")
   foreach(library IN LISTS libraries)
     file(RPATH_SET FILE \"\${library}\" NEW_RPATH [[${USMARRAY_RPATH}]])

@@ -8,6 +8,19 @@ from typing import Any
 
 from nanobind.stubgen import StubGen, load_pattern_file
 
+ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
+BINARY = [form + stem for stem in ARITHMETIC.split() for form in ("", "r", "i")]
+# The signatures of the methods that Python makes of Array's slots.
+SLOTS = {
+    **{
+        f"__{name}__": "(self, other: ArrayLike, /) -> Array"
+        for name in (*BINARY, "eq", "ne", "lt", "le", "gt", "ge")
+    },
+    **{f"__{name}__": "(self, /) -> Array" for name in ("pos", "neg", "abs", "invert")},
+    "__getitem__": "(self, key: Subscript, /) -> Array",
+    "__setitem__": "(self, key: Subscript, value: Any, /) -> None",
+}
+
 
 class Generator(StubGen):
     """nanobind's generator, taught what Chapter::def makes: built-in functions and named tuples."""
@@ -15,7 +28,9 @@ class Generator(StubGen):
     def put(self, value: Any, name: str | None = None, parent: Any = None) -> None:
         if type(value).__name__ == "_Method":
             value = value.__get__(None, parent)
-        if inspect.isbuiltin(value) and hasattr(value.__self__, "stub"):
+        if type(value).__name__ == "wrapper_descriptor" and name in SLOTS:
+            self.write_ln(f"def {name}{SLOTS[name]}: ...\n")
+        elif inspect.isbuiltin(value) and hasattr(value.__self__, "stub"):
             if not self.apply_pattern(f"{self.prefix}.{name}", None):
                 self.write_ln(f"{value.__self__.stub}:")
                 self.write(self.format_docstr(value.__doc__ or "", self.depth + 1) + "\n")

@@ -42,6 +42,8 @@ add_library(usmarray::usmarray ALIAS usmarray)
 add_layer(core ON fmt::fmt-header-only)
 add_layer(plan ON usmarray_core)
 add_layer(runtime SYCL ON usmarray_plan)
+set_property(TARGET usmarray_runtime APPEND PROPERTY COMPILE_DEFINITIONS
+    USMARRAY_PTX=${USMARRAY_PTX} USMARRAY_CUBINS=${USMARRAY_CUBINS} USMARRAY_INTEL_GPUS=$<BOOL:${USMARRAY_INTEL_GPUS}>)
 add_layer(kernels SYCL KERNELS ON usmarray_runtime FROM "${USMARRAY_KERNELS_FROM}")
 set_target_properties(usmarray_kernels PROPERTIES UNITY_BUILD OFF) # a device loads a file's kernels together
 add_layer(vendor SYCL ON usmarray_kernels)

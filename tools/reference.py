@@ -92,9 +92,14 @@ def sections() -> Iterator[str]:
             constants.append(name)
 
     yield from (section(title, table(rows)) for title, rows in sorted(chapters.items()))
-    for module in xp.linalg, xp.lib.stride_tricks:
+    for module in xp.linalg, xp.fft, xp.special, xp.lib.stride_tricks:
         members = [(name, getattr(module, name)) for name in module.__all__ if name != "LinAlgError"]
         yield section(module.__name__.removeprefix("usmarray."), table([row(*each) for each in members]))
+    own = [name for name in xp.random.__all__ if inspect.isfunction(getattr(xp.random, name))]
+    methods = set(xp.random.__all__) - {*own, "Generator"}
+    rows = [row(name, getattr(xp.random, name)) for name in own]
+    yield section("random", table(rows), listing(methods, "Methods of the module's generator: "))
+    yield class_section(xp.random.Generator)
     yield section("testing", meaning(xp.testing), listing(xp.testing.__all__))
     yield from map(class_section, classes)
     yield section("Errors", table([f"| `{error.__name__}` | {meaning(error)} |" for error in errors]))

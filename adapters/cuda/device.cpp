@@ -49,6 +49,14 @@ CUcontext ur_device_handle_t_::primary_context() {
   return context_;
 }
 
+bool ur_device_handle_t_::is_active() const {
+  if (is_in_use()) return true;
+  unsigned flags = 0;
+  int active = 0;
+  driver().cuDevicePrimaryCtxGetState(native, &flags, &active);
+  return active != 0;
+}
+
 namespace usmarray::cuda {
 
 // To the CUDA runtime a thread without a context is on device 0. That device's context can therefore

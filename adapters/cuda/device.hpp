@@ -32,6 +32,8 @@ struct ur_device_handle_t_ : usmarray::cuda::Handle {
   // costs hundreds of megabytes on the GPU, so it is retained on first use, and then kept.
   CUcontext primary_context();
   bool is_in_use() const { return context_.load() != nullptr; }
+  // Whether anyone in this process has that context. If not, the GPU has no work of ours or theirs.
+  bool is_active() const;
 
   const int ordinal;
   const CUdevice native;

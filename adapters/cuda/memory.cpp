@@ -1,8 +1,12 @@
 // USM: device memory, managed memory as "shared", and page-locked memory as "host".
+//
+// Some systems, such as WSL2, lack concurrent managed access. There the host faults if it touches any managed
+// memory while any kernel runs, so "shared" is page-locked too.
 #include "memory.hpp"
 
 #include <bit>
-#include <unordered_map>
+#include <map>
+#include <optional>
 
 #include "device.hpp"
 #include "loader/reply.hpp"
@@ -14,6 +18,7 @@ constexpr std::size_t driver_alignment = 256;
 
 struct Allocation {
   ur_usm_type_t kind;
+  bool is_page_locked;
   Device* device;  // in whose context it was made
   void* base;      // below the caller's pointer, if that needed more than the driver's alignment
 };
@@ -34,14 +39,28 @@ class Ledger {
     return entry.mapped();
   }
 
+  // The one that the driver's block at `base` was made for.
+  std::optional<Allocation> find(void* base) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = allocations_.lower_bound(base);
+    if (found == allocations_.end() || found->second.base != base) return std::nullopt;
+    return found->second;
+  }
+
  private:
   std::mutex mutex_;
-  std::unordered_map<void*, Allocation> allocations_;
+  std::map<void*, Allocation> allocations_;
 };
 
 Ledger& ledger() {
   static auto* const never_destroyed = new Ledger;  // static destructors free memory too
   return *never_destroyed;
+}
+
+ur_usm_type_t kind_for_driver(ur_usm_type_t kind, const Device& device) {
+  const bool is_unsafe =
+      kind == UR_USM_TYPE_SHARED && device.attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) == 0;
+  return is_unsafe ? UR_USM_TYPE_HOST : kind;
 }
 
 void* allocate_from_driver(ur_usm_type_t kind, std::size_t size) {
@@ -68,9 +87,10 @@ void* allocate(ur_usm_type_t kind, Device& device, const ur_usm_desc_t* descript
                 fmt::make_format_args(size));
   try {
     const ContextScope scope(device);
-    void* base = allocate_from_driver(kind, size + slack);
+    const ur_usm_type_t real_kind = kind_for_driver(kind, device);
+    void* base = allocate_from_driver(real_kind, size + slack);
     auto* pointer = reinterpret_cast<void*>((address_of(base) + alignment - 1) / alignment * alignment);
-    ledger().add(pointer, {kind, &device, base});
+    ledger().add(pointer, {kind, real_kind == UR_USM_TYPE_HOST, &device, base});
     return pointer;
   } catch (const Error& error) {
     if (error.cause() != CUDA_ERROR_OUT_OF_MEMORY) throw;
@@ -98,7 +118,9 @@ void deallocate(Context*, void* pointer) {
   const Allocation allocation = ledger().take(pointer);
   unless_driver_has_exited([&] {
     const ContextScope scope(*allocation.device);
-    if (allocation.kind == UR_USM_TYPE_HOST) {
+    // The frees only may wait. Memory that was lent to another library's stream counts on it.
+    driver().cuCtxSynchronize.unchecked();
+    if (allocation.is_page_locked) {
       driver().cuMemFreeHost(allocation.base);
     } else {
       driver().cuMemFree(address_of(allocation.base));
@@ -147,7 +169,9 @@ PointerInfo describe_pointer(const void* pointer) {
   driver().cuPointerGetAttributes(attributes.size(), attributes.data(), answers.data(), address_of(pointer));
 
   if (managed == 0 && type == CU_MEMORYTYPE_HOST) {
-    info.kind = UR_USM_TYPE_HOST;
+    const std::optional<Allocation> own = ledger().find(info.base);
+    info.kind = own ? own->kind : UR_USM_TYPE_HOST;
+    if (info.kind == UR_USM_TYPE_SHARED) info.device = own->device;
     return info;
   }
   if (type == 0 || ordinal < 0 || ordinal >= std::ssize(all_devices())) return {};

@@ -89,6 +89,7 @@ void get_native(Queue* queue, ur_queue_native_desc_t*, ur_native_handle_t* out) 
 
 void wait_until_idle(Queue* queue) {
   unless_driver_has_exited([&] {
+    if (!queue->device.is_active()) return;
     const ContextScope scope(queue->device);
     driver().cuStreamSynchronize(queue->stream);
   });
@@ -97,6 +98,7 @@ void wait_until_idle(Queue* queue) {
 bool is_idle(const Queue& queue) {
   bool idle = true;
   unless_driver_has_exited([&] {
+    if (!queue.device.is_active()) return;
     const ContextScope scope(queue.device);
     idle = driver().cuStreamQuery.is_ready(queue.stream);
   });

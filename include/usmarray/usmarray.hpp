@@ -1,5 +1,6 @@
 // The whole library, apart from what needs SYCL (sycl.hpp, buffer.hpp) or Python (python.hpp, nanobind.hpp),
-// the calls of vendors' libraries (vendor.hpp), and the second library (linalg.hpp).
+// the calls of vendors' libraries (vendor.hpp), and the second library (linalg.hpp, fft.hpp, random.hpp,
+// special.hpp).
 #pragma once
 
 #include "usmarray/array.hpp"

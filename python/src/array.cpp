@@ -37,6 +37,8 @@ Array get_item(const Array& x, nb::handle key) {
       std::ssize(subscript) == x.ndim() && std::ranges::all_of(subscript, [](const Index& index) {
         return std::holds_alternative<std::int64_t>(index);
       });
+  const auto is_array = [](const Index& index) { return std::holds_alternative<Array>(index); };
+  if (!is_element && std::ranges::none_of(subscript, is_array)) return x[subscript];
   return without_gil([&] { return is_element ? copy(x[subscript]) : x[subscript]; });
 }
 
@@ -46,6 +48,29 @@ void set_item(const Array& x, nb::handle key, nb::handle value) {
   if (!operand)
     operand = nb::cast<Array>(call_as("__setitem__", hooks.assigned_array, nb::make_tuple(value, x)));
   without_gil([&] { x.set(subscript, *operand); });
+}
+
+std::vector<PyType_Slot> type_slots() {
+  std::vector<PyType_Slot> slots = operator_slots();
+  std::ranges::copy(buffer_slots(), std::back_inserter(slots));
+  const auto get = [](PyObject* self, PyObject* key) {
+    return with_python_errors([&] { return nb::cast(get_item(self_of(self), key)); });
+  };
+  const auto set = [](PyObject* self, PyObject* key, PyObject* value) {
+    const nb::object done = nb::steal(with_python_errors([&] {
+      if (!value) throw ValueError{"__delitem__: an array keeps its size; make a shorter one with delete"};
+      set_item(self_of(self), key, value);
+      return nb::none();
+    }));
+    return done ? 0 : -1;
+  };
+  // With this one, Python counts an array as a sequence.
+  const auto get_at = [](PyObject* self, Py_ssize_t index) {
+    return PyObject_GetItem(self, nb::int_{index}.ptr());
+  };
+  slots.insert(slots.end(),
+               {slot(Py_mp_subscript, +get), slot(Py_mp_ass_subscript, +set), slot(Py_sq_item, +get_at), {}});
+  return slots;
 }
 
 Array to_device(const Array& x, const Device& device, Argument stream) {
@@ -158,7 +183,7 @@ ArrayClass bind_array(nb::module_& module) {
   ArrayClass array{
       module,
       "Array",
-      nb::type_slots(array_slots),
+      nb::type_slots(type_slots().data()),
       nb::is_weak_referenceable(),
       nb::sig("class Array(Methods)"),  // for the stub; the package copies those methods in
       R"(A strided array in unified shared memory, also named `ndarray`. Make one with asarray or a creation function.
@@ -173,12 +198,7 @@ The constructor makes an empty one, or a view of the memory of `buffer`, with `o
               "int = 0, strides: Ints | None = None, order: Order | None = None) -> None"));
   bind_properties(array);
   bind_conversions(array);
-  array
-      .def("__getitem__", get_item, nb::arg().none(),
-           nb::sig("def __getitem__(self, key: Subscript, /) -> Array"))
-      .def("__setitem__", set_item, nb::arg().none(), nb::arg().none(),
-           nb::sig("def __setitem__(self, key: Subscript, value: Any, /) -> None"))
-      .def("__len__", length)
+  array.def("__len__", length)
       .def(
           "__iter__",
           [](nb::pointer_and_handle<Array> x) {
@@ -206,6 +226,14 @@ The constructor makes an empty one, or a view of the memory of `buffer`, with `o
         return item(given.empty() ? whole : (index.size() == 1 ? reshape(whole, {-1}) : whole)[index]);
       },
       "The only element, or that at a flat index or at an index for each axis, as a Python number.");
+  methods.def(
+      "reshape(self, /, *shape: Ints, order: Literal['C', 'F'] = 'C', copy=None)",
+      [](const Array& x, Argument extents, Order order, std::optional<bool> copy) {
+        const auto given = nb::borrow<nb::list>(extents.object());
+        const auto shape = (given.size() == 1 ? Argument{given[0], "reshape"} : extents).as<Shape>();
+        return without_gil([&] { return reshape(x, shape, copy, order); });
+      },
+      "The array in a new shape, given as a sequence or one extent at a time.");
   methods.def("to_device(self, device, /, *, stream: Queue | int | None = None)", to_device,
               "The same memory if device is on the same hardware and context, else a copy.\n\n"
               "The move is queued on stream: a Queue, or a CUDA stream as DLPack numbers them.");

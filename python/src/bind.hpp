@@ -10,7 +10,6 @@ using ArrayClass = nb::class_<Array>;
 void bind_errors(nb::module_& module);
 void bind_devices(nb::module_& module);
 ArrayClass bind_array(nb::module_& module);
-void bind_operators(ArrayClass& array);
 void bind_exchange(nb::module_& module, ArrayClass& array);
 void bind_interfaces(nb::module_& module, ArrayClass& array);
 void bind_fuse(nb::module_& module);
@@ -69,7 +68,35 @@ inline std::optional<Array> mask_of(const Operand& where, const Array& beside) {
 /// Sets the Python exception that stands for `error`.
 void set_error(const Error& error) noexcept;
 
-/// The buffer protocol of Array.
-extern const PyType_Slot array_slots[];
+/// For a function that Python calls directly. Returns the result of `body`, or null once an exception is set.
+PyObject* with_python_errors(auto body) {
+  try {
+    return nb::object{body()}.release().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const Error& error) {
+    set_error(error);
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+// The slots of Array's type. Python calls them in a fraction of the time that it takes for a method.
+std::vector<PyType_Slot> operator_slots();
+std::vector<PyType_Slot> buffer_slots();
+
+template <class Result, class... Parameters>
+PyType_Slot slot(int number, Result (*function)(Parameters...)) {
+  return {number, reinterpret_cast<void*>(function)};
+}
+
+/// The array of an object of that type.
+inline const Array& self_of(PyObject* object) {
+  if (const Array* x = as_array(object)) return *x;
+  throw TypeError{"Array: this object was never initialised; make arrays with asarray"};
+}
 
 }  // namespace usmarray::python

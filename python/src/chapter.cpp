@@ -79,7 +79,7 @@ Objects match(const Function& function, std::span<PyObject* const> positional, P
 /// Converts the arguments that are Python's own data, and returns the new objects. Of operands that are all
 /// numbers, one becomes an array.
 std::vector<nb::object> convert_data(const Function& function, Objects& objects) {
-  const auto is_array = [](nb::handle object) { return nb::isinstance<Array>(object); };
+  const auto is_array = [](nb::handle object) { return as_array(object) != nullptr; };
   const auto is_data = [&](nb::handle object, bool or_number) {
     const Argument argument{object, function.path};
     return !is_array(object) && (argument.is_sequence() || (or_number && argument.is_number()));
@@ -124,7 +124,7 @@ std::vector<nb::object> convert_data(const Function& function, Objects& objects)
 
 /// The one of `given` that is the same array as `result`; else `result`.
 nb::object identify(nb::handle result, const auto& given) {
-  if (!nb::isinstance<Array>(result)) return nb::borrow(result);
+  if (!as_array(result)) return nb::borrow(result);
   const auto state = [](nb::handle array) { return &nb::inst_ptr<Array>(array)->state(); };
   for (const nb::handle object : given) {
     if (object && object.type().is(result.type()) && state(object) == state(result))
@@ -149,7 +149,7 @@ nb::object finish(const Function& function, const nb::object& result, const Obje
 /// `holder` is a module that holds the Function. A built-in with any other `__self__` counts as a method.
 PyObject* call(PyObject* holder, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
   const Function& function = **static_cast<Function**>(PyModule_GetState(holder));
-  try {
+  return with_python_errors([&] {
     const detail::ErrorName outermost{function.path};
     std::span positional{arguments, arguments + count};
     nb::object rest;
@@ -162,26 +162,17 @@ PyObject* call(PyObject* holder, PyObject* const* arguments, Py_ssize_t count, P
     }
     Objects objects = match(function, positional, arguments + count, keywords);
     const std::vector<nb::object> converted = convert_data(function, objects);
-    return finish(function, function.body({objects.data(), function.path}), objects).release().ptr();
-  } catch (nb::python_error& error) {
-    error.restore();
-  } catch (const Error& error) {
-    set_error(error);
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
-  }
-  return nullptr;
+    return finish(function, function.body({objects.data(), function.path}), objects);
+  });
 }
 
-/// What comes before and after the first `separator` outside square brackets.
+/// What comes before and after the first `separator` outside brackets.
 std::pair<std::string_view, std::string_view> partition(std::string_view text, std::string_view separator) {
   int depth = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (depth == 0 && text.substr(i).starts_with(separator))
       return {text.substr(0, i), text.substr(i + separator.size())};
-    depth += int{text[i] == '['} - int{text[i] == ']'};
+    depth += int{text[i] == '[' || text[i] == '('} - int{text[i] == ']' || text[i] == ')'};
   }
   return {text, {}};
 }

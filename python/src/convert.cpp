@@ -52,20 +52,28 @@ std::int64_t clamped_index(nb::handle object) {
   return index;
 }
 
+/// Its bounds are clamped to 64 bits.
+Slice to_slice(nb::handle slice, std::string_view function) {
+  Py_ssize_t start = 0;
+  Py_ssize_t stop = 0;
+  Py_ssize_t step = 0;
+  if (PySlice_Unpack(slice.ptr(), &start, &stop, &step) == 0) return {start, stop, step};
+  nb::python_error error;
+  for (const char* name : {"start", "stop", "step"}) {
+    const nb::object bound = slice.attr(name);
+    if (!bound.is_none() && !PyIndex_Check(bound.ptr()))
+      Argument{bound, function}.expected("an integer or None in a slice");
+  }
+  if (error.matches(PyExc_ValueError)) return {.step = 0};  // which the library refuses in its own words
+  throw std::move(error);
+}
+
 Index to_index(const Array& x, nb::handle entry, std::string_view function) {
   if (std::int64_t index = 0; PyLong_CheckExact(entry.ptr()) && nb::try_cast(entry, index)) return index;
   if (entry.is_none()) return newaxis;
   if (entry.is(nb::ellipsis{})) return ellipsis;
-  if (nb::isinstance<Array>(entry)) return nb::cast<Array>(entry);
-  if (nb::isinstance<nb::slice>(entry)) {
-    const auto bound = [&](const char* name) -> std::optional<std::int64_t> {
-      const nb::object value = entry.attr(name);
-      if (value.is_none()) return std::nullopt;
-      if (!PyIndex_Check(value.ptr())) Argument{value, function}.expected("an integer or None in a slice");
-      return clamped_index(value);
-    };
-    return Slice{bound("start"), bound("stop"), bound("step").value_or(1)};
-  }
+  if (nb::isinstance<nb::slice>(entry)) return to_slice(entry, function);
+  if (const Array* array = as_array(entry)) return *array;
   const bool is_data = nb::isinstance<nb::list>(entry) || nb::isinstance<nb::tuple>(entry) ||
                        nb::isinstance<nb::bool_>(entry) || nb::isinstance(entry, numpy().ndarray) ||
                        nb::isinstance(entry, numpy().dtypes[0].attr("type")) ||
@@ -83,6 +91,12 @@ Index to_index(const Array& x, nb::handle entry, std::string_view function) {
 }
 
 }  // namespace
+
+const Array* as_array(nb::handle object) {
+  static auto* const type = reinterpret_cast<PyTypeObject*>(nb::type<Array>().ptr());
+  return PyObject_TypeCheck(object.ptr(), type) && nb::inst_ready(object) ? nb::inst_ptr<Array>(object)
+                                                                          : nullptr;
+}
 
 const NumPy& numpy() {
   static const NumPy objects = import_numpy();
@@ -157,13 +171,13 @@ std::optional<Scalar> Argument::try_scalar() const {
 }
 
 std::optional<Operand> Argument::try_operand() const {
-  if (nb::isinstance<Array>(object_)) return nb::cast<const Array&>(object_);
+  if (const Array* array = as_array(object_)) return *array;
   return try_scalar();
 }
 
 Array Argument::to(To<Array>) const {
-  if (!nb::isinstance<Array>(object_)) expected("an array");
-  return nb::cast<const Array&>(object_);
+  if (const Array* array = as_array(object_)) return *array;
+  expected("an array");
 }
 
 Operand Argument::to(To<Operand>) const {
@@ -327,9 +341,10 @@ SortKind Argument::to(To<SortKind>) const {
 }
 
 std::vector<Index> to_subscript(const Array& x, nb::handle key, std::string_view function) {
-  if (!nb::isinstance<nb::tuple>(key)) return {to_index(x, key, function)};
-  std::vector<Index> subscript;
-  for (const nb::handle entry : key) subscript.push_back(to_index(x, entry, function));
+  const bool is_tuple = nb::isinstance<nb::tuple>(key);
+  std::vector<Index> subscript(is_tuple ? PyTuple_Size(key.ptr()) : 1);
+  for (Py_ssize_t i = 0; Index& index : subscript)
+    index = to_index(x, is_tuple ? PyTuple_GetItem(key.ptr(), i++) : key.ptr(), function);
   return subscript;
 }
 

@@ -31,6 +31,9 @@ struct NumPy {
 };
 const NumPy& numpy();
 
+/// Null if the object is no array.
+const Array* as_array(nb::handle object);
+
 /// The functions that the package lends to the module, which never imports it. They are never released.
 struct Hooks {
   nb::handle construct;
@@ -118,6 +121,15 @@ class NB_EXPORT Argument {
   Indexing to(To<Indexing>) const;
   Side to(To<Side>) const;
   SortKind to(To<SortKind>) const;
+
+  /// An object of a bound class.
+  template <class T>
+    requires std::is_class_v<T>
+  T* to(To<T*>) const {
+    T* object = nullptr;
+    if (!nb::try_cast(object_, object) || !object) expected(nb::type_name(nb::type<T>()).c_str());
+    return object;
+  }
 
   template <class T>
   std::optional<T> to(To<std::optional<T>>) const {

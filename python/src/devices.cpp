@@ -126,6 +126,7 @@ The string is ``backend:kind:index`` with any part left out, as in "gpu", "gpu:1
   m.def("_device(device=None) -> Device",
         [](const std::optional<Device>& device) { return device ? *device : default_device(); });
   m.def("_is_forked() -> bool", detail::is_forked);
+  m.def("_cpu_driver_failure() -> str", detail::cpu_driver_failure);
   module.def("_blas_path", [](const Device& device) {
     const SharedLibrary* library = without_gil([&] { return blas_of(device); });
     return library ? library->path() : "";

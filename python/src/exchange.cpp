@@ -192,9 +192,9 @@ std::pair<nb::dict, nb::capsule> host_interface(const Array& x) {
 
 }  // namespace
 
-const PyType_Slot array_slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},
-                                   {Py_bf_releasebuffer, reinterpret_cast<void*>(release_buffer)},
-                                   {0, nullptr}};
+std::vector<PyType_Slot> buffer_slots() {
+  return {slot(Py_bf_getbuffer, get_buffer), slot(Py_bf_releasebuffer, release_buffer)};
+}
 
 void bind_exchange(nb::module_& module, ArrayClass& array) {
   set_stream_finder(find_streams);

@@ -26,6 +26,35 @@ class Guard {
   Fusing fusing_;
 };
 
+// The slots of the base of the package's Fused, whose attributes they read. A Python frame here would add a
+// quarter to the time of a small function.
+
+PyObject* call_fused(PyObject* self, PyObject* args, PyObject* kwargs) {
+  return with_python_errors([&] {
+    static const nb::handle function_name = PyUnicode_InternFromString("_function");
+    static const nb::handle exclusive_name = PyUnicode_InternFromString("_exclusive");
+    const nb::object function = nb::getattr(self, function_name);
+    Guard guard{nb::getattr(self, exclusive_name).is(Py_True)};
+    nb::object result = nb::steal(PyObject_Call(function.ptr(), args, kwargs));
+    if (!result) {
+      nb::python_error error;
+      guard.end(true);
+      throw std::move(error);
+    }
+    guard.end(false);
+    return result;
+  });
+}
+
+PyObject* bind_fused(PyObject* self, PyObject* instance, PyObject*) {
+  return with_python_errors([&] {
+    static const nb::handle class_name = PyUnicode_InternFromString("_method_class");
+    const nb::object method_class = nb::getattr(self, class_name);
+    return !instance || method_class.is_none() ? nb::borrow(self)
+                                               : method_class(nb::handle{self}, nb::handle{instance});
+  });
+}
+
 }  // namespace
 
 void bind_fuse(nb::module_& module) {
@@ -33,20 +62,11 @@ void bind_fuse(nb::module_& module) {
       .def(nb::init<bool>())
       .def("__enter__", [](const Guard&) {})
       .def("__exit__", &Guard::exit, nb::arg().none(), nb::arg().none(), nb::arg().none());
-  module.def(
-      "_call_fused",
-      [](nb::handle function, nb::handle args, nb::handle kwargs, bool exclusive) {
-        Guard guard{exclusive};
-        nb::object result = nb::steal(PyObject_Call(function.ptr(), args.ptr(), kwargs.ptr()));
-        if (!result) {
-          nb::python_error error;
-          guard.end(true);
-          throw std::move(error);
-        }
-        guard.end(false);
-        return result;
-      },
-      nb::sig("def _call_fused(function: Any, args: Any, kwargs: Any, exclusive: bool, /) -> Any"));
+  std::array slots{slot(Py_tp_call, call_fused), slot(Py_tp_descr_get, bind_fused), PyType_Slot{}};
+  PyType_Spec spec{"_core._Fused", 0, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+  const nb::object base = nb::steal(PyType_FromSpec(&spec));
+  if (!base) throw nb::python_error{};
+  module.attr("_Fused") = base;
   module.def("_explain_fusion", [](nb::handle work, bool exclusive) {
     nb::object result;
     return explain_fusion([&] { result = work(); }, {exclusive});

@@ -14,7 +14,6 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_devices(module);
   ArrayClass array = bind_array(module);
-  bind_operators(array);
   bind_exchange(module, array);
   bind_interfaces(module, array);
   bind_fuse(module);

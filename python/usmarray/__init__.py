@@ -45,11 +45,14 @@ from ._numpy.ufunc import *
 __version__ = "0.1.0"
 
 if _typing.TYPE_CHECKING:
+    from . import fft as fft
     from . import lib as lib
     from . import linalg as linalg
+    from . import random as random
+    from . import special as special
     from . import testing as testing
 else:
-    _SUBMODULES = "lib", "linalg", "testing"
+    _SUBMODULES = "fft", "lib", "linalg", "random", "special", "testing"
 
     def __getattr__(name: str) -> _typing.Any:
         """The submodules, and with them the second library, are loaded at first use."""

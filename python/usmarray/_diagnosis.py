@@ -52,8 +52,8 @@ def report() -> bool:
 
 def _targets() -> Iterator[str]:
     yield "CPU (AVX2)"
-    if _build.NVIDIA_ARCH:
-        yield f"NVIDIA sm_{_build.NVIDIA_ARCH}"
+    if _build.NVIDIA_PTX:
+        yield " ".join(["NVIDIA", *(f"sm_{arch}" for arch in _build.NVIDIA_CUBINS), "(and PTX)"])
     if _build.INTEL_GPUS:
         yield "Intel GPUs (SPIR-V)"
 
@@ -112,13 +112,17 @@ def _set(variable: str, remedy: str) -> str:
 def _without_cpu() -> str:
     if "OCL_ICD_VENDORS" in os.environ:
         return _set("OCL_ICD_VENDORS", "unset it, or name the CPU's driver in that folder")
+    if failure := _core._cpu_driver_failure():
+        return failure
     return f"no driver was found; pip install 'intel-opencl-rt=={_loading.RELEASE}.*' in this environment"
 
 
 def _without_nvidia() -> str:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
+    except OSError as error:
+        if not str(error).startswith("libcuda.so.1: cannot open"):
+            return f"the driver does not load ({error}); install it anew"
         return "no driver (libcuda.so.1) was found; if there is a card, install NVIDIA's driver"
     count, text = ctypes.c_int(), ctypes.c_char_p()
     status = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))

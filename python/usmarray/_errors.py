@@ -55,14 +55,21 @@ def named[**P, R](function: Callable[P, R], name: str = "") -> Callable[P, R]:
                 _array(given)
         return function(*args, **kwargs)
 
+    keywords = {parameter.name for _, parameter, _ in operands}
+    positions = [position for position, _, _ in operands if position is not None]
+
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        has_only_arrays = keywords.isdisjoint(kwargs)
+        for position in positions:
+            if position < len(args) and type(args[position]) is not Array:
+                has_only_arrays = False
         result: R = (
-            _call_as(name, convert, (list(args), kwargs), {})
-            if operands
-            else _call_as(name, function, args, kwargs)
+            _call_as(name, function, args, kwargs)
+            if has_only_arrays
+            else _call_as(name, convert, (list(args), kwargs), {})
         )
         return result
 
-    call.__name__ = name
+    call.__name__ = name.removeprefix("random.")
     return call

@@ -5,14 +5,14 @@ import functools
 import operator
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from . import _core
 
 __all__ = ["fuse", "fusing"]
 
 
-class Fused[**P, R]:
+class Fused[**P, R](_core._Fused):
     """A function that `fuse` has wrapped."""
 
     def __init__(self, function: Callable[P, R], exclusive: bool = False) -> None:
@@ -22,21 +22,16 @@ class Fused[**P, R]:
             )
         functools.update_wrapper(self, function)
         self._function, self._exclusive = function, bool(exclusive)
+        self._method_class = None if isinstance(function, staticmethod) else _BoundFused
 
-    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        result: R = _core._call_fused(self._function, args, kwargs, self._exclusive)
-        return result
+    if TYPE_CHECKING:
+
+        def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R: ...
+        def __get__(self, instance: object, owner: type | None = None) -> Any: ...
 
     def explain(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
         """Makes the call, and gives a line for each fused kernel and each function that ran on its own."""
         return _core._explain_fusion(functools.partial(self._function, *args, **kwargs), self._exclusive)
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return (
-            self
-            if instance is None or isinstance(self._function, staticmethod)
-            else _BoundFused(self, instance)
-        )
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """Pickles by name, as a function does, if it has taken the name of the one that it wraps."""

@@ -8,11 +8,18 @@
 #include "core/promotion.hpp"
 #include "usmarray/detail/elementwise_table.hpp"
 
+// What `pow` becomes for the usual scalar exponents, which is ten times as fast. They have no public names.
+#define USMARRAY_POWERS(ROW)                                                \
+  ROW(cube, 1, 1, refuse, refuse, native, refuse, same, costly, "")         \
+  ROW(fourth_power, 1, 1, refuse, refuse, native, refuse, same, costly, "") \
+  ROW(half_power, 1, 1, refuse, refuse, native, refuse, same, costly, "")
+#define USMARRAY_FUNCTIONS(ROW) USMARRAY_ELEMENTWISE(ROW) USMARRAY_POWERS(ROW)
+
 namespace usmarray::core {
 
 enum class Function : std::uint8_t {
 #define USMARRAY_ENUMERATOR(name, ...) name,
-  USMARRAY_ELEMENTWISE(USMARRAY_ENUMERATOR)
+  USMARRAY_FUNCTIONS(USMARRAY_ENUMERATOR)
 #undef USMARRAY_ENUMERATOR
 };
 
@@ -67,7 +74,7 @@ inline constexpr std::array functions{
   FunctionInfo{                                                                                          \
       #name,         in, out, {Rule::boolean, Rule::integer, Rule::real, Rule::complex}, Result::result, \
       Fusion::fusion},
-    USMARRAY_ELEMENTWISE(USMARRAY_INFO)
+    USMARRAY_FUNCTIONS(USMARRAY_INFO)
 #undef USMARRAY_INFO
 };
 

@@ -29,7 +29,7 @@ struct Half {
 
   /// Rounds once, to the nearest and ties to even, even from a double.
   template <std::floating_point Wide>
-  static constexpr Half round(Wide value) {
+  static Half round(Wide value) {
     using Bits = Unsigned<sizeof(Wide)>;
     constexpr int wide_fraction = std::numeric_limits<Wide>::digits - 1;
     constexpr int wide_bias = std::numeric_limits<Wide>::max_exponent - 1;
@@ -39,10 +39,16 @@ struct Half {
     const auto with_sign = [&](Bits magnitude) {
       return Half{static_cast<std::uint16_t>((wide >> (8 * sizeof(Wide) - 16) & sign_bit) | magnitude)};
     };
-    const int field = static_cast<int>((wide << 1) >> (wide_fraction + 1));
-    const int exponent = (field == 0 ? 1 : field) - wide_bias + bias;
     // NOLINTNEXTLINE(misc-redundant-expression)
     if (value != value) return with_sign(infinity | 1 << (fraction_bits - 1));
+    if constexpr (wide_bias == bias)
+      return {static_cast<std::uint16_t>((wide + 0x7FFF + (wide >> 16 & 1)) >> 16)};
+#ifdef __NVPTX__
+    if constexpr (std::same_as<Half, Half<5>>) return std::bit_cast<Half>(static_cast<_Float16>(value));
+#endif
+
+    const int field = static_cast<int>((wide << 1) >> (wide_fraction + 1));
+    const int exponent = (field == 0 ? 1 : field) - wide_bias + bias;
     if (exponent > 2 * bias) return with_sign(infinity);
 
     const int shift = wide_fraction - fraction_bits + (exponent < 1 ? 1 - exponent : 0);
@@ -53,17 +59,24 @@ struct Half {
     return with_sign((static_cast<Bits>(exponent < 1 ? 0 : exponent - 1) << fraction_bits) + rounded);
   }
 
-  constexpr float widen() const {
+  float widen() const {
     if constexpr (ExponentBits == 8) {
       return std::bit_cast<float>(std::uint32_t{bits} << 16);
     } else {
       const std::uint32_t magnitude = bits & ~sign_bit;
+      const std::uint32_t sign = static_cast<std::uint32_t>(bits & sign_bit) << 16;
+      // A NaN keeps its sign and payload and becomes quiet, as by a CPU's instruction.
+      if (magnitude > infinity)
+        return std::bit_cast<float>(sign | 0x7FC00000 | magnitude << (23 - fraction_bits));
+#ifdef __NVPTX__
+      return std::bit_cast<_Float16>(bits);
+#endif
       const std::uint32_t rebias = magnitude >= infinity ? 255 - (2 * bias + 1) : 127 - bias;
       const std::uint32_t normal = (magnitude << (23 - fraction_bits)) + (rebias << 23);
       const float subnormal = static_cast<float>(magnitude) * (1.0F / (1 << (bias - 1 + fraction_bits)));
       const std::uint32_t wide =
           magnitude >> fraction_bits ? normal : std::bit_cast<std::uint32_t>(subnormal);
-      return std::bit_cast<float>(wide | static_cast<std::uint32_t>(bits & sign_bit) << 16);
+      return std::bit_cast<float>(wide | sign);
     }
   }
 };

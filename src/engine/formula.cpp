@@ -17,13 +17,22 @@ const kernels::MapKernel& kernel_for(const Formula& formula, std::span<const Ope
   }
 }
 
+std::optional<core::Function> simple_power(std::complex<double> exponent, DType dtype) {
+  using enum core::Function;
+  if (exponent == 2.0) return square;
+  if (kind(dtype) != Kind::real) return std::nullopt;
+  for (const auto& [value, function] :
+       {std::pair{-1.0, reciprocal}, {0.5, half_power}, {3.0, cube}, {4.0, fourth_power}}) {
+    if (exponent == value) return function;
+  }
+  return std::nullopt;
+}
+
 void cast_into(const Operation& op, const Operand& value, const Array& out) {
   const DType to = out.dtype();
   const DType from = value.array() ? value.array()->dtype() : to;
   if (core::same_bits(from, to)) {
-    const DType carrier = core::carrier_dtype(to);
-    const Operand bits = bits_of(op, value, to, carrier);
-    map_into(op, kernels::copy_kernel(to), reinterpret(out, carrier), {&bits, 1}, carrier);
+    copy_into(op, out, value);
   } else if (to == bool_) {
     map_into(op, kernels::function_kernel(core::Function::not_equal, from, from), out,
              std::array<Operand, 2>{value, 0}, from);
@@ -36,10 +45,9 @@ void cast_into(const Operation& op, const Operand& value, const Array& out) {
 
 Array evaluate(const Operation& op, Formula formula, std::span<const Operand> operands,
                const Output& output) {
-  // A square is correctly rounded, and several times as fast.
-  if (formula.function == core::Function::pow && operands[1].scalar() &&
-      operands[1].scalar()->to_complex() == 2.0) {
-    formula.function = core::Function::square;
+  const Scalar* exponent = formula.function == core::Function::pow ? operands[1].scalar() : nullptr;
+  if (const auto power = exponent ? simple_power(exponent->to_complex(), formula.dtype) : std::nullopt) {
+    formula.function = *power;
     operands = operands.first(1);
   }
   Array out = map_result(op, operands, formula.result, output);

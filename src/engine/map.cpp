@@ -1,15 +1,22 @@
 #include "engine/map.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "engine/copies.hpp"
 
 namespace usmarray::engine {
 namespace {
 
-/// `map_into` for inputs that the writes cannot disturb.
+bool is_disturbed(const Operand& input, std::span<const Array> outputs) {
+  return input.array() && std::ranges::any_of(outputs, [&](const Array& out) {
+           return may_overlap(*input.array(), out) && !coincide(*input.array(), out);
+         });
+}
+
+/// `map_into` for inputs that the writes cannot disturb. With `as_bits`, all count as their carrier dtype.
 void launch_map(const Operation& op, const kernels::MapKernel& kernel, std::span<const Array> outputs,
-                std::span<const Operand> inputs, DType dtype) {
+                std::span<const Operand> inputs, DType dtype, bool as_bits = false) {
   plan::Loop loop = plan::loop_over(outputs[0].shape());
   kernels::MapOperands operands{};
   std::array<const Array*, plan::max_operands> arrays{};
@@ -23,25 +30,49 @@ void launch_map(const Operation& op, const kernels::MapKernel& kernel, std::span
       const DType own = scalar.dtype().value_or(dtype);
       operands[i] = {{nullptr, own}, core::encode(op.name(), scalar, own)};
     }
+    if (as_bits) operands[i].view.dtype = core::carrier_dtype(dtype);
   }
   if (outputs[0].size() == 0) return;
   run(op, std::span{arrays}.first(outputs.size()), std::span{arrays}.subspan(outputs.size()),
       [&](runtime::Queue& queue) { kernels::map(queue, kernel, plan::simplify(std::move(loop)), operands); });
 }
 
+/// A CPU copies a short run of bytes in less time than it plans a kernel. Returns whether it did.
+bool copy_at_once(const Operation& op, const Array& out, const Operand& value) {
+  const Array* x = value.array();
+  const int64_t bytes = out.size() * itemsize(out.dtype());
+  if (!op.device().impl()->is_direct() || bytes == 0 || bytes > plan::cpu::direct_bytes ||
+      out.size() != (x ? x->size() : 1) || !layout(out).is_c_contiguous() ||
+      (x && !layout(*x).is_c_contiguous()))
+    return false;
+  const core::Value constant = x ? core::Value{} : core::encode(op.name(), *value.scalar(), out.dtype());
+  bool is_done = false;
+  run(op, {&out}, {x}, [&](runtime::Queue& queue) {
+    is_done = queue.may_run_now(true);
+    if (is_done) std::memmove(view(out).data, x ? view(*x).data : static_cast<const void*>(&constant), bytes);
+  });
+  return is_done;
+}
+
 }  // namespace
+
+void copy_into(const Operation& op, const Array& out, const Operand& value) {
+  if (copy_at_once(op, out, value)) return;
+  const DType dtype = out.dtype();
+  const Operand source = value.scalar()                   ? Operand{value.scalar()->typed(dtype)}
+                         : is_disturbed(value, {&out, 1}) ? copy_as(op, *value.array(), dtype)
+                                                          : value;
+  launch_map(op, kernels::copy_kernel(dtype), {&out, 1}, {&source, 1}, dtype, true);
+}
 
 void map_into(const Operation& op, const kernels::MapKernel& kernel, std::span<const Array> outputs,
               std::span<const Operand> inputs, DType dtype) {
-  const auto is_disturbed = [&](const Operand& input) {
-    return input.array() && std::ranges::any_of(outputs, [&](const Array& out) {
-             return may_overlap(*input.array(), out) && !coincide(*input.array(), out);
-           });
-  };
-  if (std::ranges::none_of(inputs, is_disturbed)) return launch_map(op, kernel, outputs, inputs, dtype);
+  if (std::ranges::none_of(inputs, [&](const Operand& input) { return is_disturbed(input, outputs); }))
+    return launch_map(op, kernel, outputs, inputs, dtype);
   std::vector<Operand> apart;
   for (const Operand& input : inputs)
-    apart.push_back(is_disturbed(input) ? copy_as(op, *input.array(), input.array()->dtype()) : input);
+    apart.push_back(is_disturbed(input, outputs) ? copy_as(op, *input.array(), input.array()->dtype())
+                                                 : input);
   launch_map(op, kernel, outputs, apart, dtype);
 }
 

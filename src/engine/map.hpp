@@ -16,6 +16,10 @@ inline void map_into(const Operation& op, const kernels::MapKernel& kernel, cons
   map_into(op, kernel, {&out, 1}, inputs, dtype);
 }
 
+/// `map_into` for a copy of the bits of `value`, which is a scalar or has elements as large as those of
+/// `out`.
+void copy_into(const Operation& op, const Array& out, const Operand& value);
+
 /// The shape of an elementwise result of `shape` that is written to `out`: it broadcasts to it if it can.
 const Shape& shape_for(const Array& out, const Shape& shape);
 

@@ -58,7 +58,7 @@ class Multiplication {
     run(
         op_, {&result}, {&left, &right},
         [&](runtime::Queue& queue) { kernel(queue, view(result), view(left), view(right)); },
-        static_cast<int64_t>(elements));
+        std::max({static_cast<int64_t>(elements), result.size(), left.size(), right.size()}));
     if (destination_) assign(op_, *destination_, result);
   }
 

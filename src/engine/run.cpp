@@ -1,24 +1,25 @@
 #include "engine/run.hpp"
 
 #include <algorithm>
-#include <memory_resource>
 
 #include "engine/deferral.hpp"
 
 namespace usmarray::engine {
 
 void run(const Operation& op, std::span<const Array* const> written, std::span<const Array* const> read,
-         core::FunctionRef<void(runtime::Queue&)> work, int64_t elements) {
-  alignas(void*) std::array<std::byte, 8 * sizeof(void*)> on_stack;
-  std::pmr::monotonic_buffer_resource arena{on_stack.data(), on_stack.size()};
-  std::pmr::vector<runtime::Storage*> touched{&arena};
-  touched.reserve(written.size() + read.size());
+         core::FunctionRef<void(runtime::Queue&)> work, std::optional<int64_t> elements) {
+  int64_t largest = 0;
+  std::array<runtime::Storage*, 8> few;
+  const std::size_t most = written.size() + read.size();
+  std::vector<runtime::Storage*> many(most > few.size() ? most : 0);
+  std::span<runtime::Storage*> touched{many.empty() ? few.data() : many.data(), 0};
   const auto touch = [&](std::span<const Array* const> arrays, Intent intent) {
     for (const Array* x : arrays) {
       if (!x) continue;
       prepare(*x, intent);
-      touched.push_back(x->state().storage.get());
-      elements = std::max(elements, x->size());
+      touched = {touched.data(), touched.size() + 1};
+      touched.back() = x->state().storage.get();
+      largest = std::max(largest, x->size());
     }
   };
   touch(written, Intent::write);
@@ -26,7 +27,7 @@ void run(const Operation& op, std::span<const Array* const> written, std::span<c
   touch(read, Intent::read);
   if (deferral) deferral->before_launch(op, writes_shared_memory);
   runtime::Queue& queue = *op.device().impl();
-  runtime::submit(queue, touched, elements, [&] { work(queue); });
+  runtime::submit(queue, touched, elements.value_or(largest), [&] { work(queue); });
 }
 
 void run_foreign(const Operation& op, const std::vector<Array>& touched,
@@ -38,6 +39,7 @@ void run_foreign(const Operation& op, const std::vector<Array>& touched,
                            to_string(op.device()), to_string(x.device()));
     }
     written.push_back(&x);
+    elements = std::max(elements, x.size());
   }
   current_queue(op.device());
   run(op, written, {}, work, elements);

@@ -10,14 +10,14 @@
 namespace usmarray::engine {
 
 /// The dispatch point: everything that touches the elements of arrays is queued from inside `work`. Null
-/// entries are skipped. The work is taken to be a pass over the largest array, or over `elements` if that is
-/// more.
+/// entries are skipped. The work is taken to be a pass over so many `elements`, by default those of the
+/// largest array.
 void run(const Operation& op, std::span<const Array* const> written, std::span<const Array* const> read,
-         core::FunctionRef<void(runtime::Queue&)> work, int64_t elements = 0);
+         core::FunctionRef<void(runtime::Queue&)> work, std::optional<int64_t> elements = {});
 
 inline void run(const Operation& op, std::initializer_list<const Array*> written,
                 std::initializer_list<const Array*> read, core::FunctionRef<void(runtime::Queue&)> work,
-                int64_t elements = 0) {
+                std::optional<int64_t> elements = {}) {
   run(op, std::span{written}, std::span{read}, work, elements);
 }
 

@@ -104,20 +104,45 @@ template <int Size>
   }
 }
 
+/// `convert` for eight real elements.
+template <class T, class S>
+USMARRAY_INLINE inline auto convert_vector(const std::byte* from) {
+  using Words = Vector<std::uint32_t, 8>;
+  using Shorts = Vector<std::uint16_t, 8>;
+  using Floats = Vector<float, 8>;
+  if constexpr (core::HalfFloat<T>) {
+    const Floats values = load_vector<float, 8>(from);
+    const Words bits = __builtin_bit_cast(Words, values);
+    const auto is_nan = values != values;  // NOLINT(misc-redundant-expression)
+    const Words tidy = is_nan ? (bits & 0x80000000) | 0x7FC00000 : bits;
+    if constexpr (std::same_as<T, core::Float16>) {
+      return __builtin_convertvector(__builtin_bit_cast(Floats, tidy), Vector<_Float16, 8>);
+    } else {
+      return __builtin_convertvector((tidy + 0x7FFF + (tidy >> 16 & 1)) >> 16, Shorts);
+    }
+  } else if constexpr (std::same_as<S, core::Float16>) {
+    return __builtin_convertvector(__builtin_convertvector(load_vector<_Float16, 8>(from), Floats),
+                                   Vector<T, 8>);
+  } else if constexpr (std::same_as<S, core::BFloat16>) {
+    const Words bits = __builtin_convertvector(load_vector<std::uint16_t, 8>(from), Words) << 16;
+    return __builtin_convertvector(__builtin_bit_cast(Floats, bits), Vector<T, 8>);
+  } else if constexpr (std::same_as<S, bool>) {
+    return __builtin_convertvector(-(load_vector<std::uint8_t, 8>(from) != 0), Vector<Stored<T>, 8>);
+  } else {
+    return __builtin_convertvector(load_vector<S, 8>(from), Vector<Stored<T>, 8>);
+  }
+}
+
 template <class T, class S>
 USMARRAY_INLINE inline void convert_run(std::byte* to, const std::byte* from, int count) {
   int i = 0;
-  if constexpr (std::is_arithmetic_v<S> && std::is_arithmetic_v<T>) {
+  if constexpr (!ComplexFloat<T> && !ComplexFloat<S>) {
 #pragma nounroll
-    for (; i + 8 <= count; i += 8) {
-      auto source = load_vector<Stored<S>, 8>(from + i * sizeof(S));
-      if constexpr (std::same_as<S, bool>)
-        source = __builtin_convertvector(-(source != 0), Vector<std::uint8_t, 8>);
-      store_vector(to + i * sizeof(T), __builtin_convertvector(source, Vector<Stored<T>, 8>));
-    }
+    for (; i + 8 <= count; i += 8)
+      store_vector(to + i * sizeof(T), convert_vector<T, S>(from + i * sizeof(S)));
   }
 #pragma nounroll
-  for (; i < count; ++i) at<Stored<T>>(to + i * sizeof(T)) = convert<T>(read<S>(from + i * sizeof(S)));
+  for (; i < count; ++i) store_vector(to + i * sizeof(T), convert<T>(read<S>(from + i * sizeof(S))));
 }
 
 /// Copies past the caches: whole lines are not read before they are written.
@@ -156,21 +181,24 @@ template <class T>
   });
 }
 
-/// Writes a dense rectangle of T's to memory of `dtype`, as `store` would.
+/// Writes a dense rectangle of T's to memory of `dtype`, as `store` would. It may be overwritten.
 template <class T>
 [[gnu::noinline]] void store_patch(Patch to, DType dtype, std::byte* from, int width, int height,
                                    bool streaming) {
   constexpr int size = sizeof(T);
-  if (to.is_run(size, width, height) && holds<T>(dtype)) {
+  if constexpr (std::same_as<T, float>) {
+    if (!holds<T>(dtype)) {
+      dtype == float16 ? patches::convert_run<core::Float16, T>(from, from, width * height)
+                       : patches::convert_run<core::BFloat16, T>(from, from, width * height);
+      return store_patch<std::uint16_t>(to, uint16, from, width, height, streaming);
+    }
+  }
+  if (to.is_run(size, width, height)) {
     width *= std::exchange(height, 1);
     to.x_stride = size;
   }
   const Patch source{from, size, int64_t{width} * size};
-  if (!holds<T>(dtype)) {
-    for (int y = 0; y < height; ++y) {
-      for (int x = 0; x < width; ++x) store(View{to.at(x, y), dtype}, 0, read<T>(source.at(x, y)));
-    }
-  } else if (streaming && to.x_stride == size && width * size >= 256) {
+  if (streaming && to.x_stride == size && width * size >= 256) {
     for (int y = 0; y < height; ++y) patches::stream(to.at(0, y), source.at(0, y), width * size);
   } else {
     patches::copy<size>(to, source, width, height);

@@ -37,6 +37,9 @@ using std::int64_t;
 namespace cpu = plan::cpu;
 namespace gpu = plan::gpu;
 
+template <class T, sycl::memory_scope Scope = sycl::memory_scope::device>
+using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, Scope>;
+
 inline bool on_cpu(const runtime::Queue& queue) {
   return queue.hardware().architecture == plan::Architecture::cpu;
 }
@@ -127,6 +130,7 @@ USMARRAY_INLINE inline void store_result(const View& view, int64_t offset, T res
       default: break;
     }
   }
+  if constexpr (std::same_as<T, std::uint8_t>) result = view.dtype == bool_ ? result != 0 : result;
   store(view, offset, result);
 }
 

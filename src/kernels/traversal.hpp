@@ -54,6 +54,7 @@ struct Tiles {
   int64_t end(const WorkItem& item) const { return std::min(grid.tiles, begin(item) + grid.tiles_per_group); }
 
   Tile operator[](int64_t tile) const {
+    if (tile == 0) return {{}, grid.width, grid.height};
     const int64_t x = tile % grid.columns * grid.width;
     const int64_t y = tile / grid.y_period % ceil_div(grid.y.extent, grid.height) * grid.height;
     return {indexer(tile), static_cast<int>(std::min<int64_t>(grid.width, grid.x.extent - x)),

@@ -64,12 +64,13 @@ Array bincount(const Array& x, const std::optional<Array>& weights, int64_t minl
     fail<TypeError>(op, "the weights are {}; they must be real", weights->dtype());
   const Array bins = x.dtype() == bool_ ? cast(op, x, int32) : x;
   if (x.size() > 0) {
-    const Array ends = stack({min(bins), max(bins)});
-    const std::vector<int64_t> range = ends.to_vector<int64_t>();
-    if (range[0] < 0 && x.dtype() != uint64)
-      fail<ValueError>(op, "cannot count {}; values must not be negative", range[0]);
-    if (range[1] >> 53 != 0) fail<ValueError>(op, "{} bins are too many; use unique_counts", ends[1].item());
-    minlength = std::max(minlength, range[1] + 1);
+    // Without their sign, negative values are the largest.
+    const int bits = 8 * itemsize(bins.dtype());
+    const auto highest = max(reinterpret(bins, core::unsigned_dtype(bits / 8))).item<std::uint64_t>();
+    if (is_signed_integer(x.dtype()) && highest >> (bits - 1) != 0)
+      fail<ValueError>(op, "cannot count {}; values must not be negative", min(bins).item());
+    if (highest >> 53 != 0) fail<ValueError>(op, "{} bins are too many; use unique_counts", highest);
+    minlength = std::max(minlength, static_cast<int64_t>(highest) + 1);
   }
   return bin_totals(bins, minlength,
                     weights ? std::optional{cast(op, *weights, op.default_dtype(Kind::real))} : std::nullopt);

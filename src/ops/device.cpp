@@ -4,6 +4,7 @@
 #include "ops/chapter.hpp"
 #include "runtime/foreign.hpp"
 #include "runtime/process.hpp"
+#include "runtime/workarounds/workarounds.hpp"
 
 namespace usmarray {
 namespace {
@@ -76,6 +77,7 @@ Device default_device() {
 }
 
 bool detail::is_forked() { return runtime::is_forked(); }
+std::string detail::cpu_driver_failure() { return runtime::cpu_driver_failure(); }
 
 void synchronize(const std::optional<Device>& device) {
   for (const auto& queue : device ? std::vector{device->impl()} : runtime::live_queues())

@@ -98,17 +98,23 @@ Array sliding_dot(const Array& signal, const Array& taps, int64_t before, int64_
   const DType dtype = op.promote({signal, taps});
   const DType wide = core::compute_dtype(dtype);
   const Array dense = contiguous(op, taps, wide);
-  const Array padded =
-      before + after == 0
-          ? contiguous(op, signal, wide)
-          : concat({filled(op, {before}, wide, 0), cast(op, signal, wide), filled(op, {after}, wide, 0)});
-  const Array result = matmul(as_strided(padded, {padded.size() - count + 1, count}, {1, 1}), dense);
-  if (before + after > 0 && kind(wide) >= Kind::real) {
-    const auto mend = [&](runtime::Queue& queue) {
-      kernels::mend_ends(queue, {view(result), view(padded).data + before * itemsize(wide), signal.size(),
-                                 view(dense).data, count, before, after});
-    };
-    run(op, {&result}, {&padded, &dense}, mend);
+  const bool is_floating = kind(wide) >= Kind::real;
+  // Short ends take less time by themselves than a copy of the signal does.
+  const bool pads = before + after > 0 && (count > plan::max_additions || !is_floating);
+  const Array source =
+      pads ? concat({filled(op, {before}, wide, 0), cast(op, signal, wide), filled(op, {after}, wide, 0)})
+           : contiguous(op, signal, wide);
+  const int64_t windows = source.size() - count + 1;
+  const int64_t first = pads ? 0 : before;
+  const Array result = op.allocate({before + signal.size() + after - count + 1}, wide);
+  matmul(as_strided(source, {windows, count}, {1, 1}), dense, slice(result, 0, first, first + windows));
+  if (before + after > 0 && is_floating) {
+    run(op, {&result}, {&source, &dense}, [&](runtime::Queue& queue) {
+      kernels::sum_ends(queue,
+                        {view(result), view(source).data + (before - first) * itemsize(wide), signal.size(),
+                         view(dense).data, count, before, after},
+                        pads);
+    });
   }
   return asarray(result, {.dtype = dtype, .usm_type = op.usm_type()});
 }

@@ -32,11 +32,14 @@ void launch(const Operation& op, const Lookup& lookup, const Array& values, cons
   plan::follow(loop, operand::table, lookup.origins, size);
   plan::follow(loop, operand::indices, layout(lookup.indices), itemsize(lookup.indices.dtype()));
   const kernels::Indices indices{view(lookup.indices), lookup.extent, to_bounds(lookup.mode), flag_in(fault)};
-  run(op, {&written, fault}, {&written == &values ? &table : &values, &lookup.indices},
+  const int64_t elements = plan::size(loop);
+  run(
+      op, {&written, fault}, {&written == &values ? &table : &values, &lookup.indices},
       [&](runtime::Queue& queue) {
         kernel(queue, {view(values), view(table), indices, lookup.stride * size},
                plan::simplify(std::move(loop)));
-      });
+      },
+      elements);
 }
 
 /// Waits, and throws IndexError if an index lies outside an axis of `extent`. The kernels notice a bad index

@@ -1,4 +1,7 @@
 // The manipulation functions that copy.
+#include <numeric>
+
+#include "kernels/join.hpp"
 #include "ops/chapter.hpp"
 
 namespace usmarray {
@@ -6,6 +9,38 @@ namespace {
 
 void check_some(const Operation& op, const std::vector<Array>& arrays) {
   if (arrays.empty()) fail<ValueError>(op, "there are no arrays; give at least one");
+}
+
+/// `x` as a matrix of so many rows, if it is small enough to share a launch and needs no cast.
+std::optional<Layout> as_small_matrix(const Array& x, DType dtype, int64_t height) {
+  if (x.dtype() != dtype || x.size() == 0 || x.size() > plan::max_joined_elements) return std::nullopt;
+  return layout(x).reshape({height, x.size() / height});
+}
+
+/// Writes the arrays to `out`, which is in C order, one after another along `axis`.
+void copy_pieces(const Operation& op, const std::vector<Array>& arrays, int axis, const Array& out) {
+  const int64_t height =
+      std::reduce(out.shape().begin(), out.shape().begin() + axis, int64_t{1}, std::multiplies{});
+  const int64_t size = itemsize(out.dtype());
+  std::vector<const Array*> batched;
+  std::vector<kernels::Piece> pieces;
+  for (int64_t end = 0; const Array& x : arrays) {
+    const int64_t start = std::exchange(end, end + x.shape()[axis]);
+    const std::optional matrix =
+        arrays.size() >= plan::min_joined_pieces ? as_small_matrix(x, out.dtype(), height) : std::nullopt;
+    if (!matrix) {
+      assign(op, slice(out, axis, start, end), x);
+      continue;
+    }
+    batched.push_back(&x);
+    pieces.push_back({nullptr, matrix->strides[1] * size, matrix->strides[0] * size,
+                      start * out.strides()[axis], matrix->shape[1]});
+  }
+  if (pieces.empty()) return;
+  run(op, std::array{&out}, batched, [&](runtime::Queue& queue) {
+    for (std::size_t i = 0; i < pieces.size(); ++i) pieces[i].data = view(*batched[i]).data;
+    kernels::join(queue, view(out), out.size() / height, height, pieces);
+  });
 }
 
 Array join(const Operation& op, const std::vector<Array>& arrays, int axis) {
@@ -21,10 +56,7 @@ Array join(const Operation& op, const std::vector<Array>& arrays, int axis) {
   }
   shape[axis] = length;
   Array out = op.allocate(std::move(shape), op.promote(std::vector<Operand>(arrays.begin(), arrays.end())));
-  for (int64_t start = 0; const Array& x : arrays) {
-    assign(op, slice(out, axis, start, start + x.shape()[axis]), x);
-    start += x.shape()[axis];
-  }
+  copy_pieces(op, arrays, axis, out);
   return out;
 }
 
@@ -101,10 +133,21 @@ Array repeat(const Array& x, const Operand& repeats, std::optional<int64_t> axis
     return spread_out(op, source, repeated, std::move(shape));
   }
   repeated_length(op, length, to_count(op, min(*counts).item()));
-  repeated_length(op, length, to_count(op, max(*counts).item()));
-  const Array ends = cumulative_sum(*counts, 0, int64);
-  const Array places = arange(ends[-1].item(), {.device = op.device(), .usm_type = op.usm_type()});
-  return take(source, searchsorted(ends, places, Side::right), along, IndexMode::clip);
+  const int64_t most = repeated_length(op, length, to_count(op, max(*counts).item()));
+  const DType place_dtype = std::in_range<std::int32_t>(most) ? int32 : int64;
+  const Array ends = cumulative_sum(*counts, 0, place_dtype);
+  Shape shape = source.shape();
+  const int64_t total = shape[along] = ends[-1].item<int64_t>();
+  Array out = op.allocate(std::move(shape), x.dtype());
+  // A part at a time, or the indices would take many times the memory of the result.
+  const int64_t part = std::max<int64_t>(total / 16, 1 << 20);
+  for (int64_t start = 0; start < total; start += part) {
+    const int64_t stop = std::min(start + part, total);
+    const Array places = arange(start, stop, 1, {place_dtype, op.device(), op.usm_type()});
+    assign(op, slice(out, along, start, stop),
+           take(source, searchsorted(ends, places, Side::right), along, IndexMode::clip));
+  }
+  return out;
 }
 
 Array roll(const Array& x, const std::vector<int64_t>& shift, const Axes& axis) {

@@ -40,7 +40,8 @@ class Subscript {
   }
 
   bool is_view() const { return arrays_.empty(); }
-  Array view() const { return with_layout(x_, layout_); }
+  Array view() const& { return with_layout(x_, layout_); }
+  Array view() && { return with_layout(x_, std::move(layout_)); }
 
   /// The mask, if that is the only array, shaped to broadcast against the view.
   std::optional<Array> lone_mask() const {
@@ -172,8 +173,8 @@ class Subscript {
 Array Array::operator[](const std::vector<Index>& subscript) const {
   const std::vector<Array> arrays = arrays_in(subscript);
   const Operation op{"__getitem__", *this, arrays};
-  const Subscript parsed{op, *this, subscript};
-  if (parsed.is_view()) return parsed.view();
+  Subscript parsed{op, *this, subscript};
+  if (parsed.is_view()) return std::move(parsed).view();
   if (const Array view = parsed.view(); parsed.lone_mask() && arrays[0].ndim() == view.ndim())
     return select(op, arrays[0], view);
   return gather(op, parsed.lookup());
@@ -186,10 +187,14 @@ Array Array::operator[](const Index& index) const { return (*this)[std::vector{i
 
 void Array::set(const std::vector<Index>& subscript, const Operand& value) const {
   const Operation op{"__setitem__", *this, arrays_in(subscript), value};
-  const Subscript parsed{op, *this, subscript};
+  Subscript parsed{op, *this, subscript};
+  if (parsed.is_view()) {
+    const Array part = std::move(parsed).view();
+    op.check_writeable(part);
+    return assign(op, part, value);
+  }
   const Array view = parsed.view();
   op.check_writeable(view);
-  if (parsed.is_view()) return assign(op, view, value);
 
   // One value through a mask needs no count of the mask, and so no wait.
   if (const auto mask = parsed.lone_mask(); mask && (value.scalar() || value.array()->ndim() == 0)) {

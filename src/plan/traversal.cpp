@@ -23,8 +23,13 @@ RowPlan plan_rows(Loop loop) {
 }
 
 TilePlan plan_tiles(Loop loop, int capacity, int run_capacity) {
-  loop.resize(std::max<std::size_t>(loop.size(), 2));
   const std::int64_t elements = size(loop);
+  if (loop.size() <= 2 && elements <= run_capacity) {
+    const Axis x = take_axis(loop);
+    const Axis y = take_axis(loop);
+    return {{x, y, static_cast<int>(x.extent), static_cast<int>(y.extent), 1, 1, 1, 1}, {}, 1};
+  }
+  loop.resize(std::max<std::size_t>(loop.size(), 2));
   const Axis x = loop[0];
 
   std::size_t second = 1;

@@ -19,6 +19,10 @@ namespace gpu {
 
 inline constexpr int group_size = 256;
 inline constexpr int lanes = 32;
+/// The local memory of a group on the NVIDIA cards that have the least, of compute capability 7.5, and what
+/// the group algorithms may take of it.
+inline constexpr int local_bytes = 64 << 10;
+inline constexpr int group_algorithm_bytes = 2 << 10;
 /// The widest access of one work-item, in bytes.
 inline constexpr int pack_bytes = 16;
 /// Elements that a work-item of a strided kernel has in flight.
@@ -74,6 +78,8 @@ inline constexpr int lanes = 16;
 /// Bytes of one operand that are staged at a time. Those of all operands fit the second-level cache.
 inline constexpr int tile_bytes = 16 << 10;
 inline constexpr int transposed_tile_width = 64;
+/// Shorter rows are copied end to end, since their last vectors would be mostly waste.
+inline constexpr int min_row_width = 48;
 /// Elements that pay for handing a group to a thread.
 inline constexpr std::int64_t group_elements = 1 << 15;
 inline constexpr int groups_per_unit = 8;
@@ -131,6 +137,10 @@ inline constexpr int step_bytes = 3;
 /// input even if a second slice has one element. A scan keeps no state for its last chunk.
 inline constexpr int min_slice_states = 48;
 inline constexpr int min_chunk_states = min_slice_states / 2;
+
+/// From so many small pieces on, a concatenation copies them in one launch. Larger ones fill a launch each.
+inline constexpr int min_joined_pieces = 4;
+inline constexpr int max_joined_elements = 1 << 18;
 
 /// The longest line that one group sorts in local memory.
 inline constexpr int max_local_sort = 2048;

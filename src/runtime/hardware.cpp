@@ -12,6 +12,7 @@
 #include "runtime/memory/host_memory.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
+#include "runtime/targets.hpp"
 #include "runtime/workarounds/workarounds.hpp"
 
 namespace usmarray::runtime {
@@ -36,21 +37,6 @@ Ranked backend_of(const sycl::device& device) {
     case sycl::backend::opencl: return {3, "opencl"};
     default: return {4, "other"};
   }
-}
-
-std::string missing_kernels(const sycl::device& device) {
-  constexpr unsigned intel = 0x8086;
-  if (device.get_backend() == sycl::backend::ext_oneapi_cuda) {
-    std::string arch = device.get_info<info::backend_version>();
-    std::erase(arch, '.');
-    const bool served =
-        USMARRAY_NVIDIA_ARCH != 0 && std::strtol(arch.c_str(), nullptr, 10) >= USMARRAY_NVIDIA_ARCH;
-    return served ? "" : fmt::format("rebuild with USMARRAY_TARGETS=sm_{}", arch);
-  }
-  if (device.is_cpu()) return __builtin_cpu_supports("avx2") ? "" : "the CPU kernels need AVX2";
-  if (device.is_gpu() && device.get_info<info::vendor_id>() == intel)
-    return USMARRAY_INTEL_GPUS ? "" : "rebuild with USMARRAY_TARGETS=intel";
-  return "use a CPU, an NVIDIA GPU or an Intel GPU";
 }
 
 /// Whether `device` is hardware that the platform of `earlier` already offers.
@@ -86,7 +72,8 @@ const Hardware* describe(const sycl::device& device, int sycl_index,
 
 std::vector<const Hardware*> discover() try {
   load_cuda_adapter();
-  const std::vector<sycl::device> offered = sycl::device::get_devices();
+  std::vector<sycl::device> offered;
+  with_thread_limit([&] { offered = sycl::device::get_devices(); });
   keep_cpu_driver_off_environment();
   std::vector<sycl::device> ranked = offered;
   std::ranges::stable_sort(ranked, {}, [](const auto& d) { return std::pair{kind_of(d), backend_of(d)}; });
@@ -113,6 +100,11 @@ std::string available() {
     names.push_back(
         fmt::format("{} ({}{}{})", hardware->str(), hardware->name, missing.empty() ? "" : "; ", missing));
   }
+  const bool has_cpu = std::ranges::any_of(all_hardware(), &Hardware::is_cpu);
+  if (std::string failure = has_cpu ? "" : cpu_driver_failure(); !failure.empty()) {
+    if (names.empty()) return "there are no devices; " + failure;
+    names.back() += "; " + failure;
+  }
   if (names.empty()) return "there are no devices; install intel-opencl-rt for the CPU, or a GPU driver";
   return fmt::format("available: {}", fmt::join(names, ", "));
 }
@@ -134,12 +126,23 @@ const Hardware& select(std::string_view asker, std::string_view text) {
   core::fail<DeviceNotFoundError>(asker, "nothing matches {:?}; {}", text, available());
 }
 
-/// Programs that name no device expect NumPy's doubles to work.
+/// Programs that name no device expect NumPy's doubles to work. If that passes over a GPU, this says so.
 const Hardware& preferred() {
   for (const Hardware* hardware : all_hardware()) {
     if (hardware->kind == "gpu" && hardware->has_fp64 && hardware->missing_kernels.empty()) return *hardware;
   }
-  return select("default_device", "cpu,gpu");
+  const Hardware& chosen = select("default_device", "cpu,gpu");
+  const Hardware& first = *all_hardware().front();
+  if (&first != &chosen && first.kind == "gpu") {
+    fmt::print(stderr,
+               "usmarray: computing on {}, because {} ({}) has no {}. USMARRAY_DEVICE={} silences this.\n",
+               chosen.str(), first.str(), first.name,
+               first.missing_kernels.empty()
+                   ? fmt::format("double precision; ask for device=\"{}\" to use it", first.str())
+                   : "kernels in this build; " + first.missing_kernels,
+               chosen.str());
+  }
+  return chosen;
 }
 
 }  // namespace
@@ -163,10 +166,12 @@ const Hardware& select_hardware(std::string_view text) { return select("Device",
 
 const Hardware& default_hardware() {
   static constinit std::atomic<const Hardware*> chosen = nullptr;
-  if (!chosen) {
-    const char* setting = std::getenv("USMARRAY_DEVICE");
-    chosen = setting && *setting ? &select("USMARRAY_DEVICE", setting) : &preferred();
-  }
+  static constinit GlobalMutex choosing;
+  if (chosen) return *chosen;
+  all_hardware();
+  const std::lock_guard lock{choosing};
+  const char* setting = std::getenv("USMARRAY_DEVICE");
+  if (!chosen) chosen = setting && *setting ? &select("USMARRAY_DEVICE", setting) : &preferred();
   return *chosen;
 }
 

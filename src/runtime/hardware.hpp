@@ -18,6 +18,7 @@ struct NativeDevice;
 /// What all the pools of one piece of hardware hold, in bytes.
 struct PoolCounters {
   std::atomic<std::int64_t> in_use = 0;
+  std::atomic<std::int64_t> pinned = 0;  ///< of those in use, a GPU's that are the host's memory
   std::atomic<std::int64_t> cached = 0;
   std::atomic<std::int64_t> peak = 0;
   std::atomic<std::int64_t> driver_allocations = 0;

@@ -1,5 +1,5 @@
 # The second library. It sees only the public headers, and the first never refers to it.
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */kernels/*.cpp)
 
 add_library(usmarray_science SHARED ${sources})
@@ -16,7 +16,7 @@ if(USMARRAY_KERNELS_FROM)
 else()
   add_library(usmarray_science_kernels OBJECT ${kernels})
   target_include_directories(usmarray_science_kernels PRIVATE ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(usmarray_science_kernels PRIVATE sycl_runtime)
+  target_link_libraries(usmarray_science_kernels PRIVATE sycl_runtime fmt::fmt-header-only)
   compile_kernels(usmarray_science_kernels)
   # Smith's division, and no call to mend the infinities of a product.
   target_compile_options(usmarray_science_kernels PRIVATE -fcomplex-arithmetic=improved)

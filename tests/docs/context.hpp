@@ -5,7 +5,10 @@
 
 #include <iostream>
 #include <usmarray/buffer.hpp>
+#include <usmarray/fft.hpp>
 #include <usmarray/linalg.hpp>
+#include <usmarray/random.hpp>
+#include <usmarray/special.hpp>
 #include <usmarray/sycl.hpp>
 #include <usmarray/usmarray.hpp>
 

@@ -47,7 +47,7 @@ def without(path):
 
 
 def test_it_is_one_small_wheel_for_every_python():
-    assert "-cp312-abi3-" in WHEEL.name and WHEEL.stat().st_size <= 15_000_000
+    assert "-cp312-abi3-" in WHEEL.name and WHEEL.stat().st_size <= 30_000_000
 
 
 def test_no_binary_looks_for_libraries_where_it_was_built(tmp_path):
@@ -71,12 +71,22 @@ def test_products_and_linalg_need_nothing_more(home):
     assert re.search(f"^  products: {home}/.*openblas", diagnose(home), re.M)
 
 
-def test_a_cpp_program_builds_against_it_and_runs(home, tmp_path):
+@pytest.mark.parametrize("source", ["the wheel", "the build"])
+def test_a_program_from_the_systems_compiler_builds_and_runs(home, tmp_path, source):
     package = run(home / "bin/python", "-m", "usmarray", "--cmake-dir", env={}).strip()
-    settings = "-DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++", f"-Dusmarray_DIR={package}"
-    run("cmake", "-GNinja", "-S", Path(__file__).parent, "-B", tmp_path, *settings)
-    run("cmake", "--build", tmp_path)
+    if source == "the build":
+        package = ROOT / "build/default/site/usmarray/lib/cmake/usmarray"
+    settings = "-DCMAKE_CXX_COMPILER=/usr/bin/g++", f"-Dusmarray_DIR={package}"
+    plain = {"PATH": "/usr/bin:/bin", "CMAKE_GENERATOR": "Ninja"}
+    tools = f"-DCMAKE_MAKE_PROGRAM={shutil.which('ninja')}"
+    run(shutil.which("cmake"), "-S", Path(__file__).parent, "-B", tmp_path, tools, *settings, env=plain)
+    run(shutil.which("cmake"), "--build", tmp_path, env=plain)
     assert run(tmp_path / "program", env={}) == "66\n"
+
+
+def test_the_second_library_needs_nothing_more(home):
+    script = "import usmarray as xp; print(xp.fft.fft(xp.special.erf(xp.random.rand(9) * 0 + 9))[0].real)"
+    assert run(home / "bin/python", "-c", script, env={}) == "9.0\n"
 
 
 def test_a_missing_cpu_driver_is_explained(home):
@@ -114,4 +124,7 @@ def test_a_build_with_no_way_to_a_toolchain_says_what_to_install(compiler, tmp_p
     variables = {"PATH": str(tools), "PYTHONPATH": str(ROOT / "tools")}
     script = "import backend; backend.build_wheel('.')"
     output = run(sys.executable, "-c", script, status=1, cwd=tmp_path, env=variables)
-    assert "takes micromamba, mamba or conda" in output.splitlines()[-1] and "Traceback" not in output
+    assert (
+        "takes Python 3 with pip, or one of micromamba, mamba and conda" in output.splitlines()[-1]
+        and "Traceback" not in output
+    )

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "usmarray/array.hpp"
 #include "usmarray/detail/streams.hpp"
@@ -16,6 +17,9 @@ void set_library_preloader(void (*preload)(const char* name));
 
 /// Whether this process was forked after the devices were first used, and so cannot use them.
 bool is_forked();
+
+/// Why the CPU's driver does not load, in the loader's words; empty if it does, or is not installed.
+std::string cpu_driver_failure();
 
 /// For a forked process: an array without memory, whose every use throws DeviceError. It lets a worker
 /// receive its task, and so report the error.

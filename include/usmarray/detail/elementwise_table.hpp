@@ -1,6 +1,6 @@
 // The elementwise functions. A row gives a function its C++ declaration, its type rules, its kernels,
 // its Python binding and its docstring; the arithmetic is the functor of the same name in
-// src/kernels/functors/. Each family is compiled as one file.
+// src/kernels/functors/. A family is compiled in one file.
 //
 // A function has up to three operands (`in`), or two results (`out`) and up to two operands.
 // The next four columns say what happens when the operands promote to that kind of dtype:
@@ -111,9 +111,16 @@
   ROW(acosh,               1, 1, to_float,  to_float,  native, native, same,     costly, "The inverse hyperbolic cosine of x.") \
   ROW(atanh,               1, 1, to_float,  to_float,  native, native, same,     costly, "The inverse hyperbolic tangent of x.")
 
-#define USMARRAY_ELEMENTWISE(ROW) \
+// The special functions that fuse. Python has them in usmarray.special.
+#define USMARRAY_SPECIAL(ROW) \
+  ROW(erf,                 1, 1, to_double, to_double, native, refuse, same,     costly, "The error function.") \
+  ROW(erfc,                1, 1, to_double, to_double, native, refuse, same,     costly, "1 - erf(x), accurate for large x.") \
+  ROW(expit,               1, 1, to_double, to_double, native, refuse, same,     costly, "The logistic function, 1 / (1 + exp(-x)).")
+
+#define USMARRAY_ORDINARY(ROW) \
   USMARRAY_ARITHMETIC(ROW) USMARRAY_ROUNDING(ROW) USMARRAY_COMPARISON(ROW) USMARRAY_LOGIC(ROW) \
   USMARRAY_EXPONENTIAL(ROW) USMARRAY_TRIGONOMETRIC(ROW)
+#define USMARRAY_ELEMENTWISE(ROW) USMARRAY_ORDINARY(ROW) USMARRAY_SPECIAL(ROW)
 
 // The parts of a signature, by the numbers of operands and of results.
 #define USMARRAY_PARAMETERS_1 const Array& x

@@ -48,7 +48,7 @@ struct Keywords<Array, Operands...> {
     // NumPy leaves the other elements of a new result as they happen to be.
     if (!output.out) return mask ? copy(broadcast_arrays({result, *mask})[0]) : result;
     const Array values = *cast_within_kind(result, output.out->dtype()).array();
-    return where(mask.value_or(ones_like(values, {.dtype = bool_})), values, *output.out, {output.out});
+    return where(mask ? *mask : ones_like(values, {.dtype = bool_}), values, *output.out, {output.out});
   }
 };
 
@@ -71,7 +71,7 @@ void bind_elementwise(const Chapter& m) {
 #define USMARRAY_BIND(name, in, out, boolean, integer, real, complex, result, fusion, doc) \
   m.def(signature(#name, in, out),                                                         \
         Keywords<USMARRAY_RESULT_##out, USMARRAY_OPERANDS_##in>::call<usmarray::name>, doc);
-  USMARRAY_ELEMENTWISE(USMARRAY_BIND)
+  USMARRAY_ORDINARY(USMARRAY_BIND)
 #undef USMARRAY_BIND
 
   m.def("clip(x, /, min=None, max=None, out=None, *, order='K')", clip,

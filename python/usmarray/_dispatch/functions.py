@@ -90,6 +90,8 @@ def array_function(x: Array, func: Any, types: Collection[type], args: Any, kwar
         name = f"linalg.{name}"
         if func not in FUNCTIONS:
             FUNCTIONS.update(importlib.import_module(".linalg", __package__).FUNCTIONS)
+    elif func.__module__.startswith("numpy.fft"):
+        FUNCTIONS[func], name = getattr(xp.fft, name), f"fft.{name}"
     if func not in FUNCTIONS:
         raise TypeError(f"{name}: usmarray has no kernel for this NumPy function; call it on to_numpy(x)")
     with (

@@ -88,11 +88,6 @@ def view(a: Array, dtype: DTypeLike | None = None) -> Array:
     )
 
 
-def reshape(a: Array, /, *shape: Ints, order: Literal["C", "F"] = "C", copy: bool | None = None) -> Array:
-    """The array in a new shape, given as a sequence or one extent at a time."""
-    return xp.reshape(a, _gathered(shape), order=order, copy=copy)
-
-
 def sort(a: Array, axis: int = -1, kind: str | None = None, *, stable: bool | None = None) -> None:
     """Sort in place. Every `kind` is stable."""
     a[...] = xp.sort(a, axis=axis)
@@ -179,7 +174,6 @@ class Methods:
     put = variants.put
     ravel = xp.ravel
     repeat = variants.repeat
-    reshape = reshape
     round = xp.around
     searchsorted = variants.searchsorted
     setflags = setflags

@@ -1,5 +1,6 @@
 """__array_ufunc__: a NumPy ufunc runs our kernel or is refused."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,13 @@ _VARIANTS: dict[np.ufunc, Callable[..., Any]] = {
 }
 
 
+def _special_function(ufunc: np.ufunc) -> Callable[..., Any] | None:
+    """Ours for one of SciPy's ufuncs."""
+    if getattr(sys.modules.get("scipy.special"), ufunc.__name__, None) is not ufunc:
+        return None
+    return getattr(xp.special, "digamma" if ufunc.__name__ == "psi" else ufunc.__name__, None)
+
+
 def array_ufunc(_x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     outputs = options.pop("out", ())
     if any(hasattr(x, "__array_ufunc__") and not isinstance(x, Array | np.ndarray) for x in inputs + outputs):
@@ -34,6 +42,8 @@ def array_ufunc(_x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **opti
         if method == "__call__"
         else getattr(UFUNCS.get(ufunc), method, None)
     )
+    if ours is None and method == "__call__":
+        ours = _special_function(ufunc)
     if ours is None:
         raise TypeError(f"{name}: usmarray has no kernel for this ufunc; call it on to_numpy(x)")
     if outputs:

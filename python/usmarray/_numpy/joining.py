@@ -29,7 +29,7 @@ def concatenate(
     dtype: DTypeLike | None = None,
 ) -> Array:
     """NumPy's form of `concat`, with `out` and `dtype`."""
-    return into(out, xp.concat(joinable(arrays, dtype), axis))
+    return into(out, xp.concat(arrays if dtype is None else joinable(arrays, dtype), axis))
 
 
 def vstack(tup: Sequence[ArrayLike] | Array, *, dtype: DTypeLike | None = None) -> Array:

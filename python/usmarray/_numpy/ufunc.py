@@ -215,8 +215,9 @@ def _flat_positions(a: Array, key: Any) -> Array:
         and key.size > 0
         and key.device == a.device
     ):
-        low, high = xp.stack([xp.min(key), xp.max(key)]).tolist()
-        if low >= 0 and high < a.size:
+        # Without their sign, negative indices are among the largest.
+        highest = xp.max(cast(key, f"i{max(key.itemsize, 4)}").view(f"u{max(key.itemsize, 4)}"))
+        if highest.item() < min(a.size, 2**31 if key.itemsize < 8 else 2**63):
             return key
     steps = (math.prod(a.shape[axis + 1 :]) for axis in range(a.ndim))
     lines = (

@@ -60,9 +60,6 @@ void total_on_cpu(runtime::Queue& queue, BinTotals job) {
                  {{groups, {row}}}});
 }
 
-template <class T>
-using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, sycl::memory_scope::device>;
-
 /// A step gives each element one or two `Word`s, which are combined with those of its bin. Zero changes
 /// nothing.
 template <class Step>
@@ -78,39 +75,49 @@ struct GpuCombine : GpuKernel {
 
   using Local = Word[local_words];
 
+  /// `Sharers` neighbouring work-items take the same elements, and combine a word each if they are several.
+  template <int Sharers>
   USMARRAY_INLINE void take(const WorkItem& item, auto combine) const {
+    constexpr int spacing = gpu::group_size / Sharers;
     const int64_t end = std::min((item.group_id() + 1) * per_group, job.size);
-    for (int64_t first = item.group_id() * per_group + item.local_id(); first < end;
-         first += gpu::batch * gpu::group_size) {
+    for (int64_t first = item.group_id() * per_group + item.local_id() / Sharers; first < end;
+         first += gpu::batch * spacing) {
       std::array<uint64_t, gpu::batch> bins;
       std::array<typename Step::Weight, gpu::batch> weights;
       unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-        const int64_t i = first + k * gpu::group_size;
+        const int64_t i = first + k * spacing;
         bins[k] = i < end ? bin_of(job, i) : ~uint64_t{0};
         weights[k] = weight_of<typename Step::Weight>(job, std::min(i, end - 1));
       });
+      const auto is_valid = [&](int k)
+                                USMARRAY_INLINE { return bins[k] < static_cast<uint64_t>(job.bin_count); };
+      std::array<std::array<Word, words>, gpu::batch> parts;
+      unroll<gpu::batch>([&](auto k)
+                             USMARRAY_INLINE { parts[k] = step(is_valid(k) ? bins[k] : 0, weights[k]); });
       unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-        if (bins[k] >= static_cast<uint64_t>(job.bin_count)) return;
-        const std::array<Word, words> own = step(bins[k], weights[k]);
-        unroll<words>([&](auto w) USMARRAY_INLINE {
-          if (own[w] != 0) combine(bins[k] * words + w, own[w]);
+        unroll<words / Sharers>([&](int w) USMARRAY_INLINE {
+          w += item.local_id() % Sharers;
+          const Word word = w == 0 ? parts[k][0] : parts[k][words - 1];
+          if (is_valid(k) && word != 0) combine(bins[k] * words + w, word);
         });
       });
     }
   }
 
-  /// Few bins are first combined in local memory, where each has as many copies as fit.
+  /// Few bins are first combined in local memory, where each has as many copies as fit. In global memory, the
+  /// words of a bin take one transaction if they come from one instruction.
   USMARRAY_INLINE void operator()(const WorkItem& item, Local& local) const {
     if (job.bin_count * words > local_words)
-      return take(item,
-                  [&](uint64_t place, Word word) USMARRAY_INLINE { Step::combine(totals[place], word); });
+      return take<words>(
+          item, [&](uint64_t place, Word word) USMARRAY_INLINE { Step::combine(totals[place], word); });
     const int used = static_cast<int>(job.bin_count) * words;
     const int copies = std::min(local_words / used, +gpu::lanes);
     for (int i = item.local_id(); i < used * copies; i += gpu::group_size) local[i] = 0;
     item.barrier();
     const int own = item.local_id() % copies;
-    take(item, [&](uint64_t place, Word word)
-                   USMARRAY_INLINE { Step::combine(local[static_cast<int>(place) * copies + own], word); });
+    take<1>(item, [&](uint64_t place, Word word) USMARRAY_INLINE {
+      Step::combine(local[static_cast<int>(place) * copies + own], word);
+    });
     item.barrier();
     for (int i = item.local_id(); i < used; i += gpu::group_size) {
       Word word = 0;
@@ -155,8 +162,7 @@ struct FixedPoint {
     USMARRAY_INLINE std::array<Word, 1> operator()(uint64_t, T weight) const { return {exponent_of(weight)}; }
     USMARRAY_INLINE static Word merge(Word a, Word b) { return std::max(a, b); }
     USMARRAY_INLINE static void combine(Word& largest, Word word) {
-      if (sycl::atomic_ref<Word, sycl::memory_order::relaxed, sycl::memory_scope::work_group>{largest}
-              .load() < word)
+      if (Atomic<Word, sycl::memory_scope::work_group>{largest}.load() < word)
         Atomic<Word>{largest}.fetch_max(word);
     }
   };

@@ -19,6 +19,18 @@ struct pow {
   }
 };
 
+/// `x * x * factor`, in which what the square lost in rounding counts `weight` times.
+template <class T>
+T times_square(T x, T factor, T weight) {
+  const T square = x * x;
+  const T lost = sycl::fma(x, x, -square) * weight;
+  return sycl::fma(square, factor, lost != 0 && sycl::isfinite(lost) ? lost : -T{0});
+}
+
+USMARRAY_FUNCTOR(cube, (auto x), times_square(x, x, x));
+USMARRAY_FUNCTOR(fourth_power, (auto x), times_square(x, x* x, 2 * x * x));
+USMARRAY_FUNCTOR(half_power, (auto x), x == -infinity<decltype(x)> ? -x : sycl::sqrt(x) + 0);
+
 USMARRAY_FUNCTOR(rsqrt, (auto x), 1 / sycl::sqrt(x));
 USMARRAY_FUNCTOR(cbrt, (auto x), sycl::cbrt(x));
 USMARRAY_FUNCTOR(hypot, (auto a, auto b), hypotenuse(a, b));
@@ -45,5 +57,15 @@ USMARRAY_FUNCTOR(log, (auto x), math::log(x));
 USMARRAY_FUNCTOR(log1p, (auto x), math::log1p(x));
 USMARRAY_FUNCTOR(log2, (auto x), math::log2(x));
 USMARRAY_FUNCTOR(log10, (auto x), math::log10(x));
+
+USMARRAY_FUNCTOR(erf, (auto x), sycl::erf(x));
+USMARRAY_FUNCTOR(erfc, (auto x), sycl::erfc(x));
+
+struct expit {
+  auto operator()(auto x) const {
+    const auto small = sycl::exp(-sycl::fabs(x));
+    return (x < 0 ? small : 1) / (1 + small);
+  }
+};
 
 }  // namespace usmarray::kernels::functors

@@ -173,7 +173,8 @@ struct ArgMax {
   static bool beats(T a, T b) { return int{!(a <= b)} & int{!is_nan(SkipsNans ? a : b)}; }
   static bool may_replace(State state, T value) { return !(value < state.value); }
   static State combine(State a, State b) {
-    const bool first = beats(a.value, b.value) || (!beats(b.value, a.value) && a.position < b.position);
+    const bool first =
+        int{beats(a.value, b.value)} | (int{!beats(b.value, a.value)} & int{a.position < b.position});
     return {first ? a.value : b.value, first ? a.position : b.position};
   }
   static int64_t finish(State state, Epilogue) {
@@ -189,6 +190,7 @@ template <class T>
 struct CountNonzero : Sum<std::uint64_t> {
   using Number = T;
   using Value = T;
+  static constexpr bool counts = true;
   static std::uint64_t lift(T value, int64_t) { return convert<bool>(value); }
 };
 

@@ -15,6 +15,21 @@ T harmless_divisor(T b) {
   return b == 0 || (std::signed_integral<T> && b == T(-1)) ? T{1} : b;
 }
 
+/// A CPU's vectors divide doubles, which hold the quotient of 32-bit integers closely enough to truncate it.
+template <Integer T>
+T truncated_quotient(T a, T b) {
+#if defined(__SYCL_DEVICE_ONLY__) && __SYCL_TARGET_INTEL_X86_64__
+  if constexpr (sizeof(T) <= 2) return static_cast<T>(static_cast<float>(a) / static_cast<float>(b));
+  if constexpr (sizeof(T) == 4) return static_cast<T>(static_cast<double>(a) / static_cast<double>(b));
+#endif
+  return a / b;
+}
+
+template <Integer T>
+T truncated_remainder(T a, T b) {
+  return a - truncated_quotient(a, b) * b;
+}
+
 /// Out of line, because the exact remainder is a long loop on a GPU.
 template <std::floating_point T>
 [[gnu::noinline]] T truncated_remainder(T a, T b) {
@@ -25,8 +40,9 @@ struct floor_divide {
   template <Integer T>
   T operator()(T a, T b) const {
     const T divisor = harmless_divisor(b);
-    if (divisor != b) return b == 0 ? T{0} : T(-wrapping(a));
-    return a / divisor - needs_floor(a % divisor, b);
+    const T quotient = truncated_quotient(a, divisor);
+    const T floored = quotient - needs_floor(T(a - quotient * divisor), b);
+    return divisor == b ? floored : b == 0 ? T{0} : T(-wrapping(a));
   }
 
   template <std::floating_point T>
@@ -41,7 +57,7 @@ struct floor_divide {
 struct remainder {
   template <Integer T>
   T operator()(T a, T b) const {
-    const T rest = a % harmless_divisor(b);
+    const T rest = truncated_remainder(a, harmless_divisor(b));
     return needs_floor(rest, b) ? rest + b : rest;
   }
 
@@ -55,7 +71,7 @@ struct remainder {
 struct fmod {
   template <Integer T>
   T operator()(T a, T b) const {
-    return a % harmless_divisor(b);
+    return truncated_remainder(a, harmless_divisor(b));
   }
 
   template <std::floating_point T>

@@ -13,12 +13,12 @@ struct Correlation {
   std::int64_t length;
   const std::byte* taps;
   std::int64_t tap_count;
-  std::int64_t before;  ///< the zeros that the signal was padded with
+  std::int64_t before;  ///< how far the taps reach beyond the signal
   std::int64_t after;
 };
 
-/// A zero of the padding times a tap that is not finite is NaN. This sums the results that are NaN again,
-/// without the padding.
-void mend_ends(runtime::Queue& queue, const Correlation& job);
+/// Sums the results at the ends, each by itself and without padding. With `only_nans`, the others are there
+/// already; a zero of the padding times a tap that is not finite is NaN.
+void sum_ends(runtime::Queue& queue, const Correlation& job, bool only_nans);
 
 }  // namespace usmarray::kernels

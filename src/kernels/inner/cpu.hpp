@@ -160,9 +160,14 @@ struct CpuInner : ScalarCpuKernel {
         const int count = static_cast<int>(std::min<int64_t>(step, end - done));
         grid.along ? add_along(at, width, count) : add_across(at, width, count);
       }
+      const View to = job.views[output];
+      const int64_t spacing = grid.columns.strides[output];
+      if (holds<T>(to.dtype) && !job.conjugates_output) {
+        return patches::copy<sizeof(T)>({to.data + line[output] + slice * job.slice_stride, spacing, 0},
+                                        {reinterpret_cast<std::byte*>(totals), sizeof(T), 0}, width, 1);
+      }
 #pragma nounroll
-      for (int i = 0; i < width; ++i)
-        job.put(line[output] + i * grid.columns.strides[output], slice, totals[i]);
+      for (int i = 0; i < width; ++i) job.put(line[output] + i * spacing, slice, totals[i]);
     }
   };
 

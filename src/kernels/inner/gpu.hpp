@@ -12,6 +12,32 @@ struct GpuInner : GpuKernel {
 
   Job job;
   plan::GpuReduceGrid grid;
+  bool reads_packs;  ///< the lines of both factors are contiguous, aligned T's
+
+  /// Adds what whole rounds of packs the work-items of a line can take between them, and moves `start` past
+  /// it.
+  USMARRAY_INLINE void take_packs(T& total, const Offsets& line, int64_t& start, int64_t end, int level,
+                                  int spacing) const {
+    constexpr int per_pack = gpu::pack_bytes / sizeof(T);
+    struct alignas(gpu::pack_bytes) Pack {
+      T items[per_pack];
+    };
+#pragma nounroll
+    for (; start + batch * spacing <= end; start += batch * spacing) {
+      const auto fetch = [&](int operand) USMARRAY_INLINE {
+        const auto* from = reinterpret_cast<const Pack*>(job.views[operand].data + line[operand] +
+                                                         start * int64_t{sizeof(T)});
+        std::array<Pack, batch / per_pack> packs;
+        unroll<packs.size()>([&](auto k) USMARRAY_INLINE { packs[k] = from[level + k * spacing]; });
+        return packs;
+      };
+      const auto a = fetch(first);
+      const auto b = fetch(second);
+      total = total + combine_pairwise<reducers::Sum<T>, batch>([&](int k) USMARRAY_INLINE {
+                return job.times(a[k / per_pack].items[k % per_pack], b[k / per_pack].items[k % per_pack]);
+              });
+    }
+  }
 
   /// Adds whole batches of N elements, `spacing` apart, and moves `next` past them.
   template <int N>
@@ -43,7 +69,7 @@ struct GpuInner : GpuKernel {
 
     const auto [slice, band] = divide(item.group_id(), grid.groups_per_slice);
     const int64_t line = (band << grid.line_bits) + (grid.along ? slow : fast);
-    int64_t next = slice * job.slice_length + level;
+    int64_t next = slice * job.slice_length;
     const int64_t end = line < grid.lines ? std::min((slice + 1) * job.slice_length, job.depth.extent) : 0;
     const Offsets offsets = job.lines(line);
 
@@ -57,6 +83,8 @@ struct GpuInner : GpuKernel {
       return load<T, count>(from, [&](int k) { return k * step; });
     };
     T total{};
+    if (reads_packs) take_packs(total, offsets, next, end, level, spacing);
+    next += level;
     if (holds<T>(job.views[first].dtype) && holds<T>(job.views[second].dtype)) {
       take<batch>(total, offsets, next, end, spacing, as_stored);
       take<batch / 2>(total, offsets, next, end, spacing, as_stored);

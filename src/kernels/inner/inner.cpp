@@ -62,7 +62,15 @@ void run_on_gpu(runtime::Queue& queue, Job job, plan::Loop lines) {
   Slices slices{queue, dtype_for<T>, job, lines};
   const LoopIndexer indexer{queue, lines};
   job.lines = indexer;
-  launch(queue, grid.groups_per_slice.divisor * slices.count(), GpuInner<T>{{}, job, grid});
+  const auto lies_in_packs = [&](int operand) {
+    const View& view = job.views[operand];
+    int64_t addresses = reinterpret_cast<std::intptr_t>(view.data) | job.slice_length * int64_t{sizeof(T)};
+    for (const plan::Axis& axis : lines) addresses |= axis.strides[operand];
+    return holds<T>(view.dtype) && job.depth.strides[operand] == sizeof(T) &&
+           addresses % gpu::pack_bytes == 0;
+  };
+  launch(queue, grid.groups_per_slice.divisor * slices.count(),
+         GpuInner<T>{{}, job, grid, grid.along && lies_in_packs(first) && lies_in_packs(second)});
   slices.add_up();
 }
 

@@ -26,6 +26,9 @@ struct GpuInterpreter : GpuKernel {
   static constexpr int per_pack = gpu::pack_bytes / sizeof(Word);
   static constexpr int packs_per_slot = batch / per_pack * items;
 
+  static_assert(plan::max_slots * packs_per_slot * gpu::pack_bytes <= gpu::local_bytes,
+                "some cards have less local memory than the slots take");
+
   using Words = std::array<Word, batch>;
   using Pack = Word __attribute__((ext_vector_type(per_pack)));
 

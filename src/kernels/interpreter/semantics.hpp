@@ -17,7 +17,7 @@ struct FunctorOf;
 #define USMARRAY_FUNCTOR_OF(name, ...) \
   template <>                          \
   struct FunctorOf<core::Function::name> : std::type_identity<functors::name> {};
-USMARRAY_ELEMENTWISE(USMARRAY_FUNCTOR_OF)
+USMARRAY_FUNCTIONS(USMARRAY_FUNCTOR_OF)
 #undef USMARRAY_FUNCTOR_OF
 
 template <int Code>

@@ -49,17 +49,39 @@ struct LookupRow {
   Patch base;
   int64_t stride;
 
+  USMARRAY_INLINE std::byte* entry(int64_t x, int64_t position) const {
+    return base.at(x, 0) + position * stride;
+  }
+
   template <class T, bool Gathers>
   USMARRAY_INLINE void move(int64_t x, int64_t position) const {
     T& value = at<T>(dense.at(x, 0));
-    T& entry = at<T>(base.at(x, 0) + position * stride);
-    Gathers ? value = entry : entry = value;
+    T& chosen = at<T>(entry(x, position));
+    Gathers ? value = chosen : chosen = value;
   }
 };
 
+/// Calls `move(i)` for each `i`, but first reads the `address(i)` of a block of them. Reads that miss the
+/// caches overlap far better than writes, and the driver's prefetch is a call.
+USMARRAY_INLINE inline void in_fetched_blocks(int64_t count, auto address, auto move) {
+  constexpr int64_t block = 128;
+  for (int64_t first = 0; first < count; first += block) {
+    const int64_t end = std::min(first + block, count);
+#pragma unroll 4
+    for (int64_t i = first; i < end; ++i) (void)*reinterpret_cast<const volatile std::uint8_t*>(address(i));
+#pragma unroll 4
+    for (int64_t i = first; i < end; ++i) move(i);
+  }
+}
+
 template <class T, bool Gathers>
-[[gnu::noinline]] void move_each(const LookupRow row, const int64_t* positions, int64_t width) {
+[[gnu::noinline]] void move_each(const LookupRow row, const int64_t* positions, int64_t width, bool is_far) {
   const auto move_with = [&](const LookupRow& strides) USMARRAY_INLINE {
+    if (!Gathers && is_far) {
+      return in_fetched_blocks(
+          width, [&](int64_t x) USMARRAY_INLINE { return strides.entry(x, positions[x]); },
+          [&](int64_t x) USMARRAY_INLINE { strides.move<T, Gathers>(x, positions[x]); });
+    }
 #pragma unroll 4
     for (int64_t x = 0; x < width; ++x) strides.move<T, Gathers>(x, positions[x]);
   };
@@ -74,21 +96,15 @@ template <class T, bool Gathers>
 [[gnu::noinline]] void move_within(const Part part, const LookupRow row, const int64_t* positions, int width,
                                    int* listed) {
   const int64_t count = count_within(part, positions, width);
-  if (count == width) return move_each<T, Gathers>(row, positions, width);
+  if (count == width) return move_each<T, Gathers>(row, positions, width, false);
   for (int64_t x = 0, found = 0; found < count; ++x) {
     listed[found] = static_cast<int>(x);
     found += part.holds(positions[x]);
   }
   // A stretch that is shared out lies beyond the caches.
-  constexpr int64_t ahead = 24;
-  for (int64_t i = 0; i < count; ++i) {
-    const int later = listed[std::min(i + ahead, count - 1)];
-    const auto* address =
-        reinterpret_cast<const char*>(row.base.at(later, 0) + positions[later] * row.stride);
-    sycl::address_space_cast<sycl::access::address_space::global_space, sycl::access::decorated::yes>(address)
-        .prefetch(1);
-    row.move<T, Gathers>(listed[i], positions[listed[i]]);
-  }
+  in_fetched_blocks(
+      count, [&](int64_t i) USMARRAY_INLINE { return row.entry(listed[i], positions[listed[i]]); },
+      [&](int64_t i) USMARRAY_INLINE { row.move<T, Gathers>(listed[i], positions[listed[i]]); });
 }
 
 /// `parts` groups walk the same tiles, in order. Each moves only the elements of its own part of the indexed
@@ -109,6 +125,8 @@ struct CpuLookup : ScalarCpuKernel {
     const int64_t part_length = ceil_div(lookup.indices.extent, parts);
     const Part part{item.group_id() % parts * part_length, (item.group_id() % parts + 1) * part_length};
 
+    const bool is_far = lookup.indices.extent * std::abs(lookup.stride) > cpu::scatter_shared_bytes;
+
     const int64_t begin = item.group_id() / parts * grid.tiles_per_group;
     for (int64_t number = begin; number < std::min(begin + grid.tiles_per_group, grid.tiles); ++number) {
       const Tile tile = tiles[number];
@@ -122,7 +140,7 @@ struct CpuLookup : ScalarCpuKernel {
         const int64_t* positions = rows.data + y * rows.width;
         if (rows.width != 1) {
           parts == 1 && !lookup.mask
-              ? move_each<T, Gathers>(row, positions, tile.width)
+              ? move_each<T, Gathers>(row, positions, tile.width, is_far)
               : move_within<T, Gathers>(part, row, positions, tile.width, local.listed.data());
           continue;
         }
@@ -209,7 +227,8 @@ void scatter_in_order_on_cpu(runtime::Queue& queue, const Lookup& lookup, plan::
   plan.grid.tiles_per_group = plan::round_up(plan.grid.tiles_per_group, period);
   plan.groups = ceil_div(plan.grid.tiles, plan.grid.tiles_per_group);
 
-  const bool pays = lookup.indices.extent * std::abs(lookup.stride) > cpu::scatter_shared_bytes;
+  const bool pays = elements > cpu::direct_elements &&
+                    lookup.indices.extent * std::abs(lookup.stride) > cpu::scatter_shared_bytes;
   const int64_t threads = std::min<int64_t>(queue.hardware().compute_units, elements / cpu::group_elements);
   launch_on_cpu<false>(queue, lookup, plan, pays ? std::max<int64_t>(threads / plan.groups, 1) : 1);
 }

@@ -19,8 +19,6 @@ constexpr int losers = 0;
 constexpr int countdown = 1;
 constexpr int claims = 3;
 
-template <class T, sycl::memory_scope Scope = sycl::memory_scope::device>
-using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, Scope>;
 using LocalAtomic = sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
                                      sycl::access::address_space::local_space>;
 

@@ -10,20 +10,36 @@ struct TileJob {
   MapOperands operands;
   Tiles tiles;
   bool streaming;
+  bool in_place;  ///< an output is also an input
 };
 
-/// Presents each tile of a group as dense runs of the kernel's own types: the operands themselves where
-/// they are such runs already, and copies where they are not.
+/// Dense rows of a kernel's own type.
+struct DenseRows {
+  std::byte* data;
+  int64_t pitch;  ///< in bytes
+  int64_t mask;   ///< 0 if a row is one vector that repeats, and else all ones
+
+  template <class T>
+  USMARRAY_INLINE Stored<T>* vector(int64_t x, int64_t y) const {
+    return reinterpret_cast<Stored<T>*>(data + y * pitch) + (x & mask);
+  }
+};
+
+/// Presents each tile of a group as dense rows: the operands themselves where they are such rows already, and
+/// copies where they are not. A narrow tile is presented as one row.
+///
+/// The kernel computes whole vectors. The last of a row overlaps the one before it, or reaches past the end
+/// if there is none.
 struct MapStage {
   TileJob job;
   int64_t next;
   int64_t end;
 
   Tile tile;
-  int count;  ///< of the tile's elements; 0 before the first tile and after the last
-  std::array<std::byte*, plan::max_operands> runs;
+  int width;  ///< 0 before the first tile and after the last
+  int height;
+  std::array<DenseRows, plan::max_operands> rows;
 
-  int constants_filled;
   // The padding keeps the same element of each buffer in different cache sets.
   alignas(64) std::byte buffers[plan::max_operands][cpu::tile_bytes + 320];
   CastBuffer scratch;
@@ -33,39 +49,46 @@ struct MapStage {
             job.tiles.grid.y.strides[operand]};
   }
 
-  /// The kernel computes whole vectors, and only a buffer has room for the excess of the last.
   template <class T>
-  bool serves_as_run(int operand) const {
-    return count % cpu::lanes == 0 && holds<T>(job.operands[operand].view.dtype) &&
-           patch(operand).is_run(sizeof(T), tile.width, tile.height);
+  bool serves_as_rows(int operand) const {
+    return width >= cpu::lanes && holds<T>(job.operands[operand].view.dtype) &&
+           patch(operand).is_run(sizeof(T), tile.width, height == 1 ? tile.height : 1);
   }
 
   template <class T>
   [[gnu::noinline]] void present(int operand) {
+    constexpr int64_t size = sizeof(T);
     MapOperand& input = job.operands[operand];
-    runs[operand] = buffers[operand];
+    std::byte* buffer = buffers[operand];
+    const Patch from = patch(operand);
     if (!input.view.data) {
-      const Patch constant{reinterpret_cast<std::byte*>(&input.constant), 0, 0};
-      if (constants_filled < count)
-        patches::copy<sizeof(T)>({runs[operand], sizeof(T), 0}, constant, count, 1);
-    } else if (serves_as_run<T>(operand)) {
-      runs[operand] = patch(operand).data;
+      patches::copy<size>({buffer, size, 0}, {reinterpret_cast<std::byte*>(&input.constant), 0, 0},
+                          cpu::lanes, 1);
+      rows[operand] = {buffer, 0, 0};
+    } else if (serves_as_rows<T>(operand)) {
+      rows[operand] = {from.data, from.y_stride, -1};
+    } else if (from.x_stride == 0 && (height == tile.height || from.y_stride == 0)) {
+      load_patch<T>(buffer, cpu::lanes, from, input.view.dtype, cpu::lanes, height, scratch);
+      rows[operand] = {buffer, cpu::lanes * size, 0};
     } else {
-      load_patch<T>(runs[operand], tile.width, patch(operand), input.view.dtype, tile.width, tile.height,
-                    scratch);
+      load_patch<T>(buffer, tile.width, from, input.view.dtype, tile.width, tile.height, scratch);
+      rows[operand] = {buffer, width * size, -1};
     }
   }
 
   template <class T>
   void present_output(int operand) {
-    runs[operand] = !job.streaming && serves_as_run<T>(operand) ? patch(operand).data : buffers[operand];
+    const bool would_update_twice = job.in_place && width % cpu::lanes != 0;
+    rows[operand] = !job.streaming && !would_update_twice && serves_as_rows<T>(operand)
+                        ? DenseRows{patch(operand).data, patch(operand).y_stride, -1}
+                        : DenseRows{buffers[operand], width * int64_t{sizeof(T)}, -1};
   }
 
   template <class T>
   void write_back(int operand) {
-    if (count == 0 || runs[operand] != buffers[operand]) return;
-    store_patch<T>(patch(operand), job.operands[operand].view.dtype, runs[operand], tile.width, tile.height,
-                   job.streaming);
+    if (width == 0 || rows[operand].data != buffers[operand]) return;
+    store_patch<T>(patch(operand), job.operands[operand].view.dtype, buffers[operand], tile.width,
+                   tile.height, job.streaming);
   }
 
   /// Writes the finished tile and presents the next.
@@ -75,15 +98,16 @@ struct MapStage {
     (write_back<Out>(operand++), ...);
     if (next == end) {
       if (job.streaming) sycl::atomic_fence(sycl::memory_order::seq_cst, sycl::memory_scope::device);
-      count = 0;
+      width = 0;
       return;
     }
     tile = job.tiles[next++];
-    count = tile.width * tile.height;
+    const bool is_narrow = tile.width < cpu::min_row_width;
+    width = is_narrow ? tile.width * tile.height : tile.width;
+    height = is_narrow ? 1 : tile.height;
     operand = 0;
     (present_output<Out>(operand++), ...);
     (present<In>(operand++), ...);
-    constants_filled = std::max(constants_filled, count);
   }
 };
 
@@ -97,13 +121,16 @@ struct TileMap<F, Types<Out...>, Types<In...>> : CpuKernel {
 
   template <std::size_t... I>
   USMARRAY_INLINE static void compute(const MapStage& stage, int64_t lane, std::index_sequence<I...>) {
-    const auto runs = stage.runs;
-    const int64_t count = stage.count;
-    for (int64_t first = 0; first < count; first += cpu::lanes) {
-      const int64_t i = first + lane;
-      for_each_result<Out...>(F{}(In(reinterpret_cast<const Stored<In>*>(runs[sizeof...(Out) + I])[i])...),
-                              [&]<class T>(auto n, T value)
-                                  USMARRAY_INLINE { reinterpret_cast<Stored<T>*>(runs[n])[i] = value; });
+    const auto rows = stage.rows;
+    const int64_t width = stage.width;
+    const int64_t last = std::max<int64_t>(width - cpu::lanes, 0);
+    for (int64_t y = 0, height = stage.height; y < height; ++y) {
+      for (int64_t first = 0; first < width; first += cpu::lanes) {
+        const int64_t x = std::min(first, last);
+        for_each_result<Out...>(F{}(In(rows[sizeof...(Out) + I].template vector<In>(x, y)[lane])...),
+                                [&]<class T>(auto n, T value)
+                                    USMARRAY_INLINE { rows[n].template vector<T>(x, y)[lane] = value; });
+      }
     }
   }
 
@@ -114,11 +141,11 @@ struct TileMap<F, Types<Out...>, Types<In...>> : CpuKernel {
       stage.job = job;
       stage.next = job.tiles.begin(item);
       stage.end = job.tiles.end(item);
-      stage.count = stage.constants_filled = 0;
+      stage.width = 0;
     });
     while (true) {
       item.once([&] { stage.advance(Types<Out...>{}, Types<In...>{}); });
-      if (stage.count == 0) return;
+      if (stage.width == 0) return;
       compute(stage, item.lane(), std::index_sequence_for<In...>{});
     }
   }

@@ -13,8 +13,8 @@ struct DenseJob {
   int64_t count;
 };
 
-/// For operands that are contiguous, aligned and of the kernel's own types, or constant. A work-item
-/// takes one pack, which is one access for each operand.
+/// For operands that are constant, or contiguous, aligned and of the kernel's own types or a half type. A
+/// work-item takes one pack, which is one access for each operand.
 template <class F, class Outputs, class Inputs>
 struct DenseMap;
 
@@ -22,50 +22,67 @@ template <class F, class... Out, class... In>
 struct DenseMap<F, Types<Out...>, Types<In...>> : GpuKernel {
   static constexpr int width = gpu::pack_bytes / std::max({sizeof(Out)..., sizeof(In)...});
 
-  template <class T>
-  struct alignas(width * sizeof(T)) Pack {
-    Stored<T> items[width];
+  template <class T, int N>
+  struct alignas(N * sizeof(T)) Pack {
+    Stored<T> items[N];
   };
+
+  /// The pack is passed by value, so that it is read in one access.
+  template <class To, class From, int N>
+  USMARRAY_INLINE static Pack<To, N> converted(Pack<From, N> pack) {
+    Pack<To, N> result;
+    unroll<N>([&](auto k) USMARRAY_INLINE { result.items[k] = convert<To>(pack.items[k]); });
+    return result;
+  }
 
   DenseJob job;
 
-  /// `Item` is T or a pack of them.
-  template <class T, class Item>
-  USMARRAY_INLINE static Item fetch(const MapOperand& operand, int64_t index) {
-    if (operand.view.data) return reinterpret_cast<const Item*>(operand.view.data)[index];
-    std::array<Stored<T>, std::same_as<Item, Pack<T>> ? width : 1> repeated;
-    unroll<repeated.size()>([&](auto k) USMARRAY_INLINE { repeated[k] = operand.constant.as<Stored<T>>(); });
-    return std::bit_cast<Item>(repeated);
+  template <class T, int N>
+  USMARRAY_INLINE static Pack<T, N>& pack_at(const MapOperand& operand, int64_t index) {
+    return reinterpret_cast<Pack<T, N>*>(operand.view.data)[index];
   }
 
-  template <class Item>
-  USMARRAY_INLINE void put(int output, int64_t index, Item value) const {
-    reinterpret_cast<Stored<Item>*>(job.operands[output].view.data)[index] = value;
-  }
-
-  template <std::size_t... I>
-  USMARRAY_INLINE void run(int64_t pack, std::index_sequence<I...>) const {
-    constexpr int outputs = sizeof...(Out);
-    if ((pack + 1) * width <= job.count) {
-      const std::tuple<Pack<In>...> in{fetch<In, Pack<In>>(job.operands[outputs + I], pack)...};
-      std::tuple<Pack<Out>...> out;
-      unroll<width>([&](auto k) USMARRAY_INLINE {
-        for_each_result<Out...>(F{}(In(std::get<I>(in).items[k])...),
-                                [&](auto n, auto value)
-                                    USMARRAY_INLINE { std::get<n>(out).items[k] = value; });
-      });
-      unroll<outputs>([&](auto n) USMARRAY_INLINE { put(n, pack, std::get<n>(out)); });
-    } else {
-#pragma nounroll
-      for (int64_t i = pack * width; i < job.count; ++i) {
-        for_each_result<Out...>(F{}(In(fetch<In, Stored<In>>(job.operands[outputs + I], i))...),
-                                [&](int n, auto value) USMARRAY_INLINE { put(n, i, value); });
-      }
+  template <class T, int N>
+  USMARRAY_INLINE static Pack<T, N> fetch(const MapOperand& operand, int64_t index) {
+    if (!operand.view.data) {
+      Pack<T, N> repeated;
+      unroll<N>([&](auto k) USMARRAY_INLINE { repeated.items[k] = operand.constant.as<Stored<T>>(); });
+      return repeated;
     }
+    if constexpr (std::same_as<T, float>) {
+      if (operand.view.dtype == float16) return converted<T>(pack_at<core::Float16, N>(operand, index));
+      if (operand.view.dtype == bfloat16) return converted<T>(pack_at<core::BFloat16, N>(operand, index));
+    }
+    return pack_at<T, N>(operand, index);
   }
 
-  void operator()(const WorkItem& item) const {
-    run(item.group_id() * gpu::group_size + item.local_id(), std::index_sequence_for<In...>{});
+  template <class T, int N>
+  USMARRAY_INLINE static void put(const MapOperand& operand, int64_t index, Pack<T, N> pack) {
+    if constexpr (std::same_as<T, float>) {
+      if (operand.view.dtype == float16)
+        return void(pack_at<core::Float16, N>(operand, index) = converted<core::Float16>(pack));
+      if (operand.view.dtype == bfloat16)
+        return void(pack_at<core::BFloat16, N>(operand, index) = converted<core::BFloat16>(pack));
+    }
+    pack_at<T, N>(operand, index) = pack;
+  }
+
+  template <int N, std::size_t... I>
+  USMARRAY_INLINE void compute(int64_t index, std::index_sequence<I...>) const {
+    const std::tuple<Pack<In, N>...> in{fetch<In, N>(job.operands[sizeof...(Out) + I], index)...};
+    std::tuple<Pack<Out, N>...> out;
+    unroll<N>([&](auto k) USMARRAY_INLINE {
+      for_each_result<Out...>(F{}(In(std::get<I>(in).items[k])...),
+                              [&](auto n, auto value) USMARRAY_INLINE { std::get<n>(out).items[k] = value; });
+    });
+    unroll<sizeof...(Out)>([&](auto n) USMARRAY_INLINE { put(job.operands[n], index, std::get<n>(out)); });
+  }
+
+  USMARRAY_INLINE void operator()(const WorkItem& item) const {
+    const int64_t pack = item.group_id() * gpu::group_size + item.local_id();
+    if ((pack + 1) * width <= job.count) return compute<width>(pack, std::index_sequence_for<In...>{});
+#pragma nounroll
+    for (int64_t i = pack * width; i < job.count; ++i) compute<1>(i, std::index_sequence_for<In...>{});
   }
 };
 

@@ -10,6 +10,7 @@ template <class Job>
 using Launcher = void (*)(runtime::Queue&, int64_t groups, const Job&);
 
 struct MapKernel {
+  int outputs;
   int operands;
   std::array<DType, plan::max_operands> dtypes;  ///< the outputs', then the inputs'
   Launcher<DenseJob> dense;
@@ -19,7 +20,8 @@ struct MapKernel {
 
 template <class F, class... Out, class... In>
 constexpr MapKernel make_kernel(Types<Out...>, Types<In...>) {
-  return {sizeof...(Out) + sizeof...(In),
+  return {sizeof...(Out),
+          sizeof...(Out) + sizeof...(In),
           {dtype_for<Out>..., dtype_for<In>...},
           launch_job<DenseMap<F, Types<Out...>, Types<In...>>>,
           launch_job<RowMap<F, Types<Out...>, Types<In...>>>,
@@ -59,7 +61,7 @@ constexpr FunctionKernels instantiate() {
 }
 
 #define USMARRAY_DECLARE_KERNELS(name, ...) extern const FunctionKernels name##_kernels;
-USMARRAY_ELEMENTWISE(USMARRAY_DECLARE_KERNELS)
+USMARRAY_FUNCTIONS(USMARRAY_DECLARE_KERNELS)
 #undef USMARRAY_DECLARE_KERNELS
 
 /// Each family's source file applies this to its part of the table.

@@ -10,24 +10,27 @@ bool is_dense(const MapKernel& kernel, const plan::Loop& loop, const MapOperands
     const auto [data, dtype] = operands[i].view;
     const bool contiguous = loop.empty() || loop[0].strides[i] == itemsize(dtype);
     const bool aligned = reinterpret_cast<std::intptr_t>(data) % (pack_width * itemsize(dtype)) == 0;
-    if (data && !(contiguous && aligned && core::same_bits(dtype, kernel.dtypes[i]))) return false;
+    const bool is_readable =
+        core::same_bits(dtype, kernel.dtypes[i]) || (is_half(dtype) && kernel.dtypes[i] == float32);
+    if (data && !(contiguous && aligned && is_readable)) return false;
   }
   return true;
 }
 
-/// Non-temporal stores spare reading the output into the cache, which a write in place has done already.
-bool should_stream(int64_t count, const MapOperands& operands) {
-  const View& out = operands[0].view;
-  return count * itemsize(out.dtype) >= cpu::streaming_bytes &&
-         std::ranges::count(operands, out.data,
-                            [](const MapOperand& operand) { return operand.view.data; }) == 1;
+bool is_in_place(const MapKernel& kernel, const MapOperands& operands) {
+  for (int output = 0; output < kernel.outputs; ++output) {
+    for (int input = kernel.outputs; input < kernel.operands; ++input) {
+      if (operands[input].view.data == operands[output].view.data) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
 const MapKernel& function_kernel(core::Function function, DType first, DType second) {
 #define USMARRAY_ADDRESS(name, ...) &name##_kernels,
-  static constexpr std::array table{USMARRAY_ELEMENTWISE(USMARRAY_ADDRESS)};
+  static constexpr std::array table{USMARRAY_FUNCTIONS(USMARRAY_ADDRESS)};
 #undef USMARRAY_ADDRESS
   const FunctionKernels& kernels = *table[static_cast<int>(function)];
   if (first == second) return *kernels.by_dtype[static_cast<int>(first)];
@@ -39,17 +42,20 @@ void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOpe
   for (int i = 0; i < kernel.operands; ++i) {
     widest = std::max(widest, itemsize(kernel.dtypes[i]));
     auto& [view, constant] = operands[i];
-    if (!view.data) constant = core::cast(constant, view.dtype, kernel.dtypes[i]);
+    if (!view.data && view.dtype != kernel.dtypes[i])
+      constant = core::cast(constant, view.dtype, kernel.dtypes[i]);
   }
   const int64_t count = plan::size(loop);
 
   if (on_cpu(queue)) {
-    const bool streaming = should_stream(count, operands);
+    const bool in_place = is_in_place(kernel, operands);
+    // Non-temporal stores spare reading the output into the cache, which a write in place has done already.
+    const bool streaming = !in_place && count * itemsize(operands[0].view.dtype) >= cpu::streaming_bytes;
     const int run_bytes = streaming ? cpu::streaming_tile_bytes : cpu::tile_bytes;
     const plan::TilePlan plan =
         plan::plan_tiles(std::move(loop), cpu::tile_bytes / widest, run_bytes / widest);
     const LoopIndexer indexer{queue, plan.tiles};
-    kernel.tiles(queue, plan.groups, {operands, {plan.grid, indexer}, streaming});
+    kernel.tiles(queue, plan.groups, {operands, {plan.grid, indexer}, streaming, in_place});
   } else if (const int width = gpu::pack_bytes / widest; is_dense(kernel, loop, operands, width)) {
     kernel.dense(queue, ceil_div(count, width * gpu::group_size), {operands, count});
   } else {

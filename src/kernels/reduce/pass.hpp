@@ -49,6 +49,9 @@ USMARRAY_INLINE inline typename R::State reduce_batch(F value, P position) {
     unroll<Count - 1>(
         [&](int k) USMARRAY_INLINE { index = R::beats(best, value(Count - 2 - k)) ? index : Count - 2 - k; });
     return R::lift(best, position(index));
+  } else if constexpr (requires { R::counts; }) {
+    return combine_pairwise<reducers::Sum<unsigned>, Count>(
+        [&](int k) USMARRAY_INLINE { return R::lift(value(k), 0); });
   } else {
     return combine_pairwise<R, Count>([&](int k) USMARRAY_INLINE { return R::lift(value(k), position(k)); });
   }

@@ -34,6 +34,18 @@ const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
   return *kernel;
 }
 
+/// Booleans have reducers that work on whole vectors of bytes.
+void prefer_bytes(Reduction& reduction) {
+  if (reduction.input.dtype != bool_ || kind(reduction.compute) > Kind::integer) return;
+  switch (reduction.reducer) {
+    case Reducer::any: reduction.reducer = Reducer::max; break;
+    case Reducer::all: reduction.reducer = Reducer::min; break;
+    case Reducer::sum: reduction.reducer = Reducer::count_nonzero; break;
+    default: return;
+  }
+  reduction.compute = bool_;
+}
+
 reducers::Epilogue epilogue_of(const Reduction& reduction) {
   const DType real = real_dtype(core::compute_dtype(reduction.compute));
   const bool finds_smallest = reduction.reducer == Reducer::min || reduction.reducer == Reducer::argmin;
@@ -116,6 +128,7 @@ class Pass {
 }  // namespace
 
 void reduce(runtime::Queue& queue, Reduction reduction) {
+  prefer_bytes(reduction);
   const ReduceKernel& kernel =
       (reduction.skips_nans ? nan_skipping_kernel : find_kernel)(reduction.reducer, reduction.compute);
   const reducers::Epilogue epilogue = epilogue_of(reduction);

@@ -2,17 +2,15 @@
 // learns that digit. A chunk without such keys is not read again, so the last passes are nearly free.
 #include "kernels/select/select.hpp"
 
+#include "kernels/cpu_tiles.hpp"
 #include "kernels/sort/keys.hpp"
 
 namespace usmarray::kernels {
 namespace {
 
 constexpr int gpu_digit_bits = 8;
-constexpr int cpu_digit_bits = 11;
+constexpr int cpu_digit_bits = 12;
 constexpr int cpu_chunks_per_group = 32;
-
-template <class T, sycl::memory_scope Scope = sycl::memory_scope::device>
-using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, Scope>;
 
 /// The keys that are still in question are those from `low` on whose higher digits are the same. `rank`
 /// counts among them.
@@ -98,39 +96,60 @@ template <class Bits>
 struct CpuCountDigits : ScalarCpuKernel {
   Pass<Bits> pass;
 
-  /// Neighbours count in different copies, since they often have the same digit. The last entry takes the
-  /// other keys.
-  using Local = int[4][(1 << cpu_digit_bits) + 1];
+  static constexpr int others = 1 << cpu_digit_bits;  ///< the digit of the keys that are not in question
 
+  struct Local {
+    std::uint16_t digits[selection_chunk];
+    int histograms[4][others + 16];  ///< neighbours count in different ones, since they often have one digit
+  };
+
+  /// Finds the digits with vector instructions, so that the scalar loop has only to count.
   [[gnu::noinline]] static Counts count(const Pass<Bits> pass, const Bits* elements, int size, Bits low,
-                                        Local& histograms) {
-    constexpr int others = 1 << cpu_digit_bits;
-    const auto count_others = [&] {
-      return histograms[0][others] + histograms[1][others] + histograms[2][others] + histograms[3][others];
-    };
-    const int former_others = count_others();
-    int before = 0;
-    const auto take = [&](int i, int copy) USMARRAY_INLINE {
-      const Bits key = pass.keys(elements[i]);
-      const Bits above = key - low;
-      before += key < low;
-      ++histograms[copy][above <= pass.span ? above >> pass.shift : others];
+                                        Local& local) {
+    constexpr int width = 16;
+    using Digits = Vector<std::uint16_t, width>;
+    Digits before = 0;
+    Digits outside = 0;
+    const auto find_digits = [&](int first, const Bits* from, int valid) USMARRAY_INLINE {
+      const Vector<Bits, width> keys =
+          pass.keys(patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(from)));
+      const Vector<Bits, width> above = keys - low;
+      const Digits lanes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+      const Digits exists = __builtin_convertvector(lanes < std::uint16_t(valid), Digits);
+      const Digits is_outside = __builtin_convertvector(above > pass.span, Digits);
+      before -= __builtin_convertvector(keys < low, Digits) & exists;
+      outside -= is_outside & exists;
+      const Digits digits = __builtin_convertvector(above >> Bits(pass.shift), Digits);
+      patches::store_vector(reinterpret_cast<std::byte*>(local.digits + first),
+                            (digits & ~is_outside) | (Digits(others) & is_outside));
     };
     int i = 0;
-    for (; i + 4 <= size; i += 4) unroll<4>([&](int k) USMARRAY_INLINE { take(i + k, k); });
-    for (; i < size; ++i) take(i, 0);
-    return {before, size - (count_others() - former_others)};
+    for (; i + width <= size; i += width) find_digits(i, elements + i, width);
+    if (i < size) {
+      std::array<Bits, width> rest{};
+      std::copy(elements + i, elements + size, rest.begin());
+      find_digits(i, rest.data(), size - i);
+    }
+
+    for (i = 0; i + 4 <= size; i += 4)
+      unroll<4>([&](int k) USMARRAY_INLINE { ++local.histograms[k][local.digits[i + k]]; });
+    for (; i < size; ++i) ++local.histograms[0][local.digits[i]];
+    Counts counts{0, size};
+    unroll<width>([&](int k)
+                      USMARRAY_INLINE { counts = {counts.before + before[k], counts.equal - outside[k]}; });
+    return counts;
   }
 
-  void operator()(const WorkItem& item, Local& histograms) const {
+  void operator()(const WorkItem& item, Local& local) const {
     const int64_t groups = ceil_div(pass.chunks, cpu_chunks_per_group);
     const int64_t search = item.group_id() / groups;
     const int64_t begin = item.group_id() % groups * cpu_chunks_per_group;
-    std::fill_n(&histograms[0][0], sizeof histograms / sizeof(int), 0);
+    auto& histograms = local.histograms;
+    __builtin_memset(histograms, 0, sizeof histograms);
     for (int64_t chunk = begin; chunk < std::min(begin + cpu_chunks_per_group, pass.chunks); ++chunk) {
       Counts& counts = pass.counts(search, chunk);
       if (pass.is_first() || counts.equal != 0)
-        counts = count(pass, pass.elements(search, chunk), pass.size(chunk), pass.low(search), histograms);
+        counts = count(pass, pass.elements(search, chunk), pass.size(chunk), pass.low(search), local);
     }
     for (int digit = 0; digit < pass.digits; ++digit) {
       const int total =
@@ -238,19 +257,24 @@ struct CpuPartition : ScalarCpuKernel {
   [[gnu::noinline]] static void move(const Partition<Bits> job, int64_t line, int64_t chunk) {
     auto [before, equal, after] = job.starts(line, chunk);
     const Bits pivot = job.pivot(line);
-    const int64_t end = std::min((chunk + 1) * selection_chunk, job.job.length);
-    for (int64_t position = chunk * selection_chunk; position < end; ++position) {
-      const Bits value = job.element(line, position);
-      const Bits key = job.keys(value);
-      // Without a branch, which would be mispredicted.
-      const int64_t is_before = key < pivot;
-      const int64_t is_after = key > pivot;
-      job.write(line, equal + (-is_before & (before - equal)) + (-is_after & (after - equal)), value,
-                position);
-      before += is_before;
-      after += is_after;
-      equal += 1 - is_before - is_after;
-    }
+    const int64_t first = chunk * selection_chunk;
+    const int size = static_cast<int>(std::min(+selection_chunk, job.job.length - first));
+    const Bits* from = reinterpret_cast<const Bits*>(job.job.input.data) + line * job.job.length + first;
+    const auto each_place = [&](auto write) USMARRAY_INLINE {
+      for (int64_t i = 0; i < size; ++i) {
+        const Bits key = job.keys(from[i]);
+        // Without a branch, which would be mispredicted.
+        const int64_t is_before = key < pivot;
+        const int64_t is_after = key > pivot;
+        write(equal + (-is_before & (before - equal)) + (-is_after & (after - equal)), i);
+        before += is_before;
+        after += is_after;
+        equal += 1 - is_before - is_after;
+      }
+    };
+    if (job.positions || job.limit < job.job.length)
+      return each_place([&](int64_t place, int64_t i) { job.write(line, place, from[i], first + i); });
+    each_place([&, to = job.elements + line * job.limit](int64_t place, int64_t i) { to[place] = from[i]; });
   }
 
   void operator()(const WorkItem& item) const {

@@ -131,11 +131,14 @@ struct GpuMove : GpuKernel {
       shared.elements[tickets[k]] = elements[k];
     });
     if (WithPositions && from.positions) {
-      std::array<int64_t, batch> positions;
-      unroll<batch>([&](auto k) USMARRAY_INLINE {
-        positions[k] = exists(k) ? (from.positions + first)[k * gpu::lanes] : 0;
-      });
-      unroll<batch>([&](auto k) USMARRAY_INLINE { shared.positions[tickets[k]] = positions[k]; });
+      const auto carry = [&]<class Position>(const Position* memory) USMARRAY_INLINE {
+        std::array<Position, batch> positions;
+        unroll<batch>(
+            [&](auto k) USMARRAY_INLINE { positions[k] = exists(k) ? (memory + first)[k * gpu::lanes] : 0; });
+        unroll<batch>([&](auto k) USMARRAY_INLINE { shared.positions[tickets[k]] = positions[k]; });
+      };
+      pass.has_short_positions ? carry(reinterpret_cast<const std::uint32_t*>(from.positions))
+                               : carry(from.positions);
     } else if (WithPositions) {
       unroll<batch>([&](auto k) USMARRAY_INLINE {
         shared.positions[tickets[k]] = first - span.line_start + k * gpu::lanes;
@@ -144,12 +147,17 @@ struct GpuMove : GpuKernel {
     item.barrier();
 
     const auto to = pass.target();
+    const bool stays_short = pass.has_short_positions && !pass.is_last();
     unroll<batch>([&](auto k) USMARRAY_INLINE {
       const int i = rank + k * gpu::group_size;
       if (!Full && i >= count) return;
       const int64_t shift = shared.shifts[pass.digit(shared.elements[i])];
       (to.elements + rank + shift)[k * gpu::group_size] = shared.elements[i];
-      if constexpr (WithPositions) (to.positions + rank + shift)[k * gpu::group_size] = shared.positions[i];
+      if (WithPositions && stays_short) {
+        reinterpret_cast<std::uint32_t*>(to.positions)[i + shift] = shared.positions[i];
+      } else if (WithPositions) {
+        to.positions[i + shift] = shared.positions[i];
+      }
     });
   }
 

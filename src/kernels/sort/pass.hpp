@@ -44,6 +44,7 @@ struct Pass {
   Arrays input;
   Arrays result;
   Arrays spare;
+  bool has_short_positions;  ///< of 32 bits, until the last pass widens them
 
   /// A sort in place has to start by writing to the spare arrays, so it takes an even number of passes.
   USMARRAY_INLINE std::uint32_t passes() const {
@@ -51,6 +52,7 @@ struct Pass {
     return input.elements == result.elements && sycl::popcount(least) % 2 == 1 ? least | (least + 1) : least;
   }
   USMARRAY_INLINE bool is_needed() const { return passes() >> number & 1; }
+  USMARRAY_INLINE bool is_last() const { return passes() >> number == 1; }
   USMARRAY_INLINE bool ends_in_result() const { return sycl::popcount(passes() >> number) % 2 == 1; }
   /// By value: a choice between members would copy all of a GPU kernel's arguments to its stack.
   USMARRAY_INLINE static Arrays either(bool first, Arrays a, Arrays b) {

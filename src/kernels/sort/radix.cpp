@@ -30,7 +30,9 @@ void radix_sort(runtime::Queue& queue, const Sort& sort) {
 
   const int64_t spare = passes > 1 ? sort.lines * sort.length : 0;
   const runtime::Block spare_elements = queue.allocate(spare * int64_t{sizeof(Bits)});
-  const runtime::Block spare_positions = queue.allocate(WithPositions ? spare * word : 0);
+  const bool has_short_positions = !on_cpu(queue) && std::in_range<std::uint32_t>(sort.length);
+  const runtime::Block spare_positions =
+      queue.allocate(WithPositions ? spare * (has_short_positions ? word / 2 : word) : 0);
   const runtime::Block counts = queue.allocate(groups * radix * word);
   const runtime::Block needed = queue.allocate(sizeof(std::uint32_t));
   const View table{counts.data(), int64};
@@ -46,7 +48,8 @@ void radix_sort(runtime::Queue& queue, const Sort& sort) {
                   needed.as<std::uint32_t>(),
                   {reinterpret_cast<Bits*>(sort.input.data), nullptr},
                   {reinterpret_cast<Bits*>(sort.sorted), sort.positions},
-                  {spare_elements.as<Bits>(), spare_positions.as<int64_t>()}};
+                  {spare_elements.as<Bits>(), spare_positions.as<int64_t>()},
+                  has_short_positions};
   for_each(queue, 1, Clear{pass.needed});
   for (; pass.number < passes; ++pass.number) {
     on_cpu(queue) ? launch(queue, groups, CpuCount<Bits>{{}, pass})

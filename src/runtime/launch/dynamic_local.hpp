@@ -24,7 +24,7 @@ struct DynamicLocalEntry {
 template <std::derived_from<GpuKernel> Kernel>
 void launch_with_local_memory([[maybe_unused]] Queue& queue, [[maybe_unused]] std::size_t groups,
                               [[maybe_unused]] std::size_t packs, [[maybe_unused]] const Kernel& kernel) {
-  if constexpr (USMARRAY_NVIDIA_ARCH != 0 || USMARRAY_INTEL_GPUS) {
+  if constexpr (USMARRAY_GPUS) {
     sycl::ext::oneapi::experimental::submit(queue.native().queue, [&](sycl::handler& handler) {
       handler.parallel_for(sycl::nd_range<1>{groups * Kernel::items, Kernel::items},
                            DynamicLocalEntry<Kernel>{kernel, {std::max<std::size_t>(packs, 1), handler}});

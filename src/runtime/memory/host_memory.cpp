@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/control_groups.hpp"
+
 namespace usmarray::runtime {
 namespace {
 
@@ -36,38 +38,24 @@ std::optional<std::int64_t> sum_in(const Path& file, std::initializer_list<std::
   return sum;
 }
 
-/// A control group, in either version of the interface.
-struct ControlGroup {
-  Path folder;
-  bool is_version_2;
+std::int64_t limit_of(const ControlGroup& group) {
+  return number_in(group.folder / (group.is_version_2 ? "memory.max" : "memory.limit_in_bytes"))
+      .value_or(unlimited);
+}
 
-  std::int64_t limit() const {
-    return number_in(folder / (is_version_2 ? "memory.max" : "memory.limit_in_bytes")).value_or(unlimited);
-  }
+std::int64_t usage_of(const ControlGroup& group) {
+  const auto& [folder, is_version_2] = group;
+  const auto all = number_in(folder / (is_version_2 ? "memory.current" : "memory.usage_in_bytes"));
+  const auto cache = is_version_2
+                         ? sum_in(folder / "memory.stat", {"active_file", "inactive_file"})
+                         : sum_in(folder / "memory.stat", {"total_active_file", "total_inactive_file"});
+  return std::max<std::int64_t>(all.value_or(0) - cache.value_or(0), 0);
+}
 
-  std::int64_t usage() const {
-    const auto all = number_in(folder / (is_version_2 ? "memory.current" : "memory.usage_in_bytes"));
-    const auto cache = is_version_2
-                           ? sum_in(folder / "memory.stat", {"active_file", "inactive_file"})
-                           : sum_in(folder / "memory.stat", {"total_active_file", "total_inactive_file"});
-    return std::max<std::int64_t>(all.value_or(0) - cache.value_or(0), 0);
-  }
-};
-
-/// This process's groups and their ancestors, where they allow less than `total`.
+/// The groups that allow less than `total`.
 std::vector<ControlGroup> limiting_groups(std::int64_t total) {
-  std::vector<ControlGroup> groups;
-  std::ifstream memberships{"/proc/self/cgroup"};
-  for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
-                                          std::getline(memberships, controllers, ':') &&
-                                          std::getline(memberships, path);) {
-    if (!controllers.empty() && controllers != "memory") continue;
-    ControlGroup group{Path{"/sys/fs/cgroup"} / controllers, controllers.empty()};
-    for (const Path& part : Path{path}) {
-      group.folder /= part.relative_path();
-      if (group.limit() < total) groups.push_back(group);
-    }
-  }
+  std::vector<ControlGroup> groups = control_groups("memory");
+  std::erase_if(groups, [&](const ControlGroup& group) { return limit_of(group) >= total; });
   return groups;
 }
 
@@ -78,8 +66,8 @@ HostMemory host_memory() {
                     sum_in("/proc/meminfo", {"MemAvailable:", "SwapFree:"}).value_or(unlimited)};
   static const auto& groups = *new std::vector{limiting_groups(memory.total)};
   for (const ControlGroup& group : groups) {
-    const std::int64_t limit = group.limit();
-    memory = {std::min(memory.total, limit), std::min(memory.available, limit - group.usage())};
+    const std::int64_t limit = limit_of(group);
+    memory = {std::min(memory.total, limit), std::min(memory.available, limit - usage_of(group))};
   }
   return memory;
 }

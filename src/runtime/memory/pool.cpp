@@ -93,8 +93,8 @@ Block Pool::allocate(std::int64_t bytes) {
   const Hardware& hardware = queue_.hardware();
   const PoolCounters& counters = *hardware.counters;
   // The drivers overcommit, and a program that touches more managed memory than there is can hang the GPU.
-  const bool is_pinned = usm_type_ == UsmType::host && !hardware.is_cpu();
-  if (bytes <= (is_pinned ? std::int64_t{1} << 60 : hardware.memory - counters.in_use)) {
+  const std::int64_t on_device = counters.in_use - counters.pinned;
+  if (bytes <= (is_pinned() ? std::int64_t{1} << 60 : hardware.memory - on_device)) {
     const std::int64_t size = size_class(bytes);
     if (Block block = take_cached(size, size); block.data()) return block;
     if (const std::int64_t budget = cache_budget(counters, size); counters.cached > budget) {
@@ -110,16 +110,25 @@ Block Pool::allocate(std::int64_t bytes) {
     if (const std::int64_t exact = plan::round_up(bytes, page); 0 < exact && exact < size) {
       if (Block block = take_from_driver(exact, bytes); block.data()) return block;
     }
+    if (!hardware.is_cpu() && !hardware.is_cuda() && bytes > hardware.largest_allocation) {
+      core::fail<MemoryError>(hardware.str(),
+                              "cannot allocate {} bytes at once, since the driver grants at most {}; work in "
+                              "smaller pieces",
+                              bytes, hardware.largest_allocation);
+    }
   }
   core::fail<MemoryError>(hardware.str(),
                           "cannot allocate {} bytes of {} memory, with {} of {} bytes in use; delete arrays "
                           "or work in smaller pieces",
-                          bytes, to_string(usm_type_), counters.in_use.load(), hardware.memory);
+                          bytes, to_string(usm_type_), on_device, hardware.memory);
 }
+
+bool Pool::is_pinned() const { return usm_type_ == UsmType::host && !queue_.hardware().is_cpu(); }
 
 Block Pool::lend(std::byte* data, std::int64_t bytes) {
   PoolCounters& counters = *queue_.hardware().counters;
   const std::int64_t in_use = counters.in_use += bytes;
+  if (is_pinned()) counters.pinned += bytes;
   for (std::int64_t peak = counters.peak;
        peak < in_use && !counters.peak.compare_exchange_weak(peak, in_use);) {
   }
@@ -143,6 +152,7 @@ Block Pool::take_cached(std::int64_t least, std::int64_t most) {
 /// A new block of which the caller will touch `needed` bytes, or an empty one.
 Block Pool::take_from_driver(std::int64_t bytes, std::int64_t needed) try {
   const Hardware& hardware = queue_.hardware();
+  if (!hardware.is_cpu() && !is_pinned() && bytes > hardware.largest_allocation) return {};
   if ((hardware.is_cpu() || usm_type_ == UsmType::host) && !host_has_room(hardware, bytes)) return {};
   void* block = is_mapped_directly(hardware, bytes)
                     ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
@@ -176,6 +186,7 @@ void Pool::give_back(std::byte* data, std::int64_t bytes, bool reusable) noexcep
   if (is_forked()) return;
   const Hardware& hardware = queue_.hardware();
   hardware.counters->in_use -= bytes;
+  if (is_pinned()) hardware.counters->pinned -= bytes;
   if (!reusable || bytes > cache_limit(hardware)) {
     return wait_in_destructor([&] {
       queue_.wait();

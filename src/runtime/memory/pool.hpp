@@ -66,6 +66,7 @@ class Pool {
     std::uint64_t last_use = 0;
   };
 
+  bool is_pinned() const;
   Block lend(std::byte* data, std::int64_t bytes);
   Block take_cached(std::int64_t least, std::int64_t most);
   Block take_from_driver(std::int64_t bytes, std::int64_t needed);

@@ -6,10 +6,16 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <sstream>
 #include <string>
+
+#include "core/error.hpp"
+#include "runtime/workarounds/workarounds.hpp"
 
 namespace usmarray::runtime {
 namespace {
+
+constexpr const char* variable = "OCL_ICD_FILENAMES";
 
 /// Empty if there is none.
 std::string driver_beside_the_runtime() {
@@ -23,7 +29,6 @@ std::string driver_beside_the_runtime() {
 /// The OpenCL loader reads its list once, and a program may call SYCL before it calls us. Ours goes first,
 /// since the first driver of a piece of hardware is the one that is used.
 [[gnu::constructor]] void register_cpu_driver() {
-  constexpr const char* variable = "OCL_ICD_FILENAMES";
   const char* setting = std::getenv(variable);
   const std::string listed = setting ? setting : "";
   const std::string driver = driver_beside_the_runtime();
@@ -32,4 +37,15 @@ std::string driver_beside_the_runtime() {
 }
 
 }  // namespace
+
+std::string cpu_driver_failure() {
+  const char* setting = std::getenv(variable);
+  std::istringstream drivers{setting ? setting : ""};
+  for (std::string driver; std::getline(drivers, driver, ':');) {
+    if (!dlopen(driver.c_str(), RTLD_LAZY | RTLD_LOCAL))
+      return fmt::format("the driver {} does not load: {}", driver, dlerror());
+  }
+  return {};
+}
+
 }  // namespace usmarray::runtime

@@ -7,14 +7,6 @@
 
 namespace usmarray::linalg {
 
-std::string tuple(const Shape& shape) {
-  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
-}
-
-DType working_dtype(const Operation& op, DType dtype) {
-  return kind(dtype) < Kind::real ? op.default_dtype(Kind::real) : is_half(dtype) ? float32 : dtype;
-}
-
 Array widened(const Operation& op, const Array& x) { return astype(x, working_dtype(op, x.dtype()), false); }
 
 Array rounded(const Array& result, DType input) {

@@ -1,28 +1,20 @@
 // What the functions of linalg share: dtypes, shapes, the way to and from LAPACK's layout, and errors.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <usmarray/linalg.hpp>
 
+#include "../common.hpp"
 #include "lapack.hpp"
 
 #pragma GCC visibility push(hidden)
 
 namespace usmarray::linalg {
 
-template <class Exception, class... Args>
-[[noreturn]] void fail(const Operation& op, fmt::format_string<Args...> text, Args&&... args) {
-  op.fail<Exception>(fmt::format(text, std::forward<Args>(args)...));
-}
+using science::fail;
+using science::tuple;
+using science::working_dtype;
 
-/// As Python prints it: "(3,)".
-std::string tuple(const Shape& shape);
-
-/// The dtype in which numbers of `dtype` are computed: of single or double precision.
-DType working_dtype(const Operation& op, DType dtype);
-
-/// `x` in that dtype.
+/// `x` in its working dtype.
 Array widened(const Operation& op, const Array& x);
 
 /// `result`, in the half type if the input had one.

@@ -1,5 +1,6 @@
 // Initialisation, error texts, devices and contexts.
 #include <cstdio>
+#include <cstdlib>
 
 #include "state.hpp"
 
@@ -31,7 +32,12 @@ CUresult look_up(CUresult result, const char* ErrorText::* field, const char** o
   return CUDA_ERROR_INVALID_VALUE;
 }
 
-// Those of an H100.
+int setting(const char* variable, int otherwise) {
+  const char* value = std::getenv(variable);
+  return value ? static_cast<int>(std::strtol(value, nullptr, 10)) : otherwise;
+}
+
+// Those of an H100, unless the environment says otherwise.
 int attribute_value(CUdevice_attribute which) {
   switch (which) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
@@ -44,10 +50,12 @@ int attribute_value(CUdevice_attribute which) {
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 132;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 50 << 20;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return max_shared_memory;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return setting("STAND_IN_CUDA_ARCH", 90) / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return setting("STAND_IN_CUDA_ARCH", 90) % 10;
     case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
-    case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
-    case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS: return 1;
+    case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY: return 1;
+    case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
+      return setting("STAND_IN_CUDA_CONCURRENT_MANAGED_ACCESS", 1);
     default: return 0;
   }
 }
@@ -59,7 +67,7 @@ CUresult cuInit(unsigned) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  return call(__func__, [&] { *version = CUDA_VERSION; });
+  return call(__func__, [&] { *version = setting("STAND_IN_CUDA_VERSION", CUDA_VERSION); });
 }
 
 CUresult cuGetErrorName(CUresult result, const char** out) { return look_up(result, &ErrorText::name, out); }
@@ -100,6 +108,13 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return call(__func__, [&] {
     *context = &state().contexts.at(device);
     (*context)->retained = true;
+  });
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
+  return call(__func__, [&] {
+    *flags = 0;
+    *active = state().contexts.at(device).retained;
   });
 }
 

@@ -12,7 +12,7 @@ namespace {
 std::size_t free_memory() {
   std::size_t used = 0;
   for (const auto& [address, block] : state().blocks) {
-    if (block.device == current_context()->device) used += block.size;
+    if (block.type == CU_MEMORYTYPE_DEVICE && block.device == current_context()->device) used += block.size;
   }
   return memory_size - used;
 }
@@ -20,7 +20,8 @@ std::size_t free_memory() {
 CUresult allocate(CUdeviceptr* out, std::size_t size, CUmemorytype type, bool managed) {
   if (size == 0) return CUDA_ERROR_INVALID_VALUE;
   void* memory = nullptr;
-  if (size > free_memory() || posix_memalign(&memory, 256, size) != 0) return CUDA_ERROR_OUT_OF_MEMORY;
+  if ((type == CU_MEMORYTYPE_DEVICE && size > free_memory()) || posix_memalign(&memory, 256, size) != 0)
+    return CUDA_ERROR_OUT_OF_MEMORY;
   *out = reinterpret_cast<CUdeviceptr>(memory);
   state().blocks[*out] = {size, type, managed, current_context()->device};
   return CUDA_SUCCESS;

@@ -3,7 +3,10 @@
 #include <iomanip>
 #include <sstream>
 #include <thread>
+#include <usmarray/fft.hpp>
 #include <usmarray/linalg.hpp>
+#include <usmarray/random.hpp>
+#include <usmarray/special.hpp>
 #include <usmarray/usmarray.hpp>
 
 namespace ua = usmarray;
@@ -31,6 +34,16 @@ TEST_CASE("linalg solves, decomposes, and says which matrix is singular") {
   const auto [u, s, vh] = ua::linalg::svd(a);
   CHECK(ua::allclose(ua::matmul(u * s, vh), a));
   CHECK_THROWS_AS(ua::linalg::inv(ua::stack({a, a * 0})), ua::LinAlgError);
+}
+
+TEST_CASE("random numbers go through a transform and a special function, and come back") {
+  ua::random::Generator generator{42};
+  ua::random::Generator twin = generator;
+  const ua::Array x = generator.uniform(0.1, 0.9, {{4, 50}});
+  CHECK(ua::all(x == twin.uniform(0.1, 0.9, {{4, 50}})).item<bool>());
+  CHECK(ua::allclose(ua::fft::irfft(ua::fft::rfft(x)), x));
+  CHECK(ua::allclose(ua::special::erf(ua::special::erfinv(x)), x));
+  CHECK_THROWS_AS(generator.normal(0, -1), ua::ValueError);
 }
 
 TEST_CASE("vectors, spans and lists go in and out") {

@@ -38,3 +38,17 @@ def test_dask_workers_reduce_more_than_they_may_hold():
     assert "reduced 2.00 GiB" in output and f"on {device}, are right" in output
     peaks = [float(peak) for peak in re.findall(rf"^{device} held at most ([\d.]+) MiB", output, re.M)]
     assert len(peaks) == 2 and all(16 <= peak <= 256 for peak in peaks), output
+
+
+def test_the_spectral_solver_agrees_with_numpy_and_draws_both_colours(tmp_path):
+    image = pytest.importorskip("PIL.Image")
+    output = run_example("spectral_flow.py", "--size", 96, "--steps", 30, "--output", tmp_path / "flow.png")
+    assert float(re.search(r"differ by (\S+)", output)[1]) < 1e-10
+    red, _, blue = np.moveaxis(np.asarray(image.open(tmp_path / "flow.png"), int), -1, 0)
+    assert (red - blue).max() > 100 and (blue - red).max() > 100
+
+
+def test_the_monte_carlo_price_is_that_of_the_formula():
+    output = run_example("monte_carlo.py", "--paths", 200_000)
+    price, error = map(float, re.search(r"usmarray on .*: European (\S+) ± (\S+),", output).groups())
+    assert "Scholes: European 9.122" in output and abs(price - 9.122) < 4 * error < 0.2

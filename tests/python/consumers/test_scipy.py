@@ -12,7 +12,9 @@ scipy = pytest.importorskip("scipy")
 def names(place):
     a = tables(np.asarray)["a"]
     data = {"a": a, "v": a[0], "w": a[1], "p": abs(a[0]) / abs(a[0]).sum()}
-    modules = {name: getattr(scipy, name) for name in ("fft", "integrate", "ndimage", "special", "stats")}
+    modules = {
+        name: getattr(scipy, name) for name in ("fft", "integrate", "ndimage", "signal", "special", "stats")
+    }
     return modules | {name: place(values) for name, values in data.items()}
 
 
@@ -26,15 +28,17 @@ def names(place):
     integrate.cumulative_simpson(a); integrate.romb(a[:, :5])
     stats.false_discovery_control(p); integrate.tanhsinh(lambda x: x * x, v, w).integral
     integrate.cubature(lambda x: x * x, p[:2], p[:2] + 1).estimate
+    special.erf(a); special.expit(a); special.gammaln(p); special.ndtr(a); special.gammaincc(p, p)
+    stats.entropy(p); stats.ttest_ind(v, w)[:2]; stats.pearsonr(v, w)[:2]; stats.chisquare(p)[:2]
+    fft.fft(a); fft.irfftn(a); fft.fftshift(a); signal.fftconvolve(v, w); signal.fftconvolve(a, a, "same")
+    signal.welch(a, nperseg=4)
 """)
 def test_array_api_code_runs_on_device_memory(code):
     assert_same_outcome(code, names)
 
 
 @expressions("""
-    special.erf(a); special.expit(a); special.gammaln(p); special.ndtr(a); stats.entropy(p)
-    stats.ttest_ind(v, w)[:2]; stats.pearsonr(v, w)[:2]; stats.chisquare(p)[:2]; stats.f_oneway(v, w)[:2]
-    fft.fft(a); ndimage.gaussian_filter(a, 1)
+    special.j0(a); stats.f_oneway(v, w)[:2]; ndimage.gaussian_filter(a, 1)
 """)
 def test_compiled_code_needs_shared_memory(code):
     with pytest.raises(TypeError, match='usm_type="shared"'):

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.unsanitized
 
 
 def run_marked_tests(half):
-    folders = [str(TESTS / name) for name in ("functions", "fusion", "linalg")]
+    folders = [str(TESTS / name) for name in ("functions", "fusion", "linalg", "science")]
     script = f"""
         import gate, pytest, usmarray as xp
         assert xp.empty(0).device.kind == "gpu"

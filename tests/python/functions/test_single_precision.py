@@ -106,3 +106,20 @@ def test_no_function_needs_a_double_kernel_for_other_dtypes():
         assert len(ran) > 120
     """
     assert run_python(script, timeout=600, **disguised("single")) == ""
+
+
+@needs_disguise
+def test_the_second_library_needs_no_double_kernel():
+    script = """
+        import inspect, scipy.special
+        x, rng = xp.linspace(0.1, 0.9, 262), xp.random.default_rng(0)
+        for name in xp.special.__all__:
+            operands = [x] * sum(p[0] == "x" for p in inspect.signature(getattr(xp.special, name)).parameters)
+            want = getattr(scipy.special, name)(*map(xp.to_numpy, operands))
+            xp.testing.assert_allclose(getattr(xp.special, name)(*operands), want, 1e-4, 1e-5)
+        xp.testing.assert_allclose(xp.fft.irfft(xp.fft.rfft(x)), x, 1e-5, 1e-6)
+        n = 9999
+        draws = rng.normal(30, 1, n), rng.gamma(30, 1, n), rng.poisson(30, n), rng.binomial(60, 0.5, n)
+        assert all(abs(each.mean() - 30) < 0.3 for each in draws) and xp.fft.fftfreq(4).dtype == xp.float32
+    """
+    assert run_python(script, timeout=600, **disguised("single")) == ""

@@ -155,7 +155,9 @@ def test_every_function_is_among_the_calls():
     called = {getattr(np, name) for name in re.findall(r"np\.(\w+)\(", CALLS) + NAN_REDUCTIONS}
     called |= {getattr(np, name, None) for name in test_names.NAMES} | {np.save, sliding_window_view}
     assert {
-        function.__name__ for function in FUNCTIONS.keys() - called if "linalg" not in function.__module__
+        function.__name__
+        for function in FUNCTIONS.keys() - called
+        if not function.__module__.startswith(("numpy.linalg", "numpy.fft"))
     } == set()
 
 

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from helpers import BUILD, run
+from helpers import BUILD, run, run_python
 
 import usmarray as xp
 
@@ -39,3 +39,15 @@ def test_a_gpu_that_cannot_compute_fails_its_check():
 def test_a_missing_numpy_is_not_blamed_on_the_runtime():
     output = run([sys.executable, "-c", "import sys; sys.modules['numpy'] = None; import usmarray"], status=1)
     assert "numpy" in output and "another SYCL runtime" not in output
+
+
+@pytest.mark.unsanitized
+def test_a_driver_that_does_not_load_is_explained_in_the_loaders_words(tmp_path):
+    (tmp_path / "driver.so").write_text("no library")
+    script = f"""
+        import os, pytest
+        os.environ.update(OCL_ICD_FILENAMES={str(tmp_path / "driver.so")!r}, ONEAPI_DEVICE_SELECTOR="cuda:*")
+        with pytest.raises(xp.DeviceNotFoundError, match="driver.so does not load: .*file too short"):
+            xp.Device("cpu")
+    """
+    assert run_python(script) == ""

@@ -1,8 +1,12 @@
 """NVIDIA devices without a GPU: discovery, driver calls and copies, against the stand-in driver."""
 
+import re
+
 import pytest
 from gate import needs_gate
 from helpers import BUILD, each, run_gated, run_python
+
+from usmarray import _build
 
 pytestmark = pytest.mark.skipif(not (BUILD / "stand-in").is_dir(), reason="no stand-in driver")
 
@@ -10,7 +14,10 @@ STAND_IN = {"LD_LIBRARY_PATH": str(BUILD / "stand-in"), "USMARRAY_DEVICE": ""}
 
 
 def with_stand_in(script, **environment):
-    return run_python(script, **STAND_IN | environment)
+    """What the script prints, without the notice that a build for the CPU alone gives."""
+    return re.sub(
+        r"usmarray: computing on cpu, because .*\n", "", run_python(script, **STAND_IN | environment)
+    )
 
 
 def test_every_gpu_is_listed_first_under_cudas_number():
@@ -105,3 +112,72 @@ def test_a_pickle_from_one_default_device_arrives_on_the_other(tmp_path):
 
 def test_a_gpu_without_fp64_is_not_the_default_device():
     assert with_stand_in("print(xp.empty(0).device)", USMARRAY_MASK_FP64="1") == "cpu\n"
+
+
+needs_the_wheels_cards = pytest.mark.skipif(
+    _build.NVIDIA_CUBINS != [70, 75, 80, 90, 100, 120], reason="built for other cards than the wheel"
+)
+
+
+@needs_the_wheels_cards
+@pytest.mark.parametrize(
+    ("arch", "driver", "remedy"),
+    [
+        *((arch, 12000, None) for arch in (70, 75, 80, 86, 89, 90)),
+        *((arch, 12080, None) for arch in (100, 103, 120, 121, 130)),
+        (61, 12090, "use a card of compute capability 7.0 or later"),
+        (80, 11080, "the driver is for CUDA 11.8; update it to release 525"),
+        (130, 12060, "update it to release 570, or rebuild with USMARRAY_TARGETS=sm_130"),
+    ],
+)
+def test_a_card_is_used_or_else_named_once_with_the_remedy(arch, driver, remedy):
+    script = "print(xp.Device('gpu:0').has_kernels, xp.empty(1).device, xp.empty(1).device)"
+    output = run_python(script, **STAND_IN, STAND_IN_CUDA_ARCH=str(arch), STAND_IN_CUDA_VERSION=str(driver))
+    if remedy is None:
+        assert output == "True gpu:0 gpu:0\n"
+    else:
+        assert (
+            "False cpu cpu\n" in output
+            and output.count(remedy) == output.count("gpu:0 (Stand-in GPU 0)") == 1
+        )
+
+
+def test_a_named_default_device_needs_no_notice():
+    assert run_python("xp.empty(1)", **STAND_IN | {"USMARRAY_DEVICE": "cpu"}, STAND_IN_CUDA_ARCH="61") == ""
+
+
+def driver_calls(tmp_path, script, **environment):
+    assert with_stand_in(script, STAND_IN_CUDA_LOG=str(tmp_path / "calls"), **environment) == ""
+    return (tmp_path / "calls").read_text().split()
+
+
+def test_listing_waiting_and_exiting_wake_only_the_gpus_in_use(tmp_path):
+    script = "xp.devices(), xp.empty(1, device='gpu:1'), xp.synchronize(), xp.release_memory()"
+    assert driver_calls(tmp_path, script).count("cuDevicePrimaryCtxRetain") == 1
+
+
+@pytest.mark.parametrize(("concurrent", "allocation"), [("1", "cuMemAllocManaged"), ("0", "cuMemHostAlloc")])
+def test_shared_memory_is_managed_only_where_the_host_may_touch_it_beside_kernels(
+    tmp_path, concurrent, allocation
+):
+    script = """
+        x = xp.empty(1000, device="gpu:1", usm_type="shared")
+        if x.device.has_kernels:
+            y = xp.from_dlpack(x[10:])
+            assert (y.usm_type, y.device) == ("shared", x.device)
+    """
+    calls = driver_calls(tmp_path, script, STAND_IN_CUDA_CONCURRENT_MANAGED_ACCESS=concurrent)
+    assert {"cuMemAllocManaged", "cuMemHostAlloc"} & set(calls) == {allocation}
+
+
+def test_memory_is_freed_only_after_the_work_of_every_stream(tmp_path):
+    calls = driver_calls(tmp_path, "xp.empty(1, device='gpu:0'); xp.release_memory()")
+    assert calls[calls.index("cuMemFree") - 1] == "cuCtxSynchronize"
+
+
+def test_pinned_arrays_do_not_count_against_the_gpus_memory():
+    script = """
+        size = xp.Device("gpu:0").memory * 5 // 8
+        arrays = [xp.empty(size, xp.uint8, device="gpu:0", usm_type=kind) for kind in ("host", "device")]
+    """
+    assert with_stand_in(script) == ""

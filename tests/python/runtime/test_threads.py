@@ -3,7 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from helpers import USM_TYPES, assert_matches, each, generator
+import pytest
+from helpers import USM_TYPES, assert_matches, each, generator, needs_cpu, run_python
 
 import usmarray as xp
 
@@ -62,3 +63,27 @@ def test_threads_call_one_fused_function():
             assert_matches(fused(xp.asarray(data), k), np.sum(data * k + 1, axis=-1))
 
     in_threads(work)
+
+
+@needs_cpu
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("variable", ["USMARRAY_NUM_THREADS", "OMP_NUM_THREADS"])
+def test_a_limit_on_threads_holds_for_kernels_and_products(variable):
+    script = """
+        import os, time
+        x = xp.ones((1500, 1500), device="cpu")
+        assert "DPCPP_CPU_NUM_CUS" not in os.popen("env").read()
+        (xp.sin(x) @ x)[0, 0].item()
+        others = time.process_time() - time.thread_time()
+        start = time.process_time()
+        (x @ x)[0, 0].item()
+        others = time.process_time() - time.thread_time() - others
+        print(x.device.compute_units, others < (time.process_time() - start) / 4)
+    """
+    unset = {"OMP_NUM_THREADS": "", "USMARRAY_NUM_THREADS": ""}
+    assert run_python(script, **unset | {variable: "1"}) == "1 True\n"
+
+
+def test_a_bad_number_of_threads_is_named():
+    with pytest.raises(AssertionError, match='USMARRAY_NUM_THREADS: "many" is not a number'):
+        run_python("xp.ones(1)", USMARRAY_NUM_THREADS="many")

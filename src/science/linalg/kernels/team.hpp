@@ -3,21 +3,15 @@
 #pragma once
 
 #include <bit>
-#include <usmarray/sycl.hpp>
 
-#define USMARRAY_INLINE __attribute__((always_inline))
+#include "../../launch.hpp"
 
 namespace usmarray::linalg::small {
 
+using science::compiles_for_cpu;
+using science::gpu_group_size;
 using std::int64_t;
 
-#if defined(__SYCL_DEVICE_ONLY__) && __SYCL_TARGET_INTEL_X86_64__
-inline constexpr bool compiles_for_cpu = true;
-#else
-inline constexpr bool compiles_for_cpu = false;
-#endif
-
-inline constexpr int gpu_group_size = 256;
 inline constexpr int gpu_lanes = 32;
 inline constexpr int local_bytes = 32 << 10;
 inline constexpr int groups_per_unit = 8;
@@ -67,8 +61,7 @@ struct ForEachMatrix {
   T* scratch;  ///< null if local memory serves
   sycl::local_accessor<T> local;
 
-  [[sycl::reqd_work_group_size(compiles_for_cpu ? 1 : gpu_group_size)]] USMARRAY_INLINE void operator()(
-      sycl::nd_item<1> item) const {
+  [[USMARRAY_SCALAR_GROUP]] USMARRAY_INLINE void operator()(sycl::nd_item<1> item) const {
     const auto group = static_cast<int64_t>(item.get_group(0));
     const auto id = static_cast<int>(item.get_local_id(0));
     const int own = compiles_for_cpu ? 0 : id / team_size;

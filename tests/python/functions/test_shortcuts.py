@@ -1,0 +1,85 @@
+"""The ways that usual arguments take, beside the general ones."""
+
+import numpy as np
+import pytest
+from helpers import (
+    LAYOUTS,
+    ONE_OF_EACH_SIZE,
+    REALS,
+    arrange,
+    assert_as_eager,
+    assert_matches,
+    each,
+    host,
+    new,
+    sample,
+)
+
+import usmarray as xp
+
+
+@each("dtype", REALS)
+@each("exponent", [-1, 0.5, 2, 3, 4.0])
+def test_a_scalar_exponent_gives_what_an_array_of_it_does(dtype, exponent, queued):
+    info = xp.finfo(dtype)
+    ends = [0, np.inf, np.nan, 1, 3, float(info.max), float(info.smallest_normal), float(info.max) ** 0.3]
+    x = xp.asarray(np.concat([ends, np.negative(ends), sample("float64", (2000,))]).astype(dtype))
+    got, want = (host(x**each).astype(float) for each in (exponent, xp.full_like(x, exponent)))
+    np.testing.assert_allclose(got, want, 2 * float(info.eps))
+    assert np.array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))
+    assert_as_eager(lambda x: x**exponent * x + 1, x)
+
+
+@each("dtype", ["int8", "uint8", "int16", "uint16", "int32", "uint32"])
+def test_quotients_beside_whole_multiples(dtype):
+    info = np.iinfo(dtype)
+    b = sample(dtype, (4000,)) >> np.arange(4000).astype(dtype) % info.bits | 1
+    for a in (info.max // b * b, info.max // b * b - 1, np.full_like(b, info.min)):
+        assert_matches(xp.asarray(a) // xp.asarray(b), a // b)
+        assert_matches(xp.asarray(a) % xp.asarray(b), a % b)
+
+
+@pytest.mark.gpu_schedule(half=0)
+@each("width", [15, 16, 17, 47, 48, 49, 100, 5000])
+@each("dtype", ["float16", "float32", "int64"])
+def test_rows_whose_last_vector_overlaps_are_updated_once(width, dtype):
+    a, b = (sample(dtype, (9, width + 2), whole=True) for _ in "ab")
+    x, y = xp.asarray(a), xp.asarray(b)
+    for target, source in (a, b), (x, y):
+        target[1:, 1:-1] += source[:-1, 2:]
+        target[:, 2:] *= source[:, :1]
+        target[:, :-2] -= source[0, 1:-1]
+        target[3, 1:-1] += source[2, 2]
+    assert_matches(x, a)
+
+
+@each("width", [17, 100])
+def test_either_of_two_results_may_be_the_operand(width):
+    a = sample("float32", (width,)) * 10
+    x = xp.asarray(a)
+    assert_matches(xp.modf(x, out=(None, x)), np.modf(a))
+
+
+@pytest.mark.gpu_schedule(half=0)
+@each("dtype", ONE_OF_EACH_SIZE)
+@each("axis", [0, 1, 2])
+def test_many_pieces_of_any_layout_are_joined(dtype, axis):
+    shapes = [(3, 5, 7)[:axis] + (n,) + (3, 5, 7)[axis + 1 :] for n in [*range(40), 300, 20_000, 1]]
+    pieces = [new(dtype, shape, LAYOUTS[i % len(LAYOUTS)]) for i, shape in enumerate(shapes)]
+    assert_matches(xp.concat(pieces, axis), np.concat(host(pieces), axis))
+    columns = list(xp.moveaxis(pieces[-3], axis, 0))
+    assert_matches(xp.stack(columns, axis), host(pieces[-3]))
+
+
+def test_a_long_repeat_is_made_in_parts():
+    a, counts = sample("uint8", (1 << 20,)), sample("uint8", (1 << 20,)) % 7
+    assert_matches(xp.repeat(xp.asarray(a), xp.asarray(counts)), np.repeat(a, counts))
+
+
+@each("layout", ["contiguous", "stepped"])
+def test_reductions_of_bool_take_any_true_byte(layout):
+    a = np.tile(np.uint8([[0, 2, 0], [255, 4, 8], [0, 0, 0]]), (1, 400))
+    x = arrange(a, layout).view(xp.bool)
+    for name in "any", "all", "sum":
+        got = getattr(xp, name)(x, axis=1)
+        assert got.tobytes() == getattr(np, name)(a != 0, axis=1).tobytes()
