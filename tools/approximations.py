@@ -100,10 +100,10 @@ def temme(order: int) -> Function:
 
 def declarations() -> Iterator[str]:
     yield fit("scaled_erfcx", "(t + 1/2) erfcx(t) for x = (t - 4) / (t + 4)", scaled_erfcx, -1, 1)
-    yield fit("erfinv_centre", "erfinv(t) / t for x = -log(1 - t^2)", erfinv_ratio, 0, 4)
-    for name, low in ("shoulder", 1.25), ("tail", 3.25), ("far_tail", 5.25):
+    yield fit("erfinv_centre", "erfinv(t) / t for x = -log(1 - t^2)", erfinv_ratio, 0, 8)
+    for name, low, high in ("shoulder", 2, 4), ("tail", 4, 8):
         doc = "erfinv(t) / (t sqrt(w)) for w = -log(1 - t^2) and x = log(w)"
-        yield fit(f"erfinv_{name}", doc, lambda u: erfinv_ratio(mp.exp(u)) / mp.exp(u / 2), low, low + 2)
+        yield fit(f"erfinv_{name}", doc, lambda u: erfinv_ratio(mp.exp(u)) / mp.exp(u / 2), low, high)
     doc = "log(gamma(x)) / ((x - 1) (x - 2))"
     yield fit("log_gamma_ratio", doc, lambda x: mp.loggamma(x) / ((x - 1) * (x - 2)), 1, 3)
     root = mp.findroot(mp.digamma, 1.5)

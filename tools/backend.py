@@ -59,6 +59,7 @@ def build_wheel(
 
     print(f"usmarray: {fault}, so the build needs a toolchain of its own", file=sys.stderr, flush=True)
     os.environ.pop("PYTHONPATH", None)  # with which pip would hide the toolchain's packages from its Python
+    os.environ.setdefault("PYTHON", sys.executable)
     with TemporaryDirectory() as scratch:
         if status := subprocess.run(["bash", "dev", "wheel", scratch]).returncode:
             sys.exit(status)

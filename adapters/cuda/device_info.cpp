@@ -146,8 +146,10 @@ void get_info(Device* handle, ur_device_info_t query, size_t capacity, void* out
       return reply.value<uint32_t>(usm_access(has(CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY), true));
     case UR_DEVICE_INFO_USM_SINGLE_SHARED_SUPPORT:
     case UR_DEVICE_INFO_USM_CROSS_SHARED_SUPPORT:
-      return reply.value<uint32_t>(usm_access(has(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY),
-                                              has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)));
+      return reply.value<uint32_t>(has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)
+                                       ? usm_access(true, true) |
+                                             UR_DEVICE_USM_ACCESS_CAPABILITY_FLAG_ATOMIC_CONCURRENT_ACCESS
+                                       : usm_access(true));
     case UR_DEVICE_INFO_USM_SYSTEM_SHARED_SUPPORT:
       return reply.value<uint32_t>(usm_access(has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)));
 

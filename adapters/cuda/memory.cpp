@@ -175,8 +175,11 @@ PointerInfo describe_pointer(const void* pointer) {
     return info;
   }
   if (type == 0 || ordinal < 0 || ordinal >= std::ssize(all_devices())) return {};
-  info.kind = managed != 0 ? UR_USM_TYPE_SHARED : UR_USM_TYPE_DEVICE;
   info.device = all_devices()[ordinal];
+  // Where it is unsafe, the host must not see another library's managed memory either.
+  const bool is_shared =
+      managed != 0 && kind_for_driver(UR_USM_TYPE_SHARED, *info.device) == UR_USM_TYPE_SHARED;
+  info.kind = is_shared ? UR_USM_TYPE_SHARED : UR_USM_TYPE_DEVICE;
   return info;
 }
 

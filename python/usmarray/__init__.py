@@ -56,9 +56,14 @@ else:
 
     def __getattr__(name: str) -> _typing.Any:
         """The submodules, and with them the second library, are loaded at first use."""
-        if name in _SUBMODULES:
+        if name not in _SUBMODULES:
+            raise _missing(name)
+        try:
             return _importlib.import_module(f"usmarray.{name}")
-        raise _missing(name)
+        except ModuleNotFoundError as error:
+            if error.name != f"usmarray._{name}":
+                raise
+            raise AttributeError(f"this build has no {name}; make the full one with ./dev build") from None
 
     def __dir__() -> list[str]:
         return [*{*globals(), *_SUBMODULES}]

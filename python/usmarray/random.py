@@ -9,7 +9,7 @@ import typing as _typing
 
 import numpy as _np
 
-from . import _random, _types
+from . import _core, _random, _types
 from ._core import Array as _Array
 from ._errors import named as _named
 from ._random import Generator as Generator
@@ -72,6 +72,14 @@ def randint(
     return _global.integers(low, high, size, dtype)
 
 
+def uniform(low: _types.Operand = 0.0, high: _types.Operand = 1.0, size: _types.Ints | None = None) -> _Array:
+    """Uniform numbers between two bounds, in either order."""
+    if isinstance(low, _Array) or isinstance(high, _Array):
+        return _global.uniform(_core.minimum(low, high), _core.maximum(low, high), size)
+    least, greatest = sorted((low, high), key=lambda bound: bound.real)
+    return _global.uniform(least, greatest, size)
+
+
 beta = _global.beta
 binomial = _global.binomial
 chisquare = _global.chisquare
@@ -88,10 +96,9 @@ random = random_sample = _global.random
 shuffle = _global.shuffle
 standard_normal = _global.standard_normal
 standard_t = _global.standard_t
-uniform = _global.uniform
 
 if not _typing.TYPE_CHECKING:
-    for _function in default_rng, seed, rand, randn, randint:
+    for _function in default_rng, seed, rand, randn, randint, uniform:
         globals()[_function.__name__] = _named(_function, f"random.{_function.__name__}")
     __all__ = sorted(name for name in globals() if not name.startswith("_"))
 

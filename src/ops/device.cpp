@@ -5,12 +5,19 @@
 #include "runtime/foreign.hpp"
 #include "runtime/process.hpp"
 #include "runtime/workarounds/workarounds.hpp"
+#include "usmarray/caches.hpp"
 
 namespace usmarray {
 namespace {
 
 constinit thread_local const Placement* innermost_defaults = nullptr;
 constinit std::atomic<Placement (*)()> defaults_finder = nullptr;
+
+constinit runtime::GlobalMutex caches_mutex;
+std::vector<std::function<void()>>& cache_clearers() {
+  static auto& all = *new std::vector<std::function<void()>>;
+  return all;
+}
 
 std::vector<Device> with_default_queues(std::span<const runtime::Hardware* const> list) {
   std::vector<Device> result;
@@ -89,7 +96,16 @@ MemoryStats memory_stats(const std::optional<Device>& device) {
   return {counters.in_use, counters.cached, counters.peak, counters.driver_allocations};
 }
 
+void on_release_memory(std::function<void()> clear) {
+  const std::lock_guard lock{caches_mutex};
+  cache_clearers().push_back(std::move(clear));
+}
+
 void release_memory(const std::optional<Device>& device) {
+  std::unique_lock lock{caches_mutex};
+  const auto clearers = runtime::is_forked() ? std::vector<std::function<void()>>{} : cache_clearers();
+  lock.unlock();
+  for (const auto& clear : clearers) clear();
   for (const auto& queue : runtime::live_queues(device ? &hardware(*device) : nullptr)) {
     if (queue->hardware().counters->cached > 0) queue->wait_for_backlog();
     queue->trim();

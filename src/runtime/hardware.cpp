@@ -13,6 +13,7 @@
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
 #include "runtime/targets.hpp"
+#include "runtime/threads.hpp"
 #include "runtime/workarounds/workarounds.hpp"
 
 namespace usmarray::runtime {
@@ -62,6 +63,7 @@ const Hardware* describe(const sycl::device& device, int sycl_index,
   if (device.is_cpu()) hardware->memory = std::min(hardware->memory, host_memory().total);
   hardware->largest_allocation = static_cast<std::int64_t>(device.get_info<info::max_mem_alloc_size>());
   hardware->compute_units = static_cast<int>(device.get_info<info::max_compute_units>());
+  if (const auto limit = device.is_cpu() ? thread_limit() : std::nullopt) hardware->compute_units = *limit;
   hardware->has_fp64 = device.has(sycl::aspect::fp64) && !std::getenv("USMARRAY_MASK_FP64");
   hardware->missing_kernels = missing_kernels(device);
   hardware->architecture = device.is_cpu() ? plan::Architecture::cpu : plan::Architecture::gpu;
@@ -93,6 +95,13 @@ std::vector<const Hardware*> discover() try {
   core::fail<DeviceError>("devices", "the SYCL runtime could not list its devices: {}", error.what());
 }
 
+/// Why there is no NVIDIA device, if the driver is to blame.
+std::string missing_nvidia() {
+  const bool is_moot =
+      std::ranges::any_of(all_hardware(), &Hardware::is_cuda) || std::getenv("ONEAPI_DEVICE_SELECTOR");
+  return is_moot ? "" : nvidia_driver_failure();
+}
+
 std::string available() {
   std::vector<std::string> names;
   for (const Hardware* hardware : all_hardware()) {
@@ -100,13 +109,13 @@ std::string available() {
     names.push_back(
         fmt::format("{} ({}{}{})", hardware->str(), hardware->name, missing.empty() ? "" : "; ", missing));
   }
-  const bool has_cpu = std::ranges::any_of(all_hardware(), &Hardware::is_cpu);
-  if (std::string failure = has_cpu ? "" : cpu_driver_failure(); !failure.empty()) {
-    if (names.empty()) return "there are no devices; " + failure;
-    names.back() += "; " + failure;
-  }
-  if (names.empty()) return "there are no devices; install intel-opencl-rt for the CPU, or a GPU driver";
-  return fmt::format("available: {}", fmt::join(names, ", "));
+  std::vector<std::string> failures{
+      std::ranges::any_of(all_hardware(), &Hardware::is_cpu) ? "" : cpu_driver_failure(), missing_nvidia()};
+  std::erase(failures, "");
+  if (names.empty() && failures.empty()) failures = {"install intel-opencl-rt for the CPU, or a GPU driver"};
+  failures.insert(failures.begin(), names.empty() ? "there are no devices"
+                                                  : fmt::format("available: {}", fmt::join(names, ", ")));
+  return fmt::to_string(fmt::join(failures, "; "));
 }
 
 const Hardware* find(const core::Selector& selector) {
@@ -126,22 +135,26 @@ const Hardware& select(std::string_view asker, std::string_view text) {
   core::fail<DeviceNotFoundError>(asker, "nothing matches {:?}; {}", text, available());
 }
 
-/// Programs that name no device expect NumPy's doubles to work. If that passes over a GPU, this says so.
-const Hardware& preferred() {
-  for (const Hardware* hardware : all_hardware()) {
-    if (hardware->kind == "gpu" && hardware->has_fp64 && hardware->missing_kernels.empty()) return *hardware;
-  }
-  const Hardware& chosen = select("default_device", "cpu,gpu");
+/// Why a better device than `chosen` is not used, with the remedy; empty if there is none.
+std::string passed_over(const Hardware& chosen) {
   const Hardware& first = *all_hardware().front();
-  if (&first != &chosen && first.kind == "gpu") {
-    fmt::print(stderr,
-               "usmarray: computing on {}, because {} ({}) has no {}. USMARRAY_DEVICE={} silences this.\n",
-               chosen.str(), first.str(), first.name,
-               first.missing_kernels.empty()
-                   ? fmt::format("double precision; ask for device=\"{}\" to use it", first.str())
-                   : "kernels in this build; " + first.missing_kernels,
-               chosen.str());
-  }
+  if (&first == &chosen || first.kind != "gpu") return missing_nvidia();
+  if (first.missing_kernels.empty())
+    return fmt::format("{0} ({1}) has no double precision; to use it, ask for device=\"{0}\"", first.str(),
+                       first.name);
+  return fmt::format("this build has no kernels for {} ({}); {}", first.str(), first.name,
+                     first.missing_kernels);
+}
+
+/// Programs that name no device expect NumPy's doubles to work.
+const Hardware& preferred() {
+  const auto gpu = std::ranges::find_if(all_hardware(), [](const Hardware* each) {
+    return each->kind == "gpu" && each->has_fp64 && each->missing_kernels.empty();
+  });
+  const Hardware& chosen = gpu != all_hardware().end() ? **gpu : select("default_device", "cpu,gpu");
+  if (const std::string reason = passed_over(chosen); !reason.empty())
+    fmt::print(stderr, "usmarray: computing on {0}, because {1}. USMARRAY_DEVICE={0} silences this.\n",
+               chosen.str(), reason);
   return chosen;
 }
 

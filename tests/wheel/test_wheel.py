@@ -121,7 +121,7 @@ def test_a_build_with_no_way_to_a_toolchain_says_what_to_install(compiler, tmp_p
     (tools := tmp_path / "bin").mkdir()
     for name in "bash", "cmp", "dirname", "nproc", "rm", "uname", *compiler:
         (tools / name).symlink_to(shutil.which(name))
-    variables = {"PATH": str(tools), "PYTHONPATH": str(ROOT / "tools")}
+    variables = {"PATH": str(tools), "PYTHONPATH": str(ROOT / "tools"), "PYTHON": "missing"}
     script = "import backend; backend.build_wheel('.')"
     output = run(sys.executable, "-c", script, status=1, cwd=tmp_path, env=variables)
     assert (

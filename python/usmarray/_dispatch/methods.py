@@ -108,6 +108,9 @@ def transpose(a: Array, /, *axes: Ints | None) -> Array:
     return xp.transpose(a, _gathered(axes) if axes else None)
 
 
+reshape = Array.reshape  # where pickle looks for a compiled method
+
+
 def _gathered(arguments: Sequence[Any]) -> Any:
     is_whole = len(arguments) == 1 and not isinstance(arguments[0], int | np.integer)
     return arguments[0] if is_whole else arguments

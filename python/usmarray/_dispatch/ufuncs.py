@@ -27,7 +27,7 @@ _VARIANTS: dict[np.ufunc, Callable[..., Any]] = {
 
 def _special_function(ufunc: np.ufunc) -> Callable[..., Any] | None:
     """Ours for one of SciPy's ufuncs."""
-    if getattr(sys.modules.get("scipy.special"), ufunc.__name__, None) is not ufunc:
+    if getattr(sys.modules.get("scipy.special._ufuncs"), ufunc.__name__, None) is not ufunc:
         return None
     return getattr(xp.special, "digamma" if ufunc.__name__ == "psi" else ufunc.__name__, None)
 

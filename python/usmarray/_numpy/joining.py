@@ -29,7 +29,8 @@ def concatenate(
     dtype: DTypeLike | None = None,
 ) -> Array:
     """NumPy's form of `concat`, with `out` and `dtype`."""
-    return into(out, xp.concat(arrays if dtype is None else joinable(arrays, dtype), axis))
+    is_ready = dtype is None and isinstance(arrays, list | tuple)
+    return into(out, xp.concat(arrays if is_ready else joinable(arrays, dtype), axis))
 
 
 def vstack(tup: Sequence[ArrayLike] | Array, *, dtype: DTypeLike | None = None) -> Array:

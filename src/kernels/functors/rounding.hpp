@@ -15,12 +15,26 @@ T harmless_divisor(T b) {
   return b == 0 || (std::signed_integral<T> && b == T(-1)) ? T{1} : b;
 }
 
-/// A CPU's vectors divide doubles, which hold the quotient of 32-bit integers closely enough to truncate it.
+/// Unsigned, since that of the most negative integer does not fit its type.
+auto magnitude(Integer auto x) { return x < 0 ? -wrapping(x) : wrapping(x); }
+
+/// Two estimates of 19 bits, each on the low side, leave a quotient that is at most one short.
+inline std::uint32_t quotient_by_floats(std::uint32_t a, std::uint32_t b) {
+  const float reciprocal = (1 - 0x1p-20F) / static_cast<float>(b);
+  auto quotient = static_cast<std::uint32_t>(static_cast<float>(a) * reciprocal);
+  quotient += static_cast<std::uint32_t>(static_cast<float>(a - quotient * b) * reciprocal);
+  return quotient + (a - quotient * b >= b);
+}
+
+/// A CPU's vectors divide floats but not integers.
 template <Integer T>
 T truncated_quotient(T a, T b) {
 #if defined(__SYCL_DEVICE_ONLY__) && __SYCL_TARGET_INTEL_X86_64__
   if constexpr (sizeof(T) <= 2) return static_cast<T>(static_cast<float>(a) / static_cast<float>(b));
-  if constexpr (sizeof(T) == 4) return static_cast<T>(static_cast<double>(a) / static_cast<double>(b));
+  if constexpr (sizeof(T) == 4) {
+    const std::uint32_t quotient = quotient_by_floats(magnitude(a), magnitude(b));
+    return static_cast<T>((a < 0) != (b < 0) ? -quotient : quotient);
+  }
 #endif
   return a / b;
 }
@@ -79,9 +93,6 @@ struct fmod {
     return truncated_remainder(a, b);
   }
 };
-
-/// Unsigned, since that of the most negative integer does not fit its type.
-auto magnitude(Integer auto x) { return x < 0 ? -wrapping(x) : wrapping(x); }
 
 struct gcd {
   template <Integer T>

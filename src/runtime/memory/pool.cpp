@@ -123,7 +123,13 @@ Block Pool::allocate(std::int64_t bytes) {
                           bytes, to_string(usm_type_), on_device, hardware.memory);
 }
 
-bool Pool::is_pinned() const { return usm_type_ == UsmType::host && !queue_.hardware().is_cpu(); }
+// Without concurrent access, our adapter makes shared memory of pinned memory.
+bool Pool::is_pinned() const {
+  const Hardware& hardware = queue_.hardware();
+  if (usm_type_ == UsmType::shared && hardware.is_cuda())
+    return !hardware.native->device.has(sycl::aspect::usm_atomic_shared_allocations);
+  return usm_type_ == UsmType::host && !hardware.is_cpu();
+}
 
 Block Pool::lend(std::byte* data, std::int64_t bytes) {
   PoolCounters& counters = *queue_.hardware().counters;
@@ -153,7 +159,9 @@ Block Pool::take_cached(std::int64_t least, std::int64_t most) {
 Block Pool::take_from_driver(std::int64_t bytes, std::int64_t needed) try {
   const Hardware& hardware = queue_.hardware();
   if (!hardware.is_cpu() && !is_pinned() && bytes > hardware.largest_allocation) return {};
-  if ((hardware.is_cpu() || usm_type_ == UsmType::host) && !host_has_room(hardware, bytes)) return {};
+  if ((hardware.is_cpu() || is_pinned()) && !host_has_room(hardware, bytes)) return {};
+  // Pinned memory names no GPU, and is made in the context of one that is in use. So this one has to be.
+  if (hardware.is_cuda() && is_pinned()) mark(queue_.native().queue);
   void* block = is_mapped_directly(hardware, bytes)
                     ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                     : sycl::aligned_alloc(min_block, bytes, queue_.native().queue, to_sycl(usm_type_));

@@ -27,6 +27,20 @@ std::string beside_this_library(const char* file) {
 
 }  // namespace
 
+std::string nvidia_driver_failure() {
+  constexpr int stub_library = 34;
+  constexpr int no_device = 100;
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+  if (!driver) {
+    const std::string reason = dlerror();
+    return reason.starts_with("libcuda.so.1: cannot open") ? "" : "NVIDIA's driver does not load: " + reason;
+  }
+  const auto start = reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
+  const int status = start ? start(0) : stub_library;
+  if (status == 0 || status == stub_library || status == no_device) return {};
+  return fmt::format("NVIDIA's driver does not start (error {}); see what nvidia-smi says", status);
+}
+
 void load_cuda_adapter() {
   const char* setting = std::getenv("USMARRAY_CUDA_ADAPTER");
   const std::string choice = setting ? setting : "";

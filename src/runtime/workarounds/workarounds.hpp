@@ -13,6 +13,9 @@ void load_cuda_adapter();
 /// Why a registered OpenCL driver does not load, which OpenCL's loader keeps to itself; empty if all do.
 std::string cpu_driver_failure();
 
+/// The same for NVIDIA's driver, if it is installed.
+std::string nvidia_driver_failure();
+
 /// Makes the CPU's driver obey `thread_limit`, if it starts within `start_driver`.
 void with_thread_limit(core::FunctionRef<void()> start_driver);
 

@@ -6,13 +6,20 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <usmarray/caches.hpp>
 
 namespace usmarray::fft {
 
-/// Keeps at most 32 values, of at most 256 MiB together by their `bytes()`.
+/// Keeps at most 32 values, of at most 256 MiB together by their `bytes()`, until `release_memory`.
 template <class Key, class Value>
 class Cache {
  public:
+  /// The one for these types, which is never destroyed.
+  static Cache& instance() {
+    static Cache& cache = *new Cache;
+    return cache;
+  }
+
   /// `make` runs without the lock, and may use the cache.
   std::shared_ptr<const Value> get(const Key& key, const auto& make) {
     std::list<Entry> evicted;  // released after the lock
@@ -35,6 +42,21 @@ class Cache {
 
  private:
   using Entry = std::pair<Key, std::shared_ptr<const Value>>;
+
+  Cache() {
+    on_release_memory([this] {
+      std::list<Entry> evicted;
+      std::unique_lock lock{mutex_};
+      if constexpr (requires(Value value) { value.wait(); }) {  // here a wait can be interrupted
+        const std::list<Entry> present = entries_;
+        lock.unlock();
+        for (const Entry& entry : present) entry.second->wait();
+        lock.lock();
+      }
+      evicted.swap(entries_);
+      bytes_ = 0;
+    });
+  }
 
   static constexpr std::size_t most_entries = 32;
   static constexpr std::int64_t most_bytes = 256 << 20;

@@ -42,6 +42,7 @@ void call(const Operation& op, const std::string& name, auto... arguments) {
 }
 
 struct Layout {
+  Device device;
   int type;
   std::vector<long long> lengths;
   long long stride;
@@ -50,32 +51,48 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
-/// Its work area comes from our pool at each use.
+/// For one queue. Its work area comes from our pool at each use.
 class Plan {
  public:
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
-  ~Plan() { library().function<int>("cufftDestroy")(handle_); }
 
   Plan(const Operation& op, Layout layout) : Plan{op} {
-    auto& [type, lengths, stride, batch] = layout;
-    long long* embedding = stride == 1 ? nullptr : lengths.data();
-    call(op, "SetAutoAllocation", handle_, 0);
-    call(op, "MakePlanMany64", handle_, static_cast<int>(lengths.size()), lengths.data(), embedding, stride,
-         1LL, embedding, stride, 1LL, type, batch, &work_bytes_);
-    for (const long long length : lengths) {
-      if (split_length(length, std::numeric_limits<int>::max()).empty()) table_bytes_ += 64 * length;
+    long long* lengths = layout.lengths.data();
+    long long* embedding = layout.stride == 1 ? nullptr : lengths;
+    enqueue_on_stream(op, {}, [&](CudaStream stream) {
+      call(op, "SetAutoAllocation", handle_, 0);
+      call(op, "MakePlanMany64", handle_, static_cast<int>(layout.lengths.size()), lengths, embedding,
+           layout.stride, 1LL, embedding, layout.stride, 1LL, layout.type, layout.batch, &work_bytes_);
+      call(op, "SetStream", handle_, stream.handle);
+    });
+    for (const long long length : layout.lengths) {
+      if (split_length(length, std::numeric_limits<int>::max()).empty()) table_bytes_ += 48 * length;
     }
   }
 
+  ~Plan() {
+    try {
+      wait();
+      enqueue_on_stream(Operation::placed("fft", {.device = device_}), {},
+                        [&](CudaStream) { library().function<int>("cufftDestroy")(handle_); });
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "usmarray: {}\n", error.what());
+    }
+  }
+
+  void wait() const { synchronize(device_); }
   int handle() const { return handle_; }
   int64_t work_bytes() const { return static_cast<int64_t>(work_bytes_); }
   /// A guess at its tables, which are large only for Bluestein's method.
   int64_t bytes() const { return table_bytes_; }
 
  private:
-  explicit Plan(const Operation& op) { call(op, "Create", &handle_); }
+  explicit Plan(const Operation& op) : device_{op.device()} {
+    enqueue_on_stream(op, {}, [&](CudaStream) { call(op, "Create", &handle_); });
+  }
 
+  Device device_;
   int handle_ = 0;
   std::size_t work_bytes_ = 0;
   int64_t table_bytes_ = 0;
@@ -108,7 +125,8 @@ bool transform_by_cufft(const Operation& op, const Transform& transform) {
   const Lines lines{shape, first_axis, last_axis};
   const bool is_last = last_axis == std::ssize(shape) - 1;
   const int64_t calls = lines.inner == 1 ? 1 : lines.outer;
-  const Layout layout{type | (real_dtype(to.dtype()) == float64 ? in_double : 0),
+  const Layout layout{op.device(),
+                      type | (real_dtype(to.dtype()) == float64 ? in_double : 0),
                       {shape.begin() + first_axis, shape.begin() + last_axis + 1},
                       lines.inner,
                       lines.inner == 1 ? lines.outer : lines.inner};
@@ -124,13 +142,11 @@ bool transform_by_cufft(const Operation& op, const Transform& transform) {
   const std::string execute = fmt::format("Exec{}2{}", letter(input), letter(to));
   auto* const source = static_cast<std::byte*>(input.data_ptr());
   auto* const target = static_cast<std::byte*>(to.data_ptr());
-  enqueue_on_stream(op, {input, to}, [&](CudaStream stream) {
-    static auto& caches = *new std::vector<Cache<Layout, Plan>>(devices().size());
-    const auto plan =
-        caches[stream.gpu].get(layout, [&] { return std::make_shared<const Plan>(op, layout); });
-    const Array work = empty({plan->work_bytes()}, {uint8, op.device(), UsmType::device});
+  const auto plan =
+      Cache<Layout, Plan>::instance().get(layout, [&] { return std::make_shared<const Plan>(op, layout); });
+  const Array work = empty({plan->work_bytes()}, {uint8, op.device(), UsmType::device});
+  enqueue_on_stream(op, {input, to, work}, [&](CudaStream) {
     call(op, "SetWorkArea", plan->handle(), work.data_ptr());
-    call(op, "SetStream", plan->handle(), stream.handle);
     for (int64_t i = 0; i < calls; ++i) {
       const int64_t offset = i * (to.size() / calls) * itemsize(to.dtype());
       type == complex_to_complex

@@ -72,9 +72,7 @@ class Transformer {
 
   void complex(const Operand& from, const Operand& to, const Lines& lines, bool is_inverse,
                double scale) const {
-    if (is_inverse) return complex(from.swapped(), to.swapped(), lines, false, scale);
-    const std::shared_ptr<const Plan> plan = plan_for(lines.length);
-    plan->chirp ? convolve(*plan, from, to, lines, scale) : run_passes(*plan, from, to, lines, scale);
+    follow(*plan_for(lines.length), from, to, lines, is_inverse, scale);
   }
 
   void real_forward(const Array& from, const Array& to, const Lines& lines, double scale) const {
@@ -87,8 +85,10 @@ class Transformer {
     }
     const Lines halves = with_length(lines, lines.length / 2);
     const Operand result = Operand::of(to, lines);
-    complex(Operand::pairs_of(from, lines), result, halves, false, scale);
-    untangle(result, result, halves, false);
+    const std::shared_ptr<const Plan> plan = plan_for(halves.length);
+    follow(*plan, Operand::pairs_of(from, lines), result, halves, false, scale);
+    kernels::untangle(op_, result.signal, result.signal, loops_for(halves, result, result), plan->half_turns,
+                      false);
   }
 
   void real_inverse(const Array& from, const Array& to, const Lines& lines, double scale) const {
@@ -100,17 +100,18 @@ class Transformer {
     }
     const Lines halves = with_length(lines, lines.length / 2);
     const Operand result = Operand::pairs_of(to, lines);
-    untangle(Operand::of(from, lines), result, halves, true);
-    complex(result, result, halves, true, scale);
+    const Operand source = Operand::of(from, lines);
+    const std::shared_ptr<const Plan> plan = plan_for(halves.length);
+    kernels::untangle(op_, source.signal, result.signal, loops_for(halves, source, result), plan->half_turns,
+                      true);
+    follow(*plan, result, result, halves, true, scale);
   }
 
  private:
-  /// The tables are kept on the hardware's default queue, so that they keep no other alive.
+  /// Each queue has its own, since sharing the tables would make one wait for another.
   std::shared_ptr<const Plan> plan_for(int64_t n) const {
-    static auto& cache = *new Cache<std::tuple<std::string, DType, int64_t>, Plan>;
-    const std::string home = op_.device().str();
-    return cache.get({home, dtype_, n},
-                     [&] { return make_plan(n, {dtype_, Device{home}, UsmType::device}); });
+    return Cache<std::tuple<Device, DType, int64_t>, Plan>::instance().get(
+        {op_.device(), dtype_, n}, [&] { return make_plan(n, {dtype_, op_.device(), UsmType::device}); });
   }
 
   static std::shared_ptr<const Plan> make_plan(int64_t n, const Options& options) {
@@ -128,23 +129,24 @@ class Transformer {
                            {filter, filter, 0, 0, false, 1 / static_cast<double>(filter.size())});
       plan.chirp = astype(chirp, *options.dtype, false);
       plan.spectrum = astype(filter, *options.dtype, false);
+      // In a fused function the casts are deferred, and might fail once the plan is in the cache.
+      for (const Array& table : {*plan.chirp, *plan.spectrum}) table.data_ptr();
     }
     return std::make_shared<const Plan>(std::move(plan));
   }
 
-  Array here(const Array& table) const { return table.to_device(op_.device()); }
-  kernels::Roots here(const kernels::Roots& roots) const {
-    return {here(roots.coarse), here(roots.fine), roots.bits};
+  void follow(const Plan& plan, const Operand& from, const Operand& to, const Lines& lines, bool is_inverse,
+              double scale) const {
+    if (is_inverse) return follow(plan, from.swapped(), to.swapped(), lines, false, scale);
+    plan.chirp ? convolve(plan, from, to, lines, scale) : run_passes(plan, from, to, lines, scale);
   }
 
   void run_passes(const Plan& plan, Operand from, const Operand& to, const Lines& lines, double scale) const {
-    const std::optional twiddles = plan.twiddles ? std::optional{here(*plan.twiddles)} : std::nullopt;
+    const std::optional<kernels::Roots>& twiddles = plan.twiddles;
     const Operand between = twiddles ? Operand::of(scratch(lines), lines) : to;
     std::vector<Loop> digits;  // of the frequencies so far, with their strides along the lines
     int64_t done = 1;
-    for (kernels::Stages stages : plan.passes) {
-      stages.roots = here(stages.roots);
-      stages.places = here(stages.places);
+    for (const kernels::Stages& stages : plan.passes) {
       const int64_t rest = lines.length / (done * stages.length);
       const bool is_last = rest == 1;
       const Operand& target = is_last ? to : between;
@@ -168,18 +170,13 @@ class Transformer {
                 double scale) const {
     const Lines padded = with_length(lines, plan.spectrum->size());
     const Operand work = Operand::of(scratch(padded), padded);
-    const Array chirp = here(*plan.chirp);
+    const Array& chirp = *plan.chirp;
     kernels::modulate(op_, from.signal, work.signal, loops_for(padded, from, work), lines.length, chirp, 1);
     complex(work, work, padded, false, 1);
     kernels::modulate(op_, work.signal, work.signal, loops_for(padded, work, work), padded.length,
-                      here(*plan.spectrum), 1);
+                      *plan.spectrum, 1);
     complex(work, work, padded, true, 1);
     kernels::modulate(op_, work.signal, to.signal, loops_for(lines, work, to), lines.length, chirp, scale);
-  }
-
-  void untangle(const Operand& from, const Operand& to, const Lines& halves, bool is_inverse) const {
-    kernels::untangle(op_, from.signal, to.signal, loops_for(halves, from, to),
-                      here(plan_for(halves.length)->half_turns), is_inverse);
   }
 
   const Operation& op_;

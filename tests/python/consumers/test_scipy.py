@@ -31,14 +31,13 @@ def names(place):
     special.erf(a); special.expit(a); special.gammaln(p); special.ndtr(a); special.gammaincc(p, p)
     stats.entropy(p); stats.ttest_ind(v, w)[:2]; stats.pearsonr(v, w)[:2]; stats.chisquare(p)[:2]
     fft.fft(a); fft.irfftn(a); fft.fftshift(a); signal.fftconvolve(v, w); signal.fftconvolve(a, a, "same")
-    signal.welch(a, nperseg=4)
 """)
 def test_array_api_code_runs_on_device_memory(code):
     assert_same_outcome(code, names)
 
 
 @expressions("""
-    special.j0(a); stats.f_oneway(v, w)[:2]; ndimage.gaussian_filter(a, 1)
+    special.j0(a); stats.f_oneway(v, w)[:2]; ndimage.gaussian_filter(a, 1); signal.welch(a, nperseg=4)
 """)
 def test_compiled_code_needs_shared_memory(code):
     with pytest.raises(TypeError, match='usm_type="shared"'):

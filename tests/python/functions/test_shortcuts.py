@@ -1,5 +1,7 @@
 """The ways that usual arguments take, beside the general ones."""
 
+import collections
+
 import numpy as np
 import pytest
 from helpers import (
@@ -83,3 +85,9 @@ def test_reductions_of_bool_take_any_true_byte(layout):
     for name in "any", "all", "sum":
         got = getattr(xp, name)(x, axis=1)
         assert got.tobytes() == getattr(np, name)(a != 0, axis=1).tobytes()
+
+
+def test_concatenate_takes_any_iterable():
+    a = xp.arange(2)
+    for pieces in collections.deque([a, a]), {0: a, 1: a}.values(), [a, [0, 1]]:
+        assert xp.concatenate(pieces).tolist() == [0, 1, 0, 1]

@@ -195,7 +195,7 @@ def test_nan_reductions_at_the_limits_of_a_dtype():
 
 
 @expressions("""
-    np.fft.fft(a); np.roots(v); np.power.reduce(a); np.add(a, a, where=i); np.add(a, a, dtype=int)
+    np.sort_complex(v); np.roots(v); np.power.reduce(a); np.add(a, a, where=i); np.add(a, a, dtype=int)
     np.less(a, a, dtype=float); np.add(a, np.ones(8)); np.concatenate([a, np.ones((1, 8))])
     np.dot(a, np.ones(8)); np.add(a, 1, out=np.ones((6, 8))); np.cumsum(v, out=np.ones(8))
     np.copyto(np.ones(8), v); np.ones(8).__iadd__(v)

@@ -151,8 +151,12 @@ def driver_calls(tmp_path, script, **environment):
     return (tmp_path / "calls").read_text().split()
 
 
-def test_listing_waiting_and_exiting_wake_only_the_gpus_in_use(tmp_path):
-    script = "xp.devices(), xp.empty(1, device='gpu:1'), xp.synchronize(), xp.release_memory()"
+@each("first", ["device", "host"])
+def test_listing_waiting_and_exiting_wake_only_the_gpus_in_use(tmp_path, first):
+    script = f"""
+        xp.devices(), xp.empty(1, device="gpu:1", usm_type={first!r}), xp.empty(1, device="gpu:1")
+        xp.synchronize(), xp.release_memory()
+    """
     assert driver_calls(tmp_path, script).count("cuDevicePrimaryCtxRetain") == 1
 
 
@@ -175,9 +179,22 @@ def test_memory_is_freed_only_after_the_work_of_every_stream(tmp_path):
     assert calls[calls.index("cuMemFree") - 1] == "cuCtxSynchronize"
 
 
-def test_pinned_arrays_do_not_count_against_the_gpus_memory():
-    script = """
+@each("pinned", ["host", "shared"])
+def test_pinned_arrays_do_not_count_against_the_gpus_memory(pinned):
+    script = f"""
         size = xp.Device("gpu:0").memory * 5 // 8
-        arrays = [xp.empty(size, xp.uint8, device="gpu:0", usm_type=kind) for kind in ("host", "device")]
+        arrays = [xp.empty(size, xp.uint8, device="gpu:0", usm_type=kind) for kind in ({pinned!r}, "device")]
     """
-    assert with_stand_in(script) == ""
+    assert with_stand_in(script, STAND_IN_CUDA_CONCURRENT_MANAGED_ACCESS="0") == ""
+
+
+@pytest.mark.unsanitized
+def test_a_driver_that_does_not_load_is_named_once_and_in_errors(tmp_path):
+    (tmp_path / "libcuda.so.1").write_text("no library")
+    script = """
+        import pytest
+        xp.empty(1), xp.empty(1)
+        pytest.raises(xp.DeviceNotFoundError, xp.Device, "cuda").match("does not load: .*file too short")
+    """
+    output = run_python(script, LD_LIBRARY_PATH=str(tmp_path), USMARRAY_DEVICE="")
+    assert output.count("computing on cpu, because NVIDIA's driver does not load") == 1

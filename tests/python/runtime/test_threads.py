@@ -71,17 +71,17 @@ def test_threads_call_one_fused_function():
 def test_a_limit_on_threads_holds_for_kernels_and_products(variable):
     script = """
         import os, time
-        x = xp.ones((1500, 1500), device="cpu")
+        x = xp.ones((2500, 2500), device="cpu")
         assert "DPCPP_CPU_NUM_CUS" not in os.popen("env").read()
-        (xp.sin(x) @ x)[0, 0].item()
-        others = time.process_time() - time.thread_time()
-        start = time.process_time()
-        (x @ x)[0, 0].item()
-        others = time.process_time() - time.thread_time() - others
-        print(x.device.compute_units, others < (time.process_time() - start) / 4)
+        (xp.sin(x) @ x[:, :300])[0, 0].item()
+        start, used = time.perf_counter(), time.process_time()
+        for _ in range(10):
+            (xp.sin(xp.sin(xp.sin(x))) @ x[:, :100])[0, 0].item()
+        cores = (time.process_time() - used) / (time.perf_counter() - start)
+        print(x.device.compute_units, cores < 1.2)
     """
-    unset = {"OMP_NUM_THREADS": "", "USMARRAY_NUM_THREADS": ""}
-    assert run_python(script, **unset | {variable: "1"}) == "1 True\n"
+    others = {"OMP_NUM_THREADS": "2", "USMARRAY_NUM_THREADS": ""}
+    assert run_python(script, **others | {variable: "1"}) == "1 True\n"
 
 
 def test_a_bad_number_of_threads_is_named():

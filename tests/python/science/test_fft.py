@@ -160,9 +160,11 @@ def test_the_tables_are_kept_within_a_bound():
 
     full = held(range(1200, 1100, -1))
     assert held(range(1100, 900, -1)) <= 1.5 * full
+    xp.release_memory()
+    assert xp.memory_stats().in_use == 0
 
 
-def test_threads_and_queues_share_the_plans():
+def test_threads_and_queues_share_the_cache():
     def work(n):
         a = np.arange(n, dtype=float)
         return error(host(xp.fft.irfft(xp.fft.rfft(xp.asarray(a, device=xp.Queue())), n)), a)

@@ -297,6 +297,7 @@ def test_the_modules_functions_follow_its_seed():
     assert xp.array_equal(xp.random.randn(4), rng.standard_normal(4))
     assert xp.array_equal(xp.random.randint(9, size=5), rng.integers(9, size=5))
     assert xp.array_equal(xp.random.gamma(2, size=5), rng.gamma(2, size=5))
+    assert xp.array_equal(xp.random.uniform(1, -1, 5), rng.uniform(-1, 1, 5))
     assert xp.random.default_rng().random() != xp.random.default_rng().random()
 
 
@@ -309,7 +310,7 @@ def test_the_modules_functions_follow_its_seed():
         ("poisson(float('nan'))", ValueError, "lam is nan"),
         ("poisson([1e19])", ValueError, "lam has 1e\\+19"),
         ("binomial(3, 1.5)", ValueError, "p is 1.5; it must be from 0 to 1"),
-        ("uniform(2, 1)", ValueError, "high - low is -1"),
+        ("default_rng().uniform(2, 1)", ValueError, "high - low is -1"),
         ("uniform(0, float('inf'))", ValueError, "high - low is inf"),
         ("normal([1, 2], size=1)", ValueError, "do not broadcast to size"),
         ("normal(1j)", TypeError, "complex"),

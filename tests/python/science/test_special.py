@@ -45,8 +45,8 @@ def test_special_values_are_scipys(name, dtype):
         np.nan,
         *[-0.0, -1e30] * (ARITY[name] == 1),
     ]
-    if name == "betaln":  # SciPy's has NaNs of its own beside infinities and huge numbers
-        values = [0.5, 1, 2, 0, -1, -0.5, -3, np.nan]
+    if name == "betaln":  # SciPy's is erratic beside NaNs, infinities and huge numbers
+        values = [0.5, 1, 2, 0, -1, -0.5, -3]
     arguments = np.array(list(itertools.product(values, repeat=ARITY[name])), dtype).T
     got = host(getattr(xp.special, name)(*map(xp.asarray, arguments)))
     want = getattr(special, name)(*arguments.astype(float)).astype(dtype)
@@ -129,7 +129,7 @@ def test_three_functions_fuse(queued):
 
 def test_out_and_scipys_ufuncs():
     x, out = xp.asarray([0.25, 0.5]), xp.empty(2)
-    ufunc = next(each for each in (special.psi, special._ufuncs.psi) if isinstance(each, np.ufunc))
+    ufunc = special._ufuncs.psi  # which SciPy wraps when its array API support is on
     assert xp.special.gammainc(2, x, out=out) is out
     np.testing.assert_allclose(host(out), special.gammainc(2, [0.25, 0.5]))
     assert xp.array_equal(ufunc(x), xp.special.digamma(x))

@@ -1,6 +1,8 @@
 // From a block of bits to uniform and normal numbers.
 #pragma once
 
+#include <numbers>
+
 #include "../../launch.hpp"
 #include "../kernels.hpp"
 
@@ -42,6 +44,31 @@ USMARRAY_INLINE inline Variates<T> positive_uniforms(const Block& block) {
   return values;
 }
 
+/// The cosine and the sine of a fraction of a turn. It takes no reduction but to the nearest quarter, so
+/// Taylor's series is half the work of the two functions.
+template <class T>
+USMARRAY_INLINE inline std::array<T, 2> on_unit_circle(T turn) {
+  constexpr int terms = std::same_as<T, float> ? 4 : 8;
+  const T quarters = sycl::rint(4 * turn);
+  const T angle = (4 * turn - quarters) * (std::numbers::pi_v<T> / 2);
+  T cosine = 0;
+  T sine = 0;
+  unroll<terms + 1>([&](auto step) USMARRAY_INLINE {
+    constexpr auto coefficient = [](int power) {
+      double value = power % 4 < 2 ? 1 : -1;
+      for (; power > 1; --power) value /= power;
+      return static_cast<T>(value);
+    };
+    constexpr std::array<T, 2> next{coefficient(2 * (terms - step)), coefficient(2 * (terms - step) + 1)};
+    cosine = sycl::fma(cosine, angle * angle, next[0]);
+    sine = sycl::fma(sine, angle * angle, next[1]);
+  });
+  sine *= angle;
+  const bool is_odd = quarters == 1 || quarters == 3;
+  const T sign = quarters == 2 || quarters == 3 ? -1 : 1;
+  return {sign * (is_odd ? -sine : cosine), sign * (is_odd ? cosine : sine)};
+}
+
 /// Box and Muller's transform.
 template <class T>
 USMARRAY_INLINE inline Variates<T> normals(const Block& block) {
@@ -50,8 +77,9 @@ USMARRAY_INLINE inline Variates<T> normals(const Block& block) {
   Variates<T> values;
   unroll<per_block<T> / 2>([&](auto pair) USMARRAY_INLINE {
     const T radius = sycl::sqrt(-2 * sycl::log(sizes[2 * pair]));
-    values[2 * pair] = radius * sycl::cospi(2 * turns[2 * pair + 1]);
-    values[2 * pair + 1] = radius * sycl::sinpi(2 * turns[2 * pair + 1]);
+    const std::array<T, 2> direction = on_unit_circle(turns[2 * pair + 1]);
+    values[2 * pair] = radius * direction[0];
+    values[2 * pair + 1] = radius * direction[1];
   });
   return values;
 }

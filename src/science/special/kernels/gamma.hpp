@@ -20,7 +20,12 @@ struct Reduced {
 template <int Limit, class T>
 USMARRAY_INLINE inline Reduced<T> reduce(T y) {
   T product = y < 1 ? y : 1;
-  science::unroll<Limit - 3>([&](int k) USMARRAY_INLINE { product *= y >= k + 3 ? y - (k + 1) : 1; });
+  if constexpr (science::compiles_for_cpu) {
+    science::unroll<Limit - 3>([&](int k) USMARRAY_INLINE { product *= y >= k + 3 ? y - (k + 1) : 1; });
+  } else {
+#pragma nounroll
+    for (T factor = y - 1; factor >= 2 && y < Limit; factor -= 1) product *= factor;
+  }
   const T z = y < 1 ? y + 1 : y < 3 ? y : y - sycl::floor(y) + 2;
   const T zeros = y < 1 ? y * (y - 1) : (z - 1) * (z - 2);
   return {zeros * approximations::log_gamma_ratio(z) + 0, product};
@@ -58,19 +63,24 @@ T gamma(T x) {
   // gamma(y) is `first * second`, of which neither overflows.
   const auto [logarithm, product] = reduce<limit>(y);
   T first = sycl::exp(y < limit ? logarithm : -y / 2);
-  T second = y < 1 ? 1 / product : product;
+  T second = y < 1 ? 1 : product;
   if (in_any_lane(y >= limit)) {
     const T root = sycl::pow(y, y / 2 - T{0.25}) * first;
     const T series = sycl::expm1(stirling_rest(y));
     first = y < limit ? first : root;
     second = y < limit ? second : root * sycl::fma(sqrt_two_pi, series, sqrt_two_pi);
   }
-  T result = x == 0 || sycl::isnan(x) ? 1 / x : first * second;
+  // One division serves both a small argument and the reflection.
+  T numerator = first * second;
+  T denominator = y < 1 ? y : 1;
   if (in_any_lane(x < 0)) {
-    const T sine = -sycl::sinpi(x - 2 * sycl::rint(x / 2)) * std::numbers::inv_pi_v<T>;
-    const T reflected = y < 1 ? -1 / (sine * first) : -1 / (sine * y * first) / second;
-    result = x >= 0 ? result : x == sycl::floor(x) ? not_a_number<T> : reflected;
+    const T sine = sycl::sinpi(x - 2 * sycl::rint(x / 2)) * std::numbers::inv_pi_v<T>;
+    numerator = x < 0 ? 1 : numerator;
+    if (in_any_lane(x <= -limit)) numerator = x <= -limit ? 1 / second : numerator;
+    denominator = x >= 0 ? denominator : sine * first * (y < 1 ? 1 : y < limit ? y * second : y);
   }
+  const bool is_undefined = sycl::isnan(x) || (x < 0 && x == sycl::floor(x));
+  const T result = is_undefined ? not_a_number<T> : numerator / (x == 0 ? x : denominator);
   return result;
 }
 

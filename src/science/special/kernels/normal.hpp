@@ -64,12 +64,10 @@ T erfinv_with(T x, T complement) {
   using namespace approximations;
   const T w = -sycl::log(complement);
   T ratio = erfinv_centre(w);
-  if (in_any_lane(w > 4)) {
+  if (in_any_lane(w > 8)) {
     const T u = sycl::log(w);
-    T scaled = erfinv_shoulder(u);
-    if (in_any_lane(u > T{3.25}))
-      scaled = u > T{5.25} ? erfinv_far_tail(u) : u > T{3.25} ? erfinv_tail(u) : scaled;
-    ratio = w == infinity<T> ? w : w > 4 ? scaled * sycl::sqrt(w) : ratio;
+    const T scaled = u > 4 ? erfinv_tail(u) : erfinv_shoulder(u);
+    ratio = w == infinity<T> ? w : w > 8 ? scaled * sycl::sqrt(w) : ratio;
   }
   return ratio * x;
 }
