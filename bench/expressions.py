@@ -65,7 +65,7 @@ SMALL = """
     np.where(mask, a, b)
     a.astype(np.float64) | a.double()
     np.sum(a)
-    float(np.sum(a))
+    float(np.sum(d))
     np.mean(m, axis=0)
     np.argmax(a)
     np.cumsum(a, 0)

@@ -43,7 +43,8 @@ def declaration(name: str, doc: str, argument: str, single: list[Any], double: l
         for coefficients, digits, suffix in ((single, 9, "F"), (double, 17, ""))
     )
     return (
-        f"/// {doc}\ntemplate <class T>\nT {name}(T x) {{\nif constexpr (std::same_as<T, float>) {{\n"
+        f"/// {doc}\ntemplate <class T>\n[[gnu::always_inline]] inline T {name}(T x) {{\n"
+        "if constexpr (std::same_as<T, float>) {\n"
         f"return horner({argument}, {next(lists)});\n}} else {{\n"
         f"return horner({argument}, {next(lists)});\n}}\n}}\n"
     )
@@ -136,7 +137,7 @@ namespace usmarray::special::approximations {
 
 /// The coefficients start with the constant one.
 template <class T>
-T horner(T x, T first, std::same_as<T> auto... others) {
+[[gnu::always_inline]] inline T horner(T x, T first, std::same_as<T> auto... others) {
   if constexpr (sizeof...(others) == 0) {
     return first;
   } else {

@@ -141,11 +141,16 @@ Array repeat(const Array& x, const Operand& repeats, std::optional<int64_t> axis
   Array out = op.allocate(std::move(shape), x.dtype());
   // A part at a time, or the indices would take many times the memory of the result.
   const int64_t part = std::max<int64_t>(total / 16, 1 << 20);
+  const Options options{place_dtype, op.device(), op.usm_type()};
   for (int64_t start = 0; start < total; start += part) {
     const int64_t stop = std::min(start + part, total);
-    const Array places = arange(start, stop, 1, {place_dtype, op.device(), op.usm_type()});
-    assign(op, slice(out, along, start, stop),
-           take(source, searchsorted(ends, places, Side::right), along, IndexMode::clip));
+    const auto first = searchsorted(ends, start, Side::right).item<int64_t>();
+    const auto last = searchsorted(ends, stop - 1, Side::right).item<int64_t>();
+    // Each element marks the place where it begins. Of those that begin together, only the last is repeated.
+    const Array marks = full({stop - start}, first, options);
+    put(marks, slice(ends, 0, first, last) - start, arange(first + 1, last + 1, 1, options), 0,
+        IndexMode::clip);
+    assign(op, slice(out, along, start, stop), take(source, cumulative_max(marks), along, IndexMode::clip));
   }
   return out;
 }

@@ -74,22 +74,22 @@ const T* as(const std::byte* data) {
 void find_intervals(runtime::Queue& queue, const Lookups& job) {
   dispatch<float32, float64>(job.values.dtype, [&]<DType D>(Tag<D>) {
     using T = Type<D>;
-    for_each_scalar(queue, job.size,
-                    FindInterval<T>{as<T>(job.values.data),
-                                    {as<T>(job.knots.data), job.knot_count - 1},
-                                    reinterpret_cast<std::int32_t*>(job.results)});
+    for_each(queue, job.size,
+             FindInterval<T>{as<T>(job.values.data),
+                             {as<T>(job.knots.data), job.knot_count - 1},
+                             reinterpret_cast<std::int32_t*>(job.results)});
   });
 }
 
 void interpolate(runtime::Queue& queue, const Lookups& job, const std::byte* heights, const std::byte* ends) {
   dispatch<float32, float64>(job.values.dtype, [&]<DType D>(Tag<D>) {
     using T = Type<D>;
-    for_each_scalar(queue, job.size,
-                    Interpolate<T>{as<T>(job.values.data),
-                                   {as<T>(job.knots.data), job.knot_count - 1},
-                                   as<T>(heights),
-                                   as<T>(ends),
-                                   reinterpret_cast<T*>(job.results)});
+    for_each(queue, job.size,
+             Interpolate<T>{as<T>(job.values.data),
+                            {as<T>(job.knots.data), job.knot_count - 1},
+                            as<T>(heights),
+                            as<T>(ends),
+                            reinterpret_cast<T*>(job.results)});
   });
 }
 

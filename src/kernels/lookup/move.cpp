@@ -49,41 +49,33 @@ struct LookupRow {
   Patch base;
   int64_t stride;
 
-  USMARRAY_INLINE std::byte* entry(int64_t x, int64_t position) const {
-    return base.at(x, 0) + position * stride;
+  USMARRAY_INLINE void prefetch(int64_t x, int64_t position) const {
+    const auto* address = reinterpret_cast<const char*>(base.at(x, 0) + position * stride);
+    sycl::address_space_cast<sycl::access::address_space::global_space, sycl::access::decorated::yes>(address)
+        .prefetch(1);
   }
 
   template <class T, bool Gathers>
   USMARRAY_INLINE void move(int64_t x, int64_t position) const {
     T& value = at<T>(dense.at(x, 0));
-    T& chosen = at<T>(entry(x, position));
-    Gathers ? value = chosen : chosen = value;
+    T& entry = at<T>(base.at(x, 0) + position * stride);
+    Gathers ? value = entry : entry = value;
   }
 };
 
-/// Calls `move(i)` for each `i`, but first reads the `address(i)` of a block of them. Reads that miss the
-/// caches overlap far better than writes, and the driver's prefetch is a call.
-USMARRAY_INLINE inline void in_fetched_blocks(int64_t count, auto address, auto move) {
-  constexpr int64_t block = 128;
-  for (int64_t first = 0; first < count; first += block) {
-    const int64_t end = std::min(first + block, count);
-#pragma unroll 4
-    for (int64_t i = first; i < end; ++i) (void)*reinterpret_cast<const volatile std::uint8_t*>(address(i));
-#pragma unroll 4
-    for (int64_t i = first; i < end; ++i) move(i);
-  }
-}
+/// Stores that miss the caches overlap well only if they are prefetched, by so many elements.
+constexpr int64_t ahead = 24;
 
 template <class T, bool Gathers>
 [[gnu::noinline]] void move_each(const LookupRow row, const int64_t* positions, int64_t width, bool is_far) {
   const auto move_with = [&](const LookupRow& strides) USMARRAY_INLINE {
-    if (!Gathers && is_far) {
-      return in_fetched_blocks(
-          width, [&](int64_t x) USMARRAY_INLINE { return strides.entry(x, positions[x]); },
-          [&](int64_t x) USMARRAY_INLINE { strides.move<T, Gathers>(x, positions[x]); });
+    int64_t x = 0;
+    for (; !Gathers && is_far && x + ahead < width; ++x) {
+      strides.prefetch(x + ahead, positions[x + ahead]);
+      strides.move<T, Gathers>(x, positions[x]);
     }
 #pragma unroll 4
-    for (int64_t x = 0; x < width; ++x) strides.move<T, Gathers>(x, positions[x]);
+    for (; x < width; ++x) strides.move<T, Gathers>(x, positions[x]);
   };
   // Constants halve the instructions for plain vectors.
   constexpr int64_t size = sizeof(T);
@@ -102,9 +94,11 @@ template <class T, bool Gathers>
     found += part.holds(positions[x]);
   }
   // A stretch that is shared out lies beyond the caches.
-  in_fetched_blocks(
-      count, [&](int64_t i) USMARRAY_INLINE { return row.entry(listed[i], positions[listed[i]]); },
-      [&](int64_t i) USMARRAY_INLINE { row.move<T, Gathers>(listed[i], positions[listed[i]]); });
+  for (int64_t i = 0; i < count; ++i) {
+    const int later = listed[std::min(i + ahead, count - 1)];
+    row.prefetch(later, positions[later]);
+    row.move<T, Gathers>(listed[i], positions[listed[i]]);
+  }
 }
 
 /// `parts` groups walk the same tiles, in order. Each moves only the elements of its own part of the indexed
@@ -124,7 +118,6 @@ struct CpuLookup : ScalarCpuKernel {
     const plan::TileGrid& grid = tiles.grid;
     const int64_t part_length = ceil_div(lookup.indices.extent, parts);
     const Part part{item.group_id() % parts * part_length, (item.group_id() % parts + 1) * part_length};
-
     const bool is_far = lookup.indices.extent * std::abs(lookup.stride) > cpu::scatter_shared_bytes;
 
     const int64_t begin = item.group_id() / parts * grid.tiles_per_group;

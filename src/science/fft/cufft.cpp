@@ -51,6 +51,13 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
+/// cuFFT 12's kernels for these dense lines have over twice NumPy's error.
+bool is_inaccurate(const Layout& layout) {
+  if (!(layout.type & in_double) || layout.stride != 1 || layout.lengths.size() != 1) return false;
+  const bool is_real = layout.type != (complex_to_complex | in_double);
+  return layout.lengths[0] == 4096 || (is_real && layout.lengths[0] == 8192);
+}
+
 /// For one queue. Its work area comes from our pool at each use.
 class Plan {
  public:
@@ -131,7 +138,7 @@ bool transform_by_cufft(const Operation& op, const Transform& transform) {
                       lines.inner,
                       lines.inner == 1 ? lines.outer : lines.inner};
   if (std::ranges::count(layout.lengths, 1) > 0 || (type != complex_to_complex && !is_last) ||
-      (calls > 1 && to.size() / calls < least_per_call))
+      (calls > 1 && to.size() / calls < least_per_call) || is_inaccurate(layout))
     return false;
 
   const Array input = input_for(transform, type);

@@ -7,7 +7,7 @@ namespace usmarray::special::approximations {
 
 /// The coefficients start with the constant one.
 template <class T>
-T horner(T x, T first, std::same_as<T> auto... others) {
+[[gnu::always_inline]] inline T horner(T x, T first, std::same_as<T> auto... others) {
   if constexpr (sizeof...(others) == 0) {
     return first;
   } else {
@@ -17,7 +17,7 @@ T horner(T x, T first, std::same_as<T> auto... others) {
 
 /// (t + 1/2) erfcx(t) for x = (t - 4) / (t + 4), from -1 to 1.
 template <class T>
-T scaled_erfcx(T x) {
+[[gnu::always_inline]] inline T scaled_erfcx(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner(x, 6.16497559e-1F, -6.98105569e-2F, 7.68988436e-3F, 3.40484707e-2F, -5.05204704e-2F,
                   4.68670367e-2F, -3.31595220e-2F, 1.85807414e-2F, -8.11519599e-3F, 2.52361464e-3F,
@@ -36,7 +36,7 @@ T scaled_erfcx(T x) {
 
 /// erfinv(t) / t for x = -log(1 - t^2), from 0 to 8.
 template <class T>
-T erfinv_centre(T x) {
+[[gnu::always_inline]] inline T erfinv_centre(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner((x - T{4.0}) * T{0.25}, 1.85877911F, 9.13418740e-1F, -1.15536935e-1F, -1.30541530e-2F,
                   3.04322072e-2F, -1.58879939e-2F, 1.99694051e-3F, 2.90546790e-3F, -2.20726053e-3F,
@@ -57,7 +57,7 @@ T erfinv_centre(T x) {
 
 /// erfinv(t) / (t sqrt(w)) for w = -log(1 - t^2) and x = log(w), from 2 to 4.
 template <class T>
-T erfinv_shoulder(T x) {
+[[gnu::always_inline]] inline T erfinv_shoulder(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner((x - T{3.0}), 9.65318111e-1F, 2.24511323e-2F, -5.21918667e-3F, -1.72452948e-4F,
                   4.69652245e-4F, -1.62784231e-4F, 4.77816652e-5F, -6.00616139e-5F, 1.09700705e-4F,
@@ -77,7 +77,7 @@ T erfinv_shoulder(T x) {
 
 /// erfinv(t) / (t sqrt(w)) for w = -log(1 - t^2) and x = log(w), from 4 to 8.
 template <class T>
-T erfinv_tail(T x) {
+[[gnu::always_inline]] inline T erfinv_tail(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner((x - T{6.0}) * T{0.5}, 9.96428081e-1F, 5.90855430e-3F, -4.67529949e-3F, 2.29636509e-3F,
                   -7.38564167e-4F, 1.32402772e-4F, 8.66123803e-6F, -1.79088353e-5F, 9.66614189e-6F,
@@ -95,7 +95,7 @@ T erfinv_tail(T x) {
 
 /// log(gamma(x)) / ((x - 1) (x - 2)), from 1 to 3.
 template <class T>
-T log_gamma_ratio(T x) {
+[[gnu::always_inline]] inline T log_gamma_ratio(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner((x - T{2.0}), 4.22784336e-1F, -1.00317304e-1F, 3.29649469e-2F, -1.23841154e-2F,
                   4.99948051e-3F, -2.10893972e-3F, 9.10506309e-4F, -4.01989165e-4F, 1.95799474e-4F,
@@ -115,7 +115,7 @@ T log_gamma_ratio(T x) {
 
 /// digamma(x) / (x - its root), from 1 to 2.
 template <class T>
-T digamma_slope(T x) {
+[[gnu::always_inline]] inline T digamma_slope(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner((x - T{1.5}) * T{2.0}, 9.51055875e-1F, -2.11813709e-1F, 6.01356647e-2F, -1.85506530e-2F,
                   5.93629377e-3F, -1.93477021e-3F, 6.38982508e-4F, -2.11741991e-4F, 6.60514348e-5F,
@@ -133,7 +133,7 @@ T digamma_slope(T x) {
 
 /// t (log(t) - digamma(t)) for x = 1 / t, from 0 to 0.5.
 template <class T>
-T digamma_tail(T x) {
+[[gnu::always_inline]] inline T digamma_tail(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner((x - T{0.25}) * T{4.0}, 5.20706771e-1F, 2.04605213e-2F, -3.56376874e-4F, -9.85253670e-5F,
                   1.29934730e-5F, 7.89240882e-7F, -5.41894005e-7F, 6.02788231e-8F);
@@ -149,7 +149,7 @@ T digamma_tail(T x) {
 
 /// I0(t) for x = t^2, from 0 to 64.
 template <class T>
-T bessel_0_series(T x) {
+[[gnu::always_inline]] inline T bessel_0_series(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner(x, 1.00000000F, 2.50000000e-1F, 1.56250000e-2F, 4.34027778e-4F, 6.78168403e-6F,
                   6.78168403e-8F, 4.70950280e-10F, 2.40280755e-12F, 9.38596699e-15F, 2.89690339e-17F,
@@ -167,7 +167,7 @@ T bessel_0_series(T x) {
 
 /// sqrt(t) exp(-t) I0(t) for x = 1 / t, from 0 to 0.125.
 template <class T>
-T bessel_0_tail(T x) {
+[[gnu::always_inline]] inline T bessel_0_tail(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner((x - T{0.0625}) * T{16.0}, 4.02176509e-1F, 3.36055570e-3F, 1.36217164e-4F, 1.11121483e-5F,
                   1.47611573e-6F, 3.62667038e-7F, 1.08679425e-7F);
@@ -185,7 +185,7 @@ T bessel_0_tail(T x) {
 
 /// I1(t) / t for x = t^2, from 0 to 64.
 template <class T>
-T bessel_1_series(T x) {
+[[gnu::always_inline]] inline T bessel_1_series(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner(x, 5.00000000e-1F, 6.25000000e-2F, 2.60416667e-3F, 5.42534722e-5F, 6.78168403e-7F,
                   5.65140336e-9F, 3.36393057e-11F, 1.50175472e-13F, 5.21442611e-16F, 1.44845170e-18F,
@@ -203,7 +203,7 @@ T bessel_1_series(T x) {
 
 /// sqrt(t) exp(-t) I1(t) for x = 1 / t, from 0 to 0.125.
 template <class T>
-T bessel_1_tail(T x) {
+[[gnu::always_inline]] inline T bessel_1_tail(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner((x - T{0.0625}) * T{16.0}, 3.89398459e-1F, -9.74958137e-3F, -2.19237125e-4F,
                   -1.50039655e-5F, -1.82569073e-6F, -4.21035016e-7F, -1.22732172e-7F);
@@ -221,7 +221,7 @@ T bessel_1_tail(T x) {
 
 /// Temme's c0, for shapes of 200 or more, from -0.5 to 0.5.
 template <class T>
-T temme_0(T x) {
+[[gnu::always_inline]] inline T temme_0(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner(x * T{2.0}, -3.33333333e-1F, 4.16666666e-2F, -3.70370560e-3F, 1.44676688e-4F,
                   2.20553045e-5F, -5.58884133e-6F, 5.97423627e-7F, -1.34189353e-8F);
@@ -236,7 +236,7 @@ T temme_0(T x) {
 
 /// Temme's c1, for shapes of 200 or more, from -0.5 to 0.5.
 template <class T>
-T temme_1(T x) {
+[[gnu::always_inline]] inline T temme_1(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner(x * T{2.0}, -1.85186102e-3F, -1.73613332e-3F, 6.61540095e-4F, -1.23715581e-4F,
                   1.24251353e-5F);
@@ -251,7 +251,7 @@ T temme_1(T x) {
 
 /// Temme's c2, for shapes of 200 or more, from -0.5 to 0.5.
 template <class T>
-T temme_2(T x) {
+[[gnu::always_inline]] inline T temme_2(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner(x * T{2.0}, 4.13446694e-3F, -1.33944200e-3F, 1.86008705e-4F);
   } else {
@@ -264,7 +264,7 @@ T temme_2(T x) {
 
 /// Temme's c3, for shapes of 200 or more, from -0.5 to 0.5.
 template <class T>
-T temme_3(T x) {
+[[gnu::always_inline]] inline T temme_3(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner(x * T{2.0}, 5.89068765e-4F);
   } else {
@@ -276,7 +276,7 @@ T temme_3(T x) {
 
 /// Temme's c4, for shapes of 200 or more, from -0.5 to 0.5.
 template <class T>
-T temme_4(T x) {
+[[gnu::always_inline]] inline T temme_4(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner(x * T{2.0}, -8.97662069e-4F);
   } else {
@@ -288,7 +288,7 @@ T temme_4(T x) {
 
 /// Temme's c5, for shapes of 200 or more, from -0.5 to 0.5.
 template <class T>
-T temme_5(T x) {
+[[gnu::always_inline]] inline T temme_5(T x) {
   if constexpr (std::same_as<T, float>) {
     return horner(x * T{2.0}, -3.00614647e-4F);
   } else {

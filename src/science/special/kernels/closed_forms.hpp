@@ -6,7 +6,7 @@
 namespace usmarray::special::math {
 
 template <class T>
-T digamma(T x) {
+USMARRAY_INLINE inline T digamma(T x) {
   // The positive root in two parts, of which the first is exact in any precision.
   constexpr T root = 1.461632251739501953125;
   constexpr T rest_of_root = -1.0677113961186234045767e-7;
@@ -25,7 +25,7 @@ T digamma(T x) {
 }
 
 template <class T>
-T logit(T x) {
+USMARRAY_INLINE inline T logit(T x) {
   const T smaller = x < T{0.5} ? x : 1 - x;
   T magnitude = sycl::log1p(sycl::fabs(2 * x - 1) / smaller);
   if (const bool overflows = smaller < std::numeric_limits<T>::min(); in_any_lane(overflows))
@@ -34,18 +34,18 @@ T logit(T x) {
 }
 
 template <class T>
-T xlogy(T x, T y) {
+USMARRAY_INLINE inline T xlogy(T x, T y) {
   return x == 0 && !sycl::isnan(y) ? 0 : x * sycl::log(y);
 }
 
 template <class T>
-T entr(T x) {
+USMARRAY_INLINE inline T entr(T x) {
   return x < 0 ? -infinity<T> : x == 0 ? 0 : -x * sycl::log(x);
 }
 
 /// The modified Bessel function, times `exp(-abs(x))` if it is `Scaled`.
 template <int Order, bool Scaled, class T>
-T bessel(T x) {
+USMARRAY_INLINE inline T bessel(T x) {
   using namespace approximations;
   const T size = sycl::fabs(x);
   T result = 0;
@@ -65,22 +65,22 @@ T bessel(T x) {
 }
 
 template <class T>
-T i0(T x) {
+USMARRAY_INLINE inline T i0(T x) {
   return bessel<0, false>(x);
 }
 
 template <class T>
-T i0e(T x) {
+USMARRAY_INLINE inline T i0e(T x) {
   return bessel<0, true>(x);
 }
 
 template <class T>
-T i1(T x) {
+USMARRAY_INLINE inline T i1(T x) {
   return bessel<1, false>(x);
 }
 
 template <class T>
-T i1e(T x) {
+USMARRAY_INLINE inline T i1e(T x) {
   return bessel<1, true>(x);
 }
 

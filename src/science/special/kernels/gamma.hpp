@@ -43,7 +43,7 @@ USMARRAY_INLINE inline T log_gamma(T y) {
 }
 
 template <class T>
-T gammaln(T x) {
+USMARRAY_INLINE inline T gammaln(T x) {
   const T y = sycl::fabs(x);
   T result = log_gamma(y);
   if (in_any_lane(x < 0)) {
@@ -56,7 +56,7 @@ T gammaln(T x) {
 
 /// Whole numbers are exact as far as the type allows.
 template <class T>
-T gamma(T x) {
+USMARRAY_INLINE inline T gamma(T x) {
   constexpr int limit = 24;
   constexpr T sqrt_two_pi = 2.5066282746310005024;
   const T y = sycl::fmin(sycl::fabs(x), T{std::same_as<T, float> ? 46 : 200});  // beyond it, 0 or infinity

@@ -17,7 +17,7 @@ inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
 
 /// exp(factor * x * x), for a power of two. The exponential would magnify the rounding of the square.
 template <class T>
-T exp_of_square(T x, T factor) {
+USMARRAY_INLINE inline T exp_of_square(T x, T factor) {
   const T square = x * x;
   const T result = sycl::exp(factor * square);
   return result > 0 && result < infinity<T> ? sycl::fma(result, factor * sycl::fma(x, x, -square), result)
@@ -26,12 +26,12 @@ T exp_of_square(T x, T factor) {
 
 /// For x >= 0.
 template <class T>
-T erfcx_of_positive(T x) {
+USMARRAY_INLINE inline T erfcx_of_positive(T x) {
   return approximations::scaled_erfcx(x == infinity<T> ? 1 : (x - 4) / (x + 4)) / (x + T{0.5});
 }
 
 template <class T>
-T erfcx(T x) {
+USMARRAY_INLINE inline T erfcx(T x) {
   const T mirrored = erfcx_of_positive(sycl::fabs(x));
   if (!in_any_lane(x < 0)) return mirrored;
   return x < 0 ? 2 * exp_of_square(x, T{1}) - mirrored : mirrored;
@@ -39,18 +39,18 @@ T erfcx(T x) {
 
 /// The normal distribution's tail beyond `abs(x)`, divided by `exp(-x * x / 2)`.
 template <class T>
-T scaled_tail(T x) {
+USMARRAY_INLINE inline T scaled_tail(T x) {
   return erfcx_of_positive(sycl::fabs(x) * (std::numbers::sqrt2_v<T> / 2)) / 2;
 }
 
 template <class T>
-T ndtr(T x) {
+USMARRAY_INLINE inline T ndtr(T x) {
   const T tail = scaled_tail(x) * exp_of_square(x, T{-0.5});
   return x == 0 ? T{0.5} : x < 0 ? tail : 1 - tail;
 }
 
 template <class T>
-T log_ndtr(T x) {
+USMARRAY_INLINE inline T log_ndtr(T x) {
   const T scaled = scaled_tail(x);
   T result = 0;
   if (in_any_lane(!(x > 0))) result = sycl::fma(-x / 2, x, sycl::log(scaled));
@@ -60,7 +60,7 @@ T log_ndtr(T x) {
 
 /// erfinv(x), given also `1 - x * x`, which may be the more accurate.
 template <class T>
-T erfinv_with(T x, T complement) {
+USMARRAY_INLINE inline T erfinv_with(T x, T complement) {
   using namespace approximations;
   const T w = -sycl::log(complement);
   T ratio = erfinv_centre(w);
@@ -73,17 +73,17 @@ T erfinv_with(T x, T complement) {
 }
 
 template <class T>
-T erfinv(T x) {
+USMARRAY_INLINE inline T erfinv(T x) {
   return erfinv_with(x, sycl::fma(-x, x, T{1}));
 }
 
 template <class T>
-T erfcinv(T y) {
+USMARRAY_INLINE inline T erfcinv(T y) {
   return erfinv_with(1 - y, y * (2 - y));
 }
 
 template <class T>
-T ndtri(T p) {
+USMARRAY_INLINE inline T ndtri(T p) {
   return std::numbers::sqrt2_v<T> * erfinv_with(2 * p - 1, 4 * p * (1 - p));
 }
 
