@@ -1,6 +1,7 @@
 """Run NPBench's NumPy programs with `np` bound to usmarray, check them, and time them beside a peer."""
 
 import argparse
+import copy
 import json
 import runpy
 import signal
@@ -51,6 +52,18 @@ class Program:
         outputs = [*(results if isinstance(results, tuple) else [results]), *arguments]
         return seconds, [x for x in outputs if x is not None]
 
+    def is_chaotic(self, want: list[Any]) -> bool:
+        """Whether NumPy's own result is off once the inputs have moved by one ULP."""
+        nudged = copy.copy(self)
+        nudged.inputs = [
+            np.nextafter(x, np.inf) if isinstance(x, np.ndarray) and x.dtype.kind == "f" else x
+            for x in self.inputs
+        ]
+        return not self.all_agree(nudged.run(NUMPY)[1], want)
+
+    def all_agree(self, got: list[Any], want: list[Any]) -> bool:
+        return all(self.agrees(xp.asnumpy(a), np.asarray(b)) for a, b in zip(got, want, strict=True))
+
     def agrees(self, got: Any, want: Any) -> bool:
         """By either of NPBench's criteria."""
         if got.shape != want.shape:
@@ -83,8 +96,10 @@ def times(
             except TimeoutError:
                 print(f"{name} is left out: we are over the limit", file=sys.stderr)
                 continue
-            if not all(program.agrees(xp.asnumpy(a), np.asarray(b)) for a, b in zip(got, want, strict=True)):
-                sys.exit(f"{name}: the result is wrong, so it is not timed")
+            if not program.all_agree(got, want):
+                if not program.is_chaotic(want):
+                    sys.exit(f"{name}: the result is wrong, so it is not timed")
+                print(f"{name} is chaotic at this preset, so it is timed unchecked", file=sys.stderr)
             del got, want
             try:
                 seconds = {

@@ -39,9 +39,11 @@ void launch_map(const Operation& op, const kernels::MapKernel& kernel, std::span
 
 /// A CPU copies a short run of bytes in less time than it plans a kernel. Returns whether it did.
 bool copy_at_once(const Operation& op, const Array& out, const Operand& value) {
+  // For more, glibc takes a string instruction, which on Zen 3 is ten times slower for x[1:] = y.
+  constexpr int64_t most_bytes = 2048;
   const Array* x = value.array();
   const int64_t bytes = out.size() * itemsize(out.dtype());
-  if (!op.device().impl()->is_direct() || bytes == 0 || bytes > plan::cpu::direct_bytes ||
+  if (!op.device().impl()->is_direct() || bytes == 0 || bytes > most_bytes ||
       out.size() != (x ? x->size() : 1) || !layout(out).is_c_contiguous() ||
       (x && !layout(*x).is_c_contiguous()))
     return false;
