@@ -14,6 +14,8 @@ from ._core import Array as _Array
 from ._errors import named as _named
 from ._random import Generator as Generator
 
+Generator.__module__ = __name__  # the path that pickles record
+
 
 def _words(seed: _typing.Any) -> list[int]:
     """As in NumPy, an integer is its 32-bit words from the lowest, and a sequence those of its items."""

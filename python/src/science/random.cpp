@@ -140,7 +140,6 @@ void bind_generator(nb::module_& module) {
       .def("__setstate__", [](Generator* self, const State& state) {
         new (self) Generator{Generator::State{std::get<0>(state), std::get<1>(state), std::get<2>(state)}};
       });
-  generator.attr("__module__") = "usmarray.random";
   const Chapter methods{generator, "", "random"};
   bind_distributions(methods);
   bind_samples(methods);

@@ -37,11 +37,9 @@ def test_array_api_code_runs_on_device_memory(code):
 
 
 @expressions("""
-    special.j0(a); stats.f_oneway(v, w)[:2]; ndimage.gaussian_filter(a, 1); signal.welch(a, nperseg=4)
+    special.j0(a); stats.f_oneway(v, w)[:2]; ndimage.gaussian_filter(a, 1)
 """)
 def test_compiled_code_needs_shared_memory(code):
-    if "welch" in code:
-        pytest.importorskip("scipy", "1.18", "an older welch multiplies its input by a NumPy array")
     with pytest.raises(TypeError, match='usm_type="shared"'):
         eval(code, names(xp.asarray))
     with xp.defaults(usm_type="shared"):

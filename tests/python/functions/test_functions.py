@@ -1,6 +1,6 @@
 """Every public function against NumPy, over dtypes, layouts and USM kinds. One table drives it all."""
 
-import importlib
+import ast
 import inspect
 import itertools
 from collections.abc import Callable
@@ -17,6 +17,7 @@ from helpers import (
     INTEGERS,
     LAYOUTS,
     REALS,
+    TESTS,
     USM_TYPES,
     arrange,
     arrays_in,
@@ -342,7 +343,9 @@ def test_rows_that_name_a_test_name_one_that_calls_the_function():
     for name, row in TABLE.items():
         if isinstance(row, str):
             module, test = row.split(".")
-            assert f"xp.{name}" in inspect.getsource(getattr(importlib.import_module(module), test)), name
+            source = ast.parse(next(TESTS.rglob(f"{module}.py")).read_text())
+            [found] = (node for node in source.body if getattr(node, "name", "") == test)
+            assert f"xp.{name}" in ast.unparse(found), name
 
 
 @each("name", sorted(name for name, row in TABLE.items() if isinstance(row, Row)))

@@ -66,7 +66,7 @@ def test_either_of_two_results_may_be_the_operand(width):
 @each("dtype", ONE_OF_EACH_SIZE)
 @each("axis", [0, 1, 2])
 def test_many_pieces_of_any_layout_are_joined(dtype, axis):
-    shapes = [(3, 5, 7)[:axis] + (n,) + (3, 5, 7)[axis + 1 :] for n in [*range(40), 300, 20_000, 1]]
+    shapes = [(*(3, 5, 7)[:axis], n, *(3, 5, 7)[axis + 1 :]) for n in [*range(40), 300, 20_000, 1]]
     pieces = [new(dtype, shape, LAYOUTS[i % len(LAYOUTS)]) for i, shape in enumerate(shapes)]
     assert_matches(xp.concat(pieces, axis), np.concat(host(pieces), axis))
     columns = list(xp.moveaxis(pieces[-3], axis, 0))
@@ -76,6 +76,8 @@ def test_many_pieces_of_any_layout_are_joined(dtype, axis):
 def test_a_long_repeat_is_made_in_parts():
     a, counts = sample("uint8", (1 << 20,)), sample("uint8", (1 << 20,)) % 7
     assert_matches(xp.repeat(xp.asarray(a), xp.asarray(counts)), np.repeat(a, counts))
+    counts = np.array([0, 0, 1 << 20, 0, 0, 1, 0, (3 << 20) - 2, 1, 0, 5, 0])  # parts that end among zeros
+    assert_matches(xp.repeat(xp.arange(12), xp.asarray(counts)), np.repeat(np.arange(12), counts))
 
 
 @each("layout", ["contiguous", "stepped"])

@@ -11,7 +11,7 @@ from helpers import INTEGERS, USM_TYPES, each, host, needs_cpu, run_python
 import usmarray as xp
 
 stats = pytest.importorskip("scipy.stats")
-pytestmark = pytest.mark.gpu_schedule(half=1)
+on_gpu_schedule = pytest.mark.gpu_schedule(half=1)
 
 COUNT = 200_000
 LEAST_P = 1e-4
@@ -45,6 +45,7 @@ def at_state(key, position):
         "243f6a88 85a308d3 13198a2e 03707344 a4093822 299f31d0 d16cfe09 94fdcceb 5001e420 24126ea1",
     ],
 )
+@on_gpu_schedule
 def test_the_reference_gives_the_vectors_of_random123(words):
     numbers = [int(word, 16) for word in words.split()]
     assert list(philox(numbers[:4], numbers[4:6])) == numbers[6:]
@@ -53,6 +54,7 @@ def test_the_reference_gives_the_vectors_of_random123(words):
 @pytest.mark.parametrize(
     ("key", "position"), [([0, 0, 0], 0), ([0xA4093822, 0x299F31D0, 0x03707344], 2**32 - 40)]
 )
+@on_gpu_schedule
 def test_the_bits_are_those_of_philox_on_every_device(key, position):
     places = range(position, position + 96)
     blocks = np.array([philox((i % 2**32, i >> 32, 0, key[2]), key[:2]) for i in places], "u4")
@@ -69,6 +71,7 @@ def test_the_bits_are_those_of_philox_on_every_device(key, position):
     assert at_state(key, position).integers(-7, 993, 150).tolist() == in_order(scaled - 7)
 
 
+@on_gpu_schedule
 def test_a_seed_is_hashed_a_word_at_a_time():
     key = [0, 0, 0]
     for word in 5, 1:
@@ -107,6 +110,7 @@ CONTINUOUS = [
 
 
 @pytest.mark.parametrize(("name", "parameters", "law"), CONTINUOUS, ids=[f"{n}{p}" for n, p, _ in CONTINUOUS])
+@on_gpu_schedule
 def test_a_continuous_distribution_fits(rng, name, parameters, law):
     x = host(getattr(rng, name)(*parameters, size=COUNT))
     assert x.dtype == np.float64 and stats.kstest(x, law.cdf).pvalue > LEAST_P
@@ -114,6 +118,7 @@ def test_a_continuous_distribution_fits(rng, name, parameters, law):
 
 
 @each("name", ["random", "standard_normal", "exponential", "lognormal", "gamma", "beta", "standard_t"])
+@on_gpu_schedule
 def test_single_precision_fits(rng, name):
     parameters, law = {
         "random": ((), stats.uniform()),
@@ -150,6 +155,7 @@ def fits_in_bins(x, law):
 
 
 @each("lam", [0.01, 1, 9.99, 10, 10.5, 33, 1e3, 1e7])
+@on_gpu_schedule
 def test_poisson_fits(rng, lam):
     assert fits_in_bins(host(rng.poisson(lam, COUNT)), stats.poisson(lam))
 
@@ -158,6 +164,7 @@ def test_poisson_fits(rng, lam):
     ("n", "p"),
     [(1, 0.3), (19, 0.5), (20, 0.5), (25, 0.58), (1000, 0.999), (1000, 0.3), (10**12, 1e-11), (10**7, 0.9)],
 )
+@on_gpu_schedule
 def test_binomial_fits(rng, n, p):
     assert fits_in_bins(host(rng.binomial(n, p, COUNT)), stats.binom(n, p))
 
@@ -190,6 +197,7 @@ def test_integers_reach_both_ends_of_a_dtype(rng, dtype):
     assert fits_in_bins(whole, stats.randint(0, 256))
 
 
+@on_gpu_schedule
 def test_a_range_that_does_not_divide_the_bits_has_no_bias(rng):
     """Without rejection, every third number of this range would come twice as often as the others."""
     x = rng.integers(0, 3 << 62, COUNT, xp.uint64)
@@ -264,6 +272,7 @@ def test_shuffle_keeps_rows_whole_and_takes_lists(rng):
     assert x.tolist() != rows != items and sorted(x.tolist()) == rows == sorted(items)
 
 
+@on_gpu_schedule
 def test_a_copy_or_a_pickle_goes_on_from_the_same_place(rng):
     rng.random(5), rng.spawn(1)
     twins = [pickle.loads(pickle.dumps(rng)), copy.deepcopy(rng), rng]
@@ -277,6 +286,7 @@ def test_children_differ_and_do_not_depend_on_draws(rng):
     assert len(set(firsts)) == 4 and [child.random().item() for child in twin.spawn(3)] == firsts[:3]
 
 
+@on_gpu_schedule
 def test_threads_never_draw_the_same_numbers(rng):
     with ThreadPoolExecutor(4) as pool:
         drawn = xp.concat(list(pool.map(lambda _: rng.integers(2**62, size=37), range(400))))
@@ -290,6 +300,7 @@ def test_a_fused_function_gets_fresh_numbers(rng, queued):
     assert not xp.any(first == second) and xp.array_equal(first, twin.normal(size=5000) * 2 + 1)
 
 
+@on_gpu_schedule
 def test_the_modules_functions_follow_its_seed():
     xp.random.seed(7)
     rng = xp.random.default_rng(7)
