@@ -45,7 +45,6 @@ def at_state(key, position):
         "243f6a88 85a308d3 13198a2e 03707344 a4093822 299f31d0 d16cfe09 94fdcceb 5001e420 24126ea1",
     ],
 )
-@on_gpu_schedule
 def test_the_reference_gives_the_vectors_of_random123(words):
     numbers = [int(word, 16) for word in words.split()]
     assert list(philox(numbers[:4], numbers[4:6])) == numbers[6:]
@@ -71,7 +70,6 @@ def test_the_bits_are_those_of_philox_on_every_device(key, position):
     assert at_state(key, position).integers(-7, 993, 150).tolist() == in_order(scaled - 7)
 
 
-@on_gpu_schedule
 def test_a_seed_is_hashed_a_word_at_a_time():
     key = [0, 0, 0]
     for word in 5, 1:
@@ -272,7 +270,6 @@ def test_shuffle_keeps_rows_whole_and_takes_lists(rng):
     assert x.tolist() != rows != items and sorted(x.tolist()) == rows == sorted(items)
 
 
-@on_gpu_schedule
 def test_a_copy_or_a_pickle_goes_on_from_the_same_place(rng):
     rng.random(5), rng.spawn(1)
     twins = [pickle.loads(pickle.dumps(rng)), copy.deepcopy(rng), rng]
@@ -286,7 +283,6 @@ def test_children_differ_and_do_not_depend_on_draws(rng):
     assert len(set(firsts)) == 4 and [child.random().item() for child in twin.spawn(3)] == firsts[:3]
 
 
-@on_gpu_schedule
 def test_threads_never_draw_the_same_numbers(rng):
     with ThreadPoolExecutor(4) as pool:
         drawn = xp.concat(list(pool.map(lambda _: rng.integers(2**62, size=37), range(400))))
@@ -300,7 +296,6 @@ def test_a_fused_function_gets_fresh_numbers(rng, queued):
     assert not xp.any(first == second) and xp.array_equal(first, twin.normal(size=5000) * 2 + 1)
 
 
-@on_gpu_schedule
 def test_the_modules_functions_follow_its_seed():
     xp.random.seed(7)
     rng = xp.random.default_rng(7)
