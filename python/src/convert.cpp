@@ -193,13 +193,16 @@ Scalar Argument::to(To<Scalar>) const {
 
 DType Argument::to(To<DType>) const {
   const auto& known = numpy().dtypes;
-  auto found = std::ranges::find_if(known, [&](nb::handle dtype) { return dtype.is(object_); });
+  const auto find = [&](nb::handle dtype) { return std::ranges::find(known, dtype.ptr(), &nb::handle::ptr); };
+  auto found = find(object_);
   if (found == known.end()) {
     const nb::object dtype =
         nb::steal(PyObject_CallFunctionObjArgs(numpy().dtype.ptr(), object_.ptr(), nullptr));
     PyErr_Clear();
     if (!dtype || object_.is_none()) expected("a dtype");
-    found = std::ranges::find_if(known, [&](nb::handle each) { return each && each.equal(dtype); });
+    found = find(dtype);
+    if (found == known.end())
+      found = std::ranges::find_if(known, [&](nb::handle each) { return each && each.equal(dtype); });
     if (found == known.end()) {
       fail<TypeError>(function_,
                       "dtype {} is not supported; use bool, or an integer, floating or complex dtype "

@@ -31,7 +31,7 @@ class ReleasedGil {
 
 /// Runs `work` without the GIL, so that other threads go on while it waits.
 template <class F>
-auto without_gil(F work) {
+auto without_gil(const F& work) {
   const ReleasedGil released;
   return work();
 }

@@ -26,17 +26,21 @@ void narrow(const Operation& op, std::byte* elements, int64_t count, DType from,
   core::cast_elements(elements, count, from, to);
 }
 
-/// What a copy of `x` would change, or nothing.
-std::string difference(const Operation& op, const Array& x, DType dtype, Order order) {
-  const Flags flags = x.flags();
-  const bool in_order = order == Order::K || (order != Order::F && flags.c_contiguous) ||
-                        (order != Order::C && flags.f_contiguous);
+/// Whether `x` can serve without a copy.
+bool suits(const Operation& op, const Array& x, DType dtype, Order order) {
+  return share_memory(x.device(), op.device()) && x.dtype() == dtype && x.usm_type() == op.usm_type() &&
+         (order == Order::K || (order != Order::F && layout(x).is_c_contiguous()) ||
+          (order != Order::C && layout(x).is_f_contiguous()));
+}
+
+/// Why it cannot.
+std::string difference(const Operation& op, const Array& x, DType dtype) {
   if (!share_memory(x.device(), op.device()))
     return fmt::format("from {} to {}", to_string(x.device()), to_string(op.device()));
   if (x.dtype() != dtype) return fmt::format("from {} to {}", x.dtype(), dtype);
   if (x.usm_type() != op.usm_type())
     return fmt::format("from {} to {} memory", to_string(x.usm_type()), to_string(op.usm_type()));
-  return in_order ? "" : "to that order";
+  return "to that order";
 }
 
 /// Only the viewed elements travel, by way of the host. Of the two devices, one that has both dtypes casts.
@@ -105,16 +109,19 @@ Memory describe(const Array& x, void* data, std::shared_ptr<void> owner) {
 
 Array convert(const Operation& op, const Array& x, const Options& options, std::optional<bool> copy) {
   const DType dtype = options.dtype.value_or(x.dtype());
-  const std::string change = difference(op, x, dtype, options.order);
-  if (copy == false && !change.empty())
-    fail<ExchangeError>(op, "going {} takes a copy; leave out copy=False", change);
+  const bool changes = !suits(op, x, dtype, options.order);
+  if (copy == false && changes)
+    fail<ExchangeError>(op, "going {} takes a copy; leave out copy=False", difference(op, x, dtype));
   if (!share_memory(x.device(), op.device()))
     return convert(op, transfer(op, x, dtype), options, std::nullopt);
 
-  ArrayState moved = x.state();
-  moved.device = op.device();
-  const Array here = x.device() == op.device() ? x : make_array(std::move(moved));
-  return copy == true || !change.empty() ? copy_as(op, here, dtype, options.order) : here;
+  Array here = x;
+  if (x.device() != op.device()) {
+    ArrayState moved = x.state();
+    moved.device = op.device();
+    here = make_array(std::move(moved));
+  }
+  return copy == true || changes ? copy_as(op, here, dtype, options.order) : here;
 }
 
 }  // namespace usmarray::engine

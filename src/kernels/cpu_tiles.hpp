@@ -188,9 +188,11 @@ template <class T>
   constexpr int size = sizeof(T);
   if constexpr (std::same_as<T, float>) {
     if (!holds<T>(dtype)) {
-      dtype == float16 ? patches::convert_run<core::Float16, T>(from, from, width * height)
-                       : patches::convert_run<core::BFloat16, T>(from, from, width * height);
-      return store_patch<std::uint16_t>(to, uint16, from, width, height, streaming);
+      std::byte* halves = !streaming && to.is_run(2, width, height) ? to.data : from;
+      dtype == float16 ? patches::convert_run<core::Float16, T>(halves, from, width * height)
+                       : patches::convert_run<core::BFloat16, T>(halves, from, width * height);
+      if (halves == from) store_patch<std::uint16_t>(to, uint16, from, width, height, streaming);
+      return;
     }
   }
   if (to.is_run(size, width, height)) {

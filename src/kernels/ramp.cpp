@@ -17,8 +17,8 @@ struct RampAt {
 
 template <class T, DType... Outputs>
 void ramp_in(runtime::Queue& queue, const Ramp& ramp, DType output) {
-  dispatch<Outputs...>(output,
-                       [&]<DType D>(Tag<D>) { for_each(queue, ramp.count, RampAt<T, Type<D>>{ramp}); });
+  dispatch<Outputs...>(
+      output, [&]<DType D>(Tag<D>) { for_each_scalar(queue, ramp.count, RampAt<T, Type<D>>{ramp}); });
 }
 
 }  // namespace

@@ -43,9 +43,11 @@ class Subscript {
   Array view() const& { return with_layout(x_, layout_); }
   Array view() && { return with_layout(x_, std::move(layout_)); }
 
+  bool masks_all_axes() const { return has_lone_mask() && arrays_[0].indices.ndim() == layout_.ndim(); }
+
   /// The mask, if that is the only array, shaped to broadcast against the view.
   std::optional<Array> lone_mask() const {
-    if (arrays_.size() != 1 || arrays_[0].indices.dtype() != bool_) return std::nullopt;
+    if (!has_lone_mask()) return std::nullopt;
     const auto& [mask, axis, named_axis] = arrays_[0];
     Layout expanded = layout(mask);
     while (axis + expanded.ndim() < layout_.ndim()) expanded.insert_axis(expanded.ndim());
@@ -56,12 +58,14 @@ class Subscript {
     const std::vector<Entry> entries = without_masks();
     const int place = adjacent_ ? *place_ : 0;
     Lookup result = entries.size() == 1 ? along(entries[0], place) : across(entries, place);
-    result.distinct = lone_mask().has_value();
+    result.distinct = has_lone_mask();
     return result;
   }
 
  private:
   using Entry = AxisIndices;
+
+  bool has_lone_mask() const { return arrays_.size() == 1 && arrays_[0].indices.dtype() == bool_; }
 
   Lookup along(const Entry& entry, int place) const {
     const auto& [indices, axis, named_axis] = entry;
@@ -122,9 +126,20 @@ class Subscript {
                            core::tuple(given.shape()), core::tuple(x_.shape()), source_axis_ + i);
         layout_.shape[axis_ + i] = indices.shape()[i];
       }
+      if (indices.ndim() > 1 && merge_axes(indices.ndim())) indices = flatten(op_, indices);
     }
     arrays_.push_back({indices, axis_, source_axis_});
     axis_ += span_of(indices);
+  }
+
+  /// Makes one axis of the next `count`, if the strides allow. A mask's flat indices then serve as they are.
+  bool merge_axes(int count) {
+    Shape shape = layout_.shape;
+    for (int i = 1; i < count; ++i) shape[axis_] *= shape[axis_ + i];
+    shape.erase(shape.begin() + axis_ + 1, shape.begin() + axis_ + count);
+    const std::optional merged = layout_.reshape(shape);
+    if (merged) layout_ = *merged;
+    return merged.has_value();
   }
 
   /// The axes of the index arrays replace the indexed ones if those are together, and else go first.
@@ -175,8 +190,7 @@ Array Array::operator[](const std::vector<Index>& subscript) const {
   const Operation op{"__getitem__", *this, arrays};
   Subscript parsed{op, *this, subscript};
   if (parsed.is_view()) return std::move(parsed).view();
-  if (const Array view = parsed.view(); parsed.lone_mask() && arrays[0].ndim() == view.ndim())
-    return select(op, arrays[0], view);
+  if (parsed.masks_all_axes()) return select(op, arrays[0], parsed.view());
   return gather(op, parsed.lookup());
 }
 

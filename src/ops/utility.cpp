@@ -46,9 +46,11 @@ Array isclose(const Operand& a, const Operand& b, const Operand& rtol, const Ope
   const DType dtype = op.promote({a, b, 0.0});
   const Array x = cast(op, to_array(op, a, dtype), core::compute_dtype(dtype));
   const Array y = cast(op, to_array(op, b, dtype), core::compute_dtype(dtype));
-  Array close = (x == y) | (isfinite(y) & (abs(x - y) <= add(atol, multiply(rtol, abs(y)))));
-  if (equal_nan) close |= isnan(x) & isnan(y);
-  return close;
+  const auto compare = [&] {
+    const Array close = (x == y) | (isfinite(y) & (abs(x - y) <= add(atol, multiply(rtol, abs(y)))));
+    return equal_nan ? close | (isnan(x) & isnan(y)) : close;
+  };
+  return fuse(compare, {.exclusive = true})();
 }
 
 bool allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {

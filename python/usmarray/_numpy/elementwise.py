@@ -159,12 +159,12 @@ def array_equiv(a1: Array, a2: Array) -> bool:
 
 def iscomplex(x: Array) -> Array:
     """Where the imaginary part is not zero."""
-    return x.imag != 0
+    return x.imag != 0 if x.dtype.kind == "c" else xp.zeros_like(x, xp.bool)
 
 
 def isreal(x: Array) -> Array:
     """Where the imaginary part is zero."""
-    return x.imag == 0
+    return x.imag == 0 if x.dtype.kind == "c" else xp.ones_like(x, xp.bool)
 
 
 def isposinf(x: Array, out: Array | None = None) -> Array:
@@ -235,18 +235,21 @@ def bitwise_count(x: Array) -> Array:
     """The number of ones among the bits of the magnitude of `x`, as uint8."""
     if x.dtype.kind not in "biu":
         raise TypeError(f"not defined for {x.dtype}; cast to an integer dtype first")
+    if x.dtype == xp.bool:
+        return xp.astype(x, xp.uint8)
+    width = 8 * x.itemsize
+    ones = 2**width - 1  # its quotients below repeat 0x55, 0x33, 0x0F and 0x01 in each byte
     with xp.fusing(exclusive=True):
         # The counts of ever wider fields, and then those of all bytes in the highest.
-        bits = cast(xp.abs(cast(x, xp.uint64 if x.dtype.kind == "u" else xp.int64)), xp.uint64)
-        bits = bits - (bits >> 1 & 0x5555_5555_5555_5555)
-        bits = (bits & 0x3333_3333_3333_3333) + (bits >> 2 & 0x3333_3333_3333_3333)
-        bits = (bits + (bits >> 4)) & 0x0F0F_0F0F_0F0F_0F0F
-        return cast(bits * 0x0101_0101_0101_0101 >> 56, xp.uint8)
+        bits = cast(xp.abs(x), f"u{x.itemsize}")
+        bits = bits - (bits >> 1 & ones // 3)
+        bits = (bits & ones // 5) + (bits >> 2 & ones // 5)
+        bits = (bits + (bits >> 4)) & ones // 17
+        return cast(bits * (ones // 255) >> width - 8, xp.uint8)
 
 
-def _bit_places(a: Array, bitorder: str) -> Array:
-    places = xp.arange(8, dtype=xp.uint8, **beside(a))
-    return places if choice("bitorder", bitorder, ("big", "little")) == "little" else 7 - places
+def _is_little(bitorder: str) -> bool:
+    return choice("bitorder", bitorder, ("big", "little")) == "little"
 
 
 def packbits(a: Array, /, axis: int | None = None, bitorder: Literal["big", "little"] = "big") -> Array:
@@ -255,9 +258,11 @@ def packbits(a: Array, /, axis: int | None = None, bitorder: Literal["big", "lit
         raise TypeError(f"not defined for {a.dtype}; give integers or bool")
     lines = xp.reshape(a, -1) if axis is None else xp.moveaxis(xp.atleast_1d(a), axis, -1)
     *others, length = lines.shape
-    bits = xp.zeros_like(a, xp.uint8, shape=(*others, -(-length // 8), 8))
-    xp.reshape(bits, (*others, bits.shape[-2] * 8))[..., :length] = lines != 0
-    return xp.moveaxis(xp.sum(bits << _bit_places(a, bitorder), -1, xp.uint8), -1, axis or 0)
+    words = xp.zeros((*others, -(-length // 8)), xp.uint64, **beside(a))
+    words.view(xp.uint8)[..., :length] = lines != 0
+    # This gathers the lowest bits of a word's eight bytes in its highest byte.
+    words *= 0x0102_0408_1020_4080 if _is_little(bitorder) else 0x8040_2010_0804_0201
+    return xp.moveaxis(xp.astype(words.view(xp.uint8)[..., 7::8], xp.uint8), -1, axis or 0)
 
 
 def unpackbits(
@@ -271,7 +276,10 @@ def unpackbits(
         raise TypeError(f"not defined for {a.dtype}; cast to uint8 first")
     lines = xp.reshape(a, -1) if axis is None else xp.moveaxis(xp.atleast_1d(a), axis, -1)
     length = lines.shape[-1] * 8
-    bits = xp.reshape(lines[..., None] >> _bit_places(a, bitorder) & 1, (*lines.shape[:-1], length))
+    places = xp.arange(8, dtype=xp.uint8, **beside(a))
+    places = places if _is_little(bitorder) else 7 - places
+    table = xp.arange(256, dtype=xp.uint8, **beside(a))[:, None] >> places & 1
+    bits = xp.take(table.view(xp.uint64)[:, 0], lines, mode="clip").view(xp.uint8)
     if count is not None and count < -length:
         raise ValueError(f"count is {count}, but there are only {length} bits to cut")
     if count is not None and count > length:

@@ -29,7 +29,7 @@ def concatenate(
     dtype: DTypeLike | None = None,
 ) -> Array:
     """NumPy's form of `concat`, with `out` and `dtype`."""
-    is_ready = dtype is None and isinstance(arrays, list | tuple)
+    is_ready = dtype is None and isinstance(arrays, (list, tuple))
     return into(out, xp.concat(arrays if is_ready else joinable(arrays, dtype), axis))
 
 
@@ -144,7 +144,12 @@ def _places(obj: Any, a: Array, length: int) -> Array:
 def delete(arr: Array, obj: Any, axis: int | None = None) -> Array:
     """A copy without the parts that a slice, a mask or indices name, along an axis or once flattened."""
     a, axis = (xp.reshape(arr, -1), 0) if axis is None else (arr, one_axis(axis, arr))
-    is_kept = xp.ones_like(a, xp.bool, shape=a.shape[axis])
+    length = a.shape[axis]
+    if isinstance(obj, int | np.integer) and not isinstance(obj, bool) and -length <= obj < length:
+        obj = slice(obj, int(obj) + 1 or None)
+    if isinstance(obj, slice) and (gap := range(length)[obj]) and gap.step == 1:
+        return xp.concat([a[along(axis, slice(gap.start))], a[along(axis, slice(gap.stop, None))]], axis)
+    is_kept = xp.ones_like(a, xp.bool, shape=length)
     key = obj if isinstance(obj, slice) else as_indices(obj, a)
     if isinstance(key, Array) and key.dtype == xp.bool and key.shape != is_kept.shape:
         raise ValueError(f"the mask has shape {key.shape}; give a vector of {is_kept.size}")
@@ -164,7 +169,10 @@ def insert(arr: Array, obj: Any, values: Any, axis: int | None = None) -> Array:
     if places.size == 1:  # several values may go to one place
         values = xp.array(values, copy=None, ndmin=a.ndim)
         values = xp.moveaxis(values, 0, axis) if places.ndim == 0 else values
-        places = xp.broadcast_to(xp.reshape(places, -1), values.shape[axis])
+        middle = xp.empty_like(a, shape=(*a.shape[:axis], values.shape[axis], *a.shape[axis + 1 :]))
+        middle[...] = values
+        before, after = split(a, [places.item()], axis)
+        return xp.concat([before, middle, after], axis)
     places = cast(places, xp.int64) + (places < 0) * length
     places += xp.argsort(xp.argsort(places))
     result = xp.empty_like(a, shape=(*a.shape[:axis], length + places.size, *a.shape[axis + 1 :]))

@@ -10,7 +10,7 @@ import usmarray as xp
 
 from .._conversion import host_values
 from .._core import Array
-from .rules import choice
+from .rules import along, beside, choice
 
 __all__ = ["pad"]
 
@@ -40,14 +40,29 @@ def pad(
     widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in widths]
     if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
         raise ValueError(f"pad_width is {pad_width!r}; give a number or pairs of integers, none negative")
-    if mode == "constant" or x.ndim == 0:
-        return _with_constants(x, widths, constant_values)
-    for axis, (n, (before, after)) in enumerate(zip(x.shape, widths, strict=True)):
-        if n == 0 and before + after > 0:
-            raise ValueError(f"axis {axis} is empty, so mode {mode!r} has nothing to repeat; use 'constant'")
-        positions = xp.arange(-before, n + after, device=x.device, usm_type=x.usm_type)
-        x = xp.take(x, _SOURCES[mode](positions, n), axis, mode="clip")
-    return x
+    if mode == "constant":
+        values = (
+            constant_values if isinstance(constant_values, Array) else host_values(constant_values, object)
+        )
+        fills = _pairs("constant_values", values, x.ndim)
+    inner = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True)]
+    shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
+    result = xp.empty(shape, x.dtype, **beside(x))
+    result[*inner] = x
+    # The margins of a later axis overwrite the corners, which those of an earlier one leave unfinished.
+    for axis, (n, span) in enumerate(zip(x.shape, inner, strict=True)):
+        for side, (start, stop) in enumerate([(0, span.start), (span.stop, shape[axis])]):
+            margin = along(axis, slice(start, stop))
+            if mode == "constant":
+                result[margin] = fills[axis][side]
+            elif start < stop and n == 0:
+                raise ValueError(
+                    f"axis {axis} is empty, so mode {mode!r} has nothing to repeat; use 'constant'"
+                )
+            elif start < stop:
+                sources = _SOURCES[mode](xp.arange(start - span.start, stop - span.start, **beside(x)), n)
+                result[margin] = xp.take(result[along(axis, span)], sources, axis, mode="clip")
+    return result
 
 
 def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
@@ -57,18 +72,3 @@ def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
         return list(np.broadcast_to(given, (ndim, 2)).tolist())
     except ValueError:
         raise ValueError(f"{name} has shape {given.shape}; give a number, a pair, or {ndim} pairs") from None
-
-
-def _with_constants(x: Array, widths: list[Any], values: Any) -> Array:
-    fills = _pairs(
-        "constant_values", values if isinstance(values, Array) else host_values(values, object), x.ndim
-    )
-    inner = tuple(slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True))
-    shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
-    result = xp.empty(shape, x.dtype, device=x.device, usm_type=x.usm_type)
-    result[inner] = x
-    for axis, (span, (first, last)) in enumerate(zip(inner, fills, strict=True)):
-        whole = (slice(None),) * axis
-        result[*whole, : span.start] = first
-        result[*whole, span.stop :] = last
-    return result

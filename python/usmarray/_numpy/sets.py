@@ -32,14 +32,19 @@ def unique(
     if axis is not None and ar.ndim != 1:
         chosen = tuple(itertools.compress(_unique_parts(ar, axis), wanted))
         return chosen if any(wanted[1:]) else chosen[0]
-    parts = list(xp.unique_all(ar)) if any(wanted[1:]) else [xp.unique_values(ar)]
-    if equal_nan and ar.dtype.kind not in "biu":
-        nans = xp.isnan(parts[0])
-        kept = xp.cumsum(nans) <= 1  # NaNs are last, and the first stands for them all
-        parts[0] = parts[0][kept]
-        if any(wanted[1:]):
-            counts = xp.where(nans, xp.count_nonzero(nans), parts[3])
-            parts[1:] = parts[1][kept], xp.minimum(parts[2], xp.count_nonzero(~nans)), counts[kept]
+    parts: list[Any]
+    if return_index or return_inverse:
+        parts = list(xp.unique_all(ar))
+    else:  # the elements need no positions, which makes their sort much quicker
+        values, counts = xp.unique_counts(ar) if return_counts else (xp.unique_values(ar), None)
+        parts = [values, None, None, counts]
+    nans = int(xp.count_nonzero(xp.isnan(parts[0]))) if equal_nan and ar.dtype.kind not in "biu" else 0
+    if nans > 1:
+        kept = len(parts[0]) - nans + 1  # NaNs are last, and the first stands for them all
+        for which in itertools.compress(range(4), wanted):
+            parts[which] = xp.minimum(parts[2], kept - 1) if which == 2 else parts[which][:kept].copy()
+        if return_counts:
+            parts[3][-1] = nans
     return tuple(itertools.compress(parts, wanted)) if any(wanted[1:]) else parts[0]
 
 
@@ -85,12 +90,13 @@ def _distinct(ar: Array, assume_unique: bool) -> Array:
 
 def intersect1d(ar1: Array, ar2: Array, assume_unique: bool = False, return_indices: bool = False) -> Any:
     """The sorted values that are in both arrays; with `return_indices`, also where they first are in each."""
+    if not return_indices:
+        first = unique(ar1)
+        return xp.astype(first[xp.isin(first, ar2)], xp.result_type(ar1, ar2), copy=False)
     (first, places1), (second, places2) = (unique(ar, True) for ar in (ar1, ar2))
     is_common = xp.isin(first, second)
     common = xp.astype(first[is_common], xp.result_type(ar1, ar2), copy=False)
-    return (
-        (common, places1[is_common], places2[xp.searchsorted(second, common)]) if return_indices else common
-    )
+    return common, places1[is_common], places2[xp.searchsorted(second, common)]
 
 
 def union1d(ar1: Array, ar2: Array) -> Array:

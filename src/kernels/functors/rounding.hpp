@@ -6,8 +6,8 @@
 
 namespace usmarray::kernels::functors {
 
-/// Whether C's remainder, which has the dividend's sign, must move by one divisor to get the divisor's.
-bool needs_floor(auto remainder, auto divisor) { return remainder != 0 && (remainder < 0) != (divisor < 0); }
+/// Whether a remainder must move by one divisor to get the divisor's sign.
+bool needs_floor(auto remainder, auto divisor) { return (divisor < 0 ? -remainder : remainder) < 0; }
 
 /// Dividing by 0, or the most negative integer by -1, would trap.
 template <Integer T>
@@ -44,6 +44,20 @@ T truncated_remainder(T a, T b) {
   return a - truncated_quotient(a, b) * b;
 }
 
+/// A quotient that is rounded either way, and its remainder. That spares a CPU the signs and a correction.
+template <Integer T>
+std::pair<T, T> rounded_division(T a, T b) {
+  const auto with_rest = [&](T quotient) { return std::pair{quotient, T(a - wrapping(quotient) * b)}; };
+#if defined(__SYCL_DEVICE_ONLY__) && __SYCL_TARGET_INTEL_X86_64__
+  if constexpr (std::same_as<T, std::int32_t>) {
+    const float reciprocal = (1 - 0x1p-20F) / static_cast<float>(b);
+    const auto [estimate, rest] = with_rest(static_cast<T>(static_cast<float>(a) * reciprocal));
+    return with_rest(estimate + static_cast<T>(sycl::rint(static_cast<float>(rest) * reciprocal)));
+  }
+#endif
+  return with_rest(truncated_quotient(a, b));
+}
+
 /// Out of line, because the exact remainder is a long loop on a GPU.
 template <std::floating_point T>
 [[gnu::noinline]] T truncated_remainder(T a, T b) {
@@ -54,8 +68,8 @@ struct floor_divide {
   template <Integer T>
   T operator()(T a, T b) const {
     const T divisor = harmless_divisor(b);
-    const T quotient = truncated_quotient(a, divisor);
-    const T floored = quotient - needs_floor(T(a - quotient * divisor), b);
+    const auto [quotient, rest] = rounded_division(a, divisor);
+    const T floored = quotient - needs_floor(rest, b);
     return divisor == b ? floored : b == 0 ? T{0} : T(-wrapping(a));
   }
 
@@ -71,7 +85,7 @@ struct floor_divide {
 struct remainder {
   template <Integer T>
   T operator()(T a, T b) const {
-    const T rest = truncated_remainder(a, harmless_divisor(b));
+    const T rest = rounded_division(a, harmless_divisor(b)).second;
     return needs_floor(rest, b) ? rest + b : rest;
   }
 

@@ -8,6 +8,17 @@ namespace {
 template <class To>
 struct Cast {
   To operator()(auto x) const { return convert<To>(x); }
+
+#if defined(__SYCL_DEVICE_ONLY__) && __SYCL_TARGET_INTEL_X86_64__
+  /// The same result without the step through 64 bits, which AVX2 takes lane by lane.
+  template <std::floating_point T>
+    requires(Integer<To> && sizeof(To) <= 4)
+  To operator()(T x) const {
+    const T whole = sycl::fabs(x) < T{0x1p63F} ? sycl::trunc(x) : 0;
+    const T low = whole - sycl::rint(whole * T{0x1p-32F}) * T{0x1p32F};
+    return static_cast<To>(x >= T{0x1p63F} ? -1 : static_cast<std::int32_t>(low < T{0x1p31F} ? low : -low));
+  }
+#endif
 };
 
 struct Where {

@@ -115,6 +115,20 @@ struct ReduceStage {
   }
 };
 
+/// An integer that is larger where the real `value` beats another in the search R.
+template <class R, class T>
+USMARRAY_INLINE inline auto search_rank(T value) {
+  if constexpr (std::floating_point<T>) {
+    using Rank = std::make_signed_t<core::Unsigned<sizeof(T)>>;
+    constexpr Rank most = std::numeric_limits<Rank>::max();
+    const auto bits = std::bit_cast<Rank>(value);
+    const Rank of_nan = R::beats(not_a_number<T>, 0) ? most : -most;
+    return is_nan(value) ? of_nan : bits < 0 ? -(bits & most) : bits;
+  } else {
+    return +value;
+  }
+}
+
 template <class R>
 struct CpuReduce : CpuKernel {
   using Value = typename R::Value;
@@ -155,8 +169,21 @@ struct CpuReduce : CpuKernel {
       }
       return R::combine(total, reduce_batch<R, cpu::reduce_batch>(in_batch, place));
     };
+    if constexpr (reducers::Search<R> && !ComplexFloat<Value>) {
+      // Few batches could be skipped in a short line, or among narrow values, which often tie.
+      if (width == cpu::lanes && full_rows > 0 && (full_rows < cpu::reduce_max_rows || sizeof(Value) <= 2)) {
+        auto best = search_rank<R>(value(0, lane));
+        decltype(best) best_row = 0;
+        for (row = 1; row < full_rows; ++row) {
+          const auto rank = search_rank<R>(value(row, lane));
+          best_row = rank > best ? static_cast<decltype(best)>(row) : best_row;
+          best = std::max(best, rank);
+        }
+        totals[lane] = R::combine(totals[lane], R::lift(value(best_row, lane), position(best_row, lane)));
+      }
+    }
     // Rows as wide as the lanes keep their running total in registers.
-    const int64_t batches = takes_batches && width == cpu::lanes ? full_rows / cpu::reduce_batch : 0;
+    const int64_t batches = takes_batches && width == cpu::lanes ? (full_rows - row) / cpu::reduce_batch : 0;
     constexpr int64_t page = 4096;  // the prefetcher gains nothing on a stream of one page
     const bool apart = batches * per_stream * rows.pitch >= 2 * page;
     for (int64_t batch = 0; batch < batches;) {
@@ -166,7 +193,7 @@ struct CpuReduce : CpuKernel {
         total = add_batch(total, lane, apart ? batches * per_stream : per_stream);
       totals[lane] = reducers::Search<R> ? total : R::combine(totals[lane], total);
     }
-    row = batches * cpu::reduce_batch;
+    row = std::max(row, batches * cpu::reduce_batch);
     for (; takes_batches && row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
       for (int64_t first = 0; first < width; first += cpu::lanes)
         totals[first + lane] = add_batch(totals[first + lane], first + lane, per_stream);

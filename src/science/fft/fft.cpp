@@ -41,9 +41,8 @@ Request request(const Operation& op, const Array& x, const Lengths& s, Axes axes
 
 /// `x` in C order, cut or padded with zeros.
 Array resized(const Operation& op, const Array& x, const Shape& shape, DType dtype) {
-  std::vector<Index> common;
-  for (int axis = 0; axis < x.ndim(); ++axis)
-    common.emplace_back(Slice{0, std::min(shape[axis], x.shape()[axis])});
+  std::vector<Index> common(x.ndim());
+  for (int axis = 0; axis < x.ndim(); ++axis) common[axis] = Slice{0, std::min(shape[axis], x.shape()[axis])};
   const Array part = x[common];
   if (part.shape() == shape) return asarray(part, {.dtype = dtype, .order = Order::C});
   Array padded = zeros(shape, {dtype, op.device(), op.usm_type()});

@@ -91,9 +91,9 @@ kernels::Roots make_roots(int64_t n, const Options& options) {
 Array make_chirp(int64_t n, const Options& options) {
   const int bits = half_bits(2 * n);
   std::vector<Precise> coarse;
-  std::vector<Precise> fine;
-  for (int64_t k = 0; k < 2 * n; k += int64_t{1} << bits) coarse.push_back(root_of_unity(k, 2 * n));
-  for (int64_t k = 0; k < int64_t{1} << bits; ++k) fine.push_back(root_of_unity(k, 2 * n));
+  std::vector<Precise> fine(int64_t{1} << bits);
+  for (int64_t k = 0; k < 2 * n; k += std::ssize(fine)) coarse.push_back(root_of_unity(k, 2 * n));
+  for (int64_t k = 0; k < std::ssize(fine); ++k) fine[k] = root_of_unity(k, 2 * n);
   int64_t square = 0;
   return tabulate(n, options, [&](int64_t k) {
     const int64_t phase = std::exchange(square, (square + 2 * k + 1) % (2 * n));

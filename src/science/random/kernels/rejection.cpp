@@ -77,9 +77,10 @@ USMARRAY_INLINE inline int64_t by_inversion(Source<T>& source, T first, auto rat
   while (true) {
     T rest = uniforms<T>(source.next())[0];
     T probability = first;
-    for (int64_t k = 0; probability > 0; probability *= ratio(static_cast<T>(++k))) {
+    for (int64_t k = 0; probability > 0; ++k) {
       if (rest < probability) return k;
       rest -= probability;
+      probability *= ratio(static_cast<T>(k + 1));
     }
   }
 }

@@ -24,7 +24,9 @@ USMARRAY_INLINE inline Reduced<T> reduce(T y) {
     science::unroll<Limit - 3>([&](int k) USMARRAY_INLINE { product *= y >= k + 3 ? y - (k + 1) : 1; });
   } else {
 #pragma nounroll
-    for (T factor = y - 1; factor >= 2 && y < Limit; factor -= 1) product *= factor;
+    for (T factor = y - 1; factor >= 2 && y < Limit;
+         factor -= 1)  // NOLINT(bugprone-float-loop-counter): the steps are exact
+      product *= factor;
   }
   const T z = y < 1 ? y + 1 : y < 3 ? y : y - sycl::floor(y) + 2;
   const T zeros = y < 1 ? y * (y - 1) : (z - 1) * (z - 2);

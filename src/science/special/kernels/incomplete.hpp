@@ -44,7 +44,10 @@ USMARRAY_INLINE inline T continued_fraction(T first, auto term) {
 template <class T>
 [[gnu::noinline]] T log_rising(T a, T b) {
   T shifted = 0;
-  for (; a < stirling_threshold; a += 1) shifted -= sycl::log1p(b / a);
+  while (a < stirling_threshold) {
+    shifted -= sycl::log1p(b / a);
+    a += 1;
+  }
   const T growth = sycl::log1p(b / a);
   // The difference of the n-th powers of 1 / (a + b) and 1 / a, from that of the first ones.
   const T u = 1 / (a + b);
@@ -188,6 +191,7 @@ template <class T>
   // A small shape has nearly all its mass below x. This series leaves out the 1.
   T sum = 0;
   T power = 1;
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): the steps are exact
   for (T n = 1; n < max_terms && sycl::fabs(power) > epsilon<T> / 4; n += 1)
     sum += (power *= (n - b) * x / n) / (a + n);
   const T logarithm = a * point.log_x() + log_rising(b, a) - log_rising(T{1}, a);
