@@ -1,7 +1,7 @@
 // The elementwise kernel for CPUs.
 #pragma once
 
-#include "kernels/cpu_tiles.hpp"
+#include "kernels/map/planes.hpp"
 #include "kernels/map/signature.hpp"
 
 namespace usmarray::kernels {
@@ -13,16 +13,37 @@ struct TileJob {
   bool in_place;  ///< an output is also an input
 };
 
-/// Dense rows of a kernel's own type.
+/// Dense rows of a kernel's own type. Complex numbers are in planes.
 struct DenseRows {
   std::byte* data;
   int64_t pitch;  ///< in bytes
   int64_t mask;   ///< 0 if a row is one vector that repeats, and else all ones
 
   template <class T>
-  USMARRAY_INLINE Stored<T>* vector(int64_t x, int64_t y) const {
-    return reinterpret_cast<Stored<T>*>(data + y * pitch) + (x & mask);
+  USMARRAY_INLINE Stored<T>* vector(int64_t x, int64_t y, int plane = 0) const {
+    return reinterpret_cast<Stored<T>*>(data + plane * planes::distance + y * pitch) + (x & mask);
   }
+
+  template <class T>
+  USMARRAY_INLINE T get(int64_t x, int64_t y, int64_t lane) const {
+    if constexpr (ComplexFloat<T>) {
+      return {vector<decltype(T::re)>(x, y)[lane], vector<decltype(T::re)>(x, y, 1)[lane]};
+    } else {
+      return T(vector<T>(x, y)[lane]);
+    }
+  }
+
+  template <class T>
+  USMARRAY_INLINE void set(int64_t x, int64_t y, int64_t lane, T value) const {
+    if constexpr (ComplexFloat<T>) {
+      vector<decltype(T::re)>(x, y)[lane] = value.re;
+      vector<decltype(T::re)>(x, y, 1)[lane] = value.im;
+    } else {
+      vector<T>(x, y)[lane] = value;
+    }
+  }
+
+  Patch patch() const { return {data, 0, pitch}; }
 };
 
 /// Presents each tile of a group as dense rows: the operands themselves where they are such rows already, and
@@ -42,6 +63,8 @@ struct MapStage {
 
   // The padding keeps the same element of each buffer in different cache sets.
   alignas(64) std::byte buffers[plan::max_operands][cpu::tile_bytes + 320];
+  alignas(64) std::byte
+      interleaved[cpu::tile_bytes + 320];  ///< complex numbers on their way to or from planes
   CastBuffer scratch;
 
   Patch patch(int operand) const {
@@ -56,39 +79,64 @@ struct MapStage {
   }
 
   template <class T>
-  [[gnu::noinline]] void present(int operand) {
+  USMARRAY_INLINE DenseRows input_rows(int operand, std::byte* buffer) {
     constexpr int64_t size = sizeof(T);
     MapOperand& input = job.operands[operand];
-    std::byte* buffer = buffers[operand];
     const Patch from = patch(operand);
     if (!input.view.data) {
       patches::copy<size>({buffer, size, 0}, {reinterpret_cast<std::byte*>(&input.constant), 0, 0},
                           cpu::lanes, 1);
-      rows[operand] = {buffer, 0, 0};
-    } else if (serves_as_rows<T>(operand)) {
-      rows[operand] = {from.data, from.y_stride, -1};
-    } else if (from.x_stride == 0 && (height == tile.height || from.y_stride == 0)) {
-      load_patch<T>(buffer, cpu::lanes, from, input.view.dtype, cpu::lanes, height, scratch);
-      rows[operand] = {buffer, cpu::lanes * size, 0};
-    } else {
-      load_patch<T>(buffer, tile.width, from, input.view.dtype, tile.width, tile.height, scratch);
-      rows[operand] = {buffer, width * size, -1};
+      return {buffer, 0, 0};
     }
+    if (serves_as_rows<T>(operand)) return {from.data, from.y_stride, -1};
+    if (from.x_stride == 0 && (height == tile.height || from.y_stride == 0)) {
+      load_patch<T>(buffer, cpu::lanes, from, input.view.dtype, cpu::lanes, height, scratch);
+      return {buffer, cpu::lanes * size, 0};
+    }
+    load_patch<T>(buffer, tile.width, from, input.view.dtype, tile.width, tile.height, scratch);
+    return {buffer, width * size, -1};
+  }
+
+  template <class T>
+  [[gnu::noinline]] void present(int operand) {
+    if constexpr (ComplexFloat<T>) {
+      const DenseRows from = input_rows<T>(operand, interleaved);
+      const int count = from.mask == 0 ? cpu::lanes : width;
+      rows[operand] = {buffers[operand], from.pitch == 0 ? 0 : count * int64_t{sizeof(T::re)}, from.mask};
+      planes::split<decltype(T::re)>(rows[operand].patch(), from.patch(), count,
+                                     from.pitch == 0 ? 1 : height);
+    } else {
+      rows[operand] = input_rows<T>(operand, buffers[operand]);
+    }
+  }
+
+  /// The rows that results of T go to: the output's own, or else those of `buffer`.
+  template <class T>
+  DenseRows output_rows(int operand, std::byte* buffer) const {
+    const bool would_update_twice = job.in_place && width % cpu::lanes != 0;
+    return !job.streaming && !would_update_twice && serves_as_rows<T>(operand)
+               ? DenseRows{patch(operand).data, patch(operand).y_stride, -1}
+               : DenseRows{buffer, width * int64_t{sizeof(T)}, -1};
   }
 
   template <class T>
   void present_output(int operand) {
-    const bool would_update_twice = job.in_place && width % cpu::lanes != 0;
-    rows[operand] = !job.streaming && !would_update_twice && serves_as_rows<T>(operand)
-                        ? DenseRows{patch(operand).data, patch(operand).y_stride, -1}
-                        : DenseRows{buffers[operand], width * int64_t{sizeof(T)}, -1};
+    rows[operand] = ComplexFloat<T> ? DenseRows{buffers[operand], width * int64_t{sizeof(T) / 2}, -1}
+                                    : output_rows<T>(operand, buffers[operand]);
   }
 
   template <class T>
   void write_back(int operand) {
-    if (width == 0 || rows[operand].data != buffers[operand]) return;
-    store_patch<T>(patch(operand), job.operands[operand].view.dtype, buffers[operand], tile.width,
-                   tile.height, job.streaming);
+    if (width == 0) return;
+    std::byte* buffer = ComplexFloat<T> ? interleaved : buffers[operand];
+    DenseRows results = rows[operand];
+    if constexpr (ComplexFloat<T>) {
+      results = output_rows<T>(operand, buffer);
+      planes::join<decltype(T::re)>(results.patch(), rows[operand].patch(), width, height);
+    }
+    if (results.data == buffer)
+      store_patch<T>(patch(operand), job.operands[operand].view.dtype, buffer, tile.width, tile.height,
+                     job.streaming);
   }
 
   /// Writes the finished tile and presents the next.
@@ -127,9 +175,8 @@ struct TileMap<F, Types<Out...>, Types<In...>> : CpuKernel {
     for (int64_t y = 0, height = stage.height; y < height; ++y) {
       for (int64_t first = 0; first < width; first += cpu::lanes) {
         const int64_t x = std::min(first, last);
-        for_each_result<Out...>(F{}(In(rows[sizeof...(Out) + I].template vector<In>(x, y)[lane])...),
-                                [&]<class T>(auto n, T value)
-                                    USMARRAY_INLINE { rows[n].template vector<T>(x, y)[lane] = value; });
+        for_each_result<Out...>(F{}(rows[sizeof...(Out) + I].template get<In>(x, y, lane)...),
+                                [&](auto n, auto value) USMARRAY_INLINE { rows[n].set(x, y, lane, value); });
       }
     }
   }

@@ -155,6 +155,26 @@ def test_columns_of_narrow_dtypes_at_the_end_of_a_slice(name):
         check(name, new(dtype, (rows + step, 37)), axis=0)
 
 
+@each("dtype", dtypes("float16 float32 float64"))
+@each("name", ["argmax", "argmin", "nanargmax", "nanargmin"])
+def test_searches_rank_zeros_infinities_and_nans_as_numpy_does(name, dtype):
+    for n, rare in itertools.product([130, 1000, 5000], [[-0.0, 0.0], [np.inf, -np.inf], [np.nan, -np.nan]]):
+        for common in -1.0, 1.0:
+            a = generator().choice([*rare, common], (50, n), p=[2 / n, 2 / n, 1 - 4 / n]).astype(dtype)
+            assert_matches(getattr(xp, name)(arrange(a), axis=1), getattr(np, name)(a, axis=1), f"{n} {rare}")
+
+
+@each("dtype", dtypes("complex64 complex128"))
+def test_complex_maps_that_broadcast_cast_or_work_in_place(dtype):
+    for shape in tiles():
+        x, column, row = (new(dtype, part, whole=True) for part in (shape, (shape[0], 1), shape[1:]))
+        for other in column, row, new(xp.int8, shape), 2 - 1j:
+            check("multiply", x, other)
+        want = host(x)[:, 1:] * host(column)
+        x[:, 1:] *= column
+        assert_matches(x[:, 1:], want)
+
+
 def test_ties_go_to_the_first_index():
     for shape, layout, axis in lines():
         check("argmax", new(xp.int16, shape, layout, whole=True), axis=axis)
@@ -293,6 +313,7 @@ def test_maps_with_results_over_16_mib():
     check("add", x, x)
     check("subtract", x, new(xp.float32, x.shape, "transposed"))
     check("astype", x[:, 1:], xp.float64)
+    check("add", new(xp.complex128, (1025, 1027)), 1j)
     out = xp.zeros(x.size + 2, dtype=xp.float32)
     xp.negative(xp.reshape(x, (-1,)), out=out[1:-1])
     assert_matches(out, np.pad(-host(x).ravel(), 1))

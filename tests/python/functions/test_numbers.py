@@ -81,11 +81,12 @@ def test_a_double_is_rounded_to_half_precision_once():
 @each("dtype", INTEGERS)
 def test_floats_become_integers_by_saturating_to_64_bits_and_wrapping(dtype):
     floats = [nan, -0.75, 2.75, -2.75, 300.5, 2.0**40 + 2**20, 2.0**63, 1e30, inf, -1e30, -inf]
+    halfway = [sign * k * 2**31 + step for sign in (1, -1) for k in (1, 2, 3, 5) for step in (-2048, 0, 2048)]
     top = 2**64 - 1 if dtype == xp.uint64 else 2**63 - 1
     wide = [0, 0, 2, -2, 300, 2**40 + 2**20, min(2**63, top), top, top, -(2**63), -(2**63)]
-    want = np.array([value % 2**64 for value in wide], "uint64").astype(dtype)
+    want = np.array([value % 2**64 for value in wide + halfway], "uint64").astype(dtype)
     for source in xp.float32, xp.float64:
-        assert_matches(xp.astype(xp.asarray(floats, dtype=source), dtype), want, str(source))
+        assert_matches(xp.astype(xp.asarray(floats + halfway, dtype=source), dtype), want, str(source))
 
 
 @each("dtype", COMPLEXES)
@@ -257,6 +258,15 @@ def test_integer_division_rounds_down_and_never_traps():
     assert (values_of(x // y), values_of(x % y)) == ([3, -4, -4, 3], [1, 1, -1, -1])
     x, y = xp.asarray([9, -(2**31)], dtype=xp.int32), xp.asarray([0, -1], dtype=xp.int32)
     assert (values_of(x // y), values_of(x % y)) == ([0, -(2**31)], [0, 0])
+
+
+@each("dtype", [xp.int32, xp.uint32])
+def test_integer_division_is_exact_beside_multiples_of_divisors_of_every_size(dtype):
+    info, random = np.iinfo(dtype), generator()
+    b = random.integers(info.min, info.max, 100_000) >> random.integers(0, 31, 100_000) | 1
+    a = random.integers(info.min, info.max, b.size) // b * b + random.integers(-1, 2, b.size)
+    for name in "floor_divide", "remainder":
+        check(name, arrange(a.astype(dtype)), arrange(b.astype(dtype)))
 
 
 @each("repeats", [1, 1000])

@@ -131,6 +131,11 @@ CORNERS = """
     np.complex128(1, 2); np.mgrid[0 : 1 : np.array(3) * 1j]
     np.rint(x, c := np.zeros(x.shape, complex), where=m); np.fabs(x, dtype=float)
     (np.add.at(c := np.zeros(3, "u1"), i, i), c)
+    np.delete(v, -1); np.delete(x, 5); np.delete(v, slice(-4, 9)); np.delete(v, slice(4, 2))
+    np.insert(v, 6, w); np.insert(x, -5, 1); np.insert(x, [-1], 2, 0); np.insert(x, 1, y[..., 0], -1)
+    np.pad(x, 7, "reflect"); np.pad(x, (0, 9), "symmetric"); np.pad(x, (8, 1), "wrap"); np.pad(x, 2, "edge")
+    np.unique(np.real(x) / m, return_counts=True); np.unique(np.real(x) * 0 / m, False, True)
+    np.packbits(np.tile(m, 3), -1); np.unpackbits(x, 0); np.bitwise_count(~x)
 """
 TABLE = "\n".join(
     [
