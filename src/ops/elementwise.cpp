@@ -61,10 +61,20 @@ DType promote_for(const Operation& op, const core::FunctionInfo& info, std::span
   return dtype;
 }
 
+/// These give all integers the same answer.
+bool is_classification(Function function) {
+  return function == Function::isfinite || function == Function::isinf || function == Function::isnan;
+}
+
 /// Every function of the table passes through this or the next.
 Array apply(Function function, std::span<Operand> operands, const Output& output) {
   const core::FunctionInfo& info = core::info(function);
   const Operation op{info.name, operands, output.out};
+  if (is_classification(function) && kind(operands[0].array()->dtype()) <= Kind::integer) {
+    const Array answer = map_result(op, operands, bool_, output);
+    assign(op, answer, function == Function::isfinite);
+    return deliver(op, answer, output.out);
+  }
   const DType dtype = promote_for(op, info, operands);
   if (info.is_comparison()) return compare(op, function, operands, dtype, output);
   if (info.rule(dtype) == Rule::copy) {

@@ -23,9 +23,8 @@ class Reduction : public Operation {
       : Operation{name, x, options.out}, options_{options}, nans_{nans}, reduced_{axes(axis, x.ndim())} {
     std::ranges::sort(reduced_);
     kept_ = core::without(core::all_axes(x.ndim()), reduced_);
-    length_ = layout(x).select(reduced_).size();
     shape_ = layout(x).shape;
-    for (const int each : reduced_) shape_[each] = 1;
+    for (const int each : reduced_) length_ *= std::exchange(shape_[each], 1);
     if (!options.keepdims) shape_ = core::pick(shape_, kept_);
   }
 
@@ -79,7 +78,7 @@ class Reduction : public Operation {
   Nans nans_;
   AxisList reduced_;
   AxisList kept_;
-  int64_t length_;
+  int64_t length_ = 1;
   Shape shape_;
 };
 

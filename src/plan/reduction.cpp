@@ -88,7 +88,9 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
   const bool few_columns = kept.empty() || kept[0].extent < cpu::lanes;
   const Axis columns = lead_with_long_axis(kept);
   const Axis run = lead_with_long_axis(reduced);
-  const bool folded = run.extent >= cpu::reduce_min_folded_line && (along || few_columns);
+  // Side by side, a single line would have only one lane.
+  const int shortest_folded = columns.extent == 1 ? cpu::lanes : cpu::reduce_min_folded_line;
+  const bool folded = run.extent >= shortest_folded && (along || few_columns);
 
   // Wide rows are read in place. Rows that are copied must be narrow enough for a batch to fit the buffer.
   const bool in_place = !casts && columns.strides[input] == itemsize;
