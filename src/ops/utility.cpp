@@ -50,7 +50,7 @@ Array isclose(const Operand& a, const Operand& b, const Operand& rtol, const Ope
     const Array close = (x == y) | (isfinite(y) & (abs(x - y) <= add(atol, multiply(rtol, abs(y)))));
     return equal_nan ? close | (isnan(x) & isnan(y)) : close;
   };
-  return fuse(compare, {.exclusive = true})();
+  return fuse(compare)();
 }
 
 bool allclose(const Operand& a, const Operand& b, double rtol, double atol, bool equal_nan) {

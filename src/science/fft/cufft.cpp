@@ -59,12 +59,12 @@ bool is_inaccurate(const Layout& layout) {
 }
 
 /// For one queue. Its work area comes from our pool at each use.
-class Plan {
+class CufftPlan {
  public:
-  Plan(const Plan&) = delete;
-  Plan& operator=(const Plan&) = delete;
+  CufftPlan(const CufftPlan&) = delete;
+  CufftPlan& operator=(const CufftPlan&) = delete;
 
-  Plan(const Operation& op, Layout layout) : Plan{op} {
+  CufftPlan(const Operation& op, Layout layout) : CufftPlan{op} {
     long long* lengths = layout.lengths.data();
     long long* embedding = layout.stride == 1 ? nullptr : lengths;
     enqueue_on_stream(op, {}, [&](CudaStream stream) {
@@ -78,7 +78,7 @@ class Plan {
     }
   }
 
-  ~Plan() {
+  ~CufftPlan() {
     try {
       wait();
       enqueue_on_stream(Operation::placed("fft", {.device = device_}), {},
@@ -95,7 +95,7 @@ class Plan {
   int64_t bytes() const { return table_bytes_; }
 
  private:
-  explicit Plan(const Operation& op) : device_{op.device()} {
+  explicit CufftPlan(const Operation& op) : device_{op.device()} {
     enqueue_on_stream(op, {}, [&](CudaStream) { call(op, "Create", &handle_); });
   }
 
@@ -149,8 +149,8 @@ bool transform_by_cufft(const Operation& op, const Transform& transform) {
   const std::string execute = fmt::format("Exec{}2{}", letter(input), letter(to));
   auto* const source = static_cast<std::byte*>(input.data_ptr());
   auto* const target = static_cast<std::byte*>(to.data_ptr());
-  const auto plan =
-      Cache<Layout, Plan>::instance().get(layout, [&] { return std::make_shared<const Plan>(op, layout); });
+  const auto plan = Cache<Layout, CufftPlan>::instance().get(
+      layout, [&] { return std::make_shared<const CufftPlan>(op, layout); });
   const Array work = empty({plan->work_bytes()}, {uint8, op.device(), UsmType::device});
   enqueue_on_stream(op, {input, to, work}, [&](CudaStream) {
     call(op, "SetWorkArea", plan->handle(), work.data_ptr());

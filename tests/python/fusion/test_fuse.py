@@ -26,6 +26,10 @@ def kernels(function, *args):
     return assert_as_eager(function, *args).explain(*args).splitlines()
 
 
+def test_a_function_that_fuses_its_own_steps_joins_the_callers_kernel():
+    assert len(kernels(lambda x: xp.where(xp.isclose(x * 2, x), x, 0) + 1, whole(200_000))) == 1
+
+
 def test_a_chain_with_a_reduction_is_one_kernel():
     @xp.fuse
     def distance(a, b, scale):
