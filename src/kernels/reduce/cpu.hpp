@@ -15,7 +15,8 @@ struct CpuReduceJob {
   Indexer reduced;
 };
 
-/// Rows of the kernel's own type, each long enough for the lanes to run to a multiple of their number.
+/// Rows of the kernel's own type, each long enough for the lanes to run to a multiple of their number, unless
+/// it is short and follows another.
 struct RowBlock {
   const std::byte* data;
   int64_t pitch;  ///< in bytes
@@ -61,17 +62,16 @@ struct ReduceStage {
     const Offsets& steps = grid.run.strides;
     const DType dtype = job.input.dtype;
     int left = static_cast<int>(std::min(end - next, grid.run.extent - next % grid.run.extent));
-    rows.count = 0;
-    if (left == 0) return;
-
     const Offsets here = job.reduced(next);
     std::byte* first = job.input.data + offsets[input] + here[input];
     if (grid.folded) {
       const int lines = grid.width;
       const int64_t step = steps[input] / lines;
       const bool in_place = holds<T>(dtype) && step == sizeof(T) && left >= cpu::lanes;
-      left = in_place ? left - left % cpu::lanes : std::min(left, capacity / lines);
-      if (!in_place) load_patch<T>(buffer, left * lines, {first, step, 0}, dtype, left * lines, 1, scratch);
+      if (!in_place) {
+        left = std::min(left, capacity / lines);
+        load_patch<T>(buffer, left * lines, {first, step, 0}, dtype, left * lines, 1, scratch);
+      }
       const int count = static_cast<int>(ceil_div(left, cpu::lanes));
       rows = {in_place ? first : buffer,
               width * int64_t{sizeof(T)},
@@ -200,10 +200,13 @@ struct CpuReduce : CpuKernel {
     }
     for (; row < rows.count; ++row) {
       const int64_t valid = row < full_rows ? width : rows.last_width;
-      for (int64_t first = 0; first < valid; first += cpu::lanes) {
-        const int64_t column = first + lane;
+      // A short row is read together with the end of the one before it, so nothing past it is touched.
+      const int64_t overlap = row > 0 ? width - valid : 0;
+      for (int64_t first = overlap - overlap % cpu::lanes; first < overlap + valid; first += cpu::lanes) {
+        const int64_t column = first + lane - overlap;
         const State state = R::lift(value(row, column), position(row, column));
-        totals[column] = R::combine(totals[column], column < valid ? state : R::identity());
+        const bool is_valid = static_cast<std::uint32_t>(column) < static_cast<std::uint32_t>(valid);
+        totals[first + lane] = R::combine(totals[first + lane], is_valid ? state : R::identity());
       }
     }
   }
@@ -245,9 +248,8 @@ struct CpuReduce : CpuKernel {
         return has_earlier ? R::combine(local.earlier[i], totals[i]) : totals[i];
       };
       for_each_column([&](int64_t i) USMARRAY_INLINE { totals[i] = R::identity(); });
-      for (int additions = 0;; additions += additions_for(stage.rows.count, width)) {
+      for (int additions = 0; stage.next < stage.end; additions += additions_for(stage.rows.count, width)) {
         item.once([&] { stage.advance<Value>(); });
-        if (stage.rows.count == 0) break;
         if (reducers::AddsFloats<R> && additions >= plan::max_additions / 2) {
           for_each_column([&](int64_t i) USMARRAY_INLINE {
             local.earlier[i] = with_earlier(i);
