@@ -212,9 +212,11 @@ struct CpuReduce : CpuKernel {
   }
 
   /// How often `accumulate` adds to each of the totals.
-  USMARRAY_INLINE static int additions_for(int rows, int64_t width) {
+  USMARRAY_INLINE static int additions_for(const RowBlock& rows, int64_t width) {
+    const int short_rows = rows.last_width < width;
+    const int full_rows = rows.count - short_rows;
     const int together = width == cpu::lanes ? cpu::reduce_max_rows : cpu::reduce_batch;
-    return (rows + together - cpu::reduce_batch) / together + rows % cpu::reduce_batch;
+    return (full_rows + together - cpu::reduce_batch) / together + full_rows % cpu::reduce_batch + short_rows;
   }
 
   /// The most columns that a task has.
@@ -248,7 +250,7 @@ struct CpuReduce : CpuKernel {
         return has_earlier ? R::combine(local.earlier[i], totals[i]) : totals[i];
       };
       for_each_column([&](int64_t i) USMARRAY_INLINE { totals[i] = R::identity(); });
-      for (int additions = 0; stage.next < stage.end; additions += additions_for(stage.rows.count, width)) {
+      for (int additions = 0; stage.next < stage.end; additions += additions_for(stage.rows, width)) {
         item.once([&] { stage.advance<Value>(); });
         if (reducers::AddsFloats<R> && additions >= plan::max_additions / 2) {
           for_each_column([&](int64_t i) USMARRAY_INLINE {
