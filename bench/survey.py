@@ -91,7 +91,7 @@ def operands(dtype: np.dtype[Any], size: int) -> dict[str, NDArray[Any]]:
 
 
 def best_seconds(library: Library, call: Callable[[], Any]) -> float:
-    """Of up to five calls after the first, and of fewer if they are slow."""
+    """Of six calls, or of as few as two if they are slow."""
     times: list[float] = []
     while len(times) < 2 or (len(times) < 6 and sum(times) < 0.03):
         start = time.perf_counter()

@@ -40,29 +40,36 @@ def pad(
     widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in widths]
     if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
         raise ValueError(f"pad_width is {pad_width!r}; give a number or pairs of integers, none negative")
-    if mode == "constant":
-        values = (
-            constant_values if isinstance(constant_values, Array) else host_values(constant_values, object)
-        )
-        fills = _pairs("constant_values", values, x.ndim)
     inner = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True)]
     shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
     result = xp.empty(shape, x.dtype, **beside(x))
     result[*inner] = x
-    # The margins of a later axis overwrite the corners, which those of an earlier one leave unfinished.
-    for axis, (n, span) in enumerate(zip(x.shape, inner, strict=True)):
-        for side, (start, stop) in enumerate([(0, span.start), (span.stop, shape[axis])]):
-            margin = along(axis, slice(start, stop))
-            if mode == "constant":
-                result[margin] = fills[axis][side]
-            elif start < stop and n == 0:
-                raise ValueError(
-                    f"axis {axis} is empty, so mode {mode!r} has nothing to repeat; use 'constant'"
-                )
-            elif start < stop:
-                sources = _SOURCES[mode](xp.arange(start - span.start, stop - span.start, **beside(x)), n)
-                result[margin] = xp.take(result[along(axis, span)], sources, axis, mode="clip")
+    if mode == "constant":
+        _fill_margins(result, inner, constant_values)
+    else:
+        _repeat_into_margins(result, inner, mode)
     return result
+
+
+def _fill_margins(result: Array, inner: list[slice], values: Any) -> None:
+    given = values if isinstance(values, Array) else host_values(values, object)
+    for axis, (first, last) in enumerate(_pairs("constant_values", given, result.ndim)):
+        result[along(axis, slice(inner[axis].start))] = first
+        result[along(axis, slice(inner[axis].stop, None))] = last
+
+
+def _repeat_into_margins(result: Array, inner: list[slice], mode: str) -> None:
+    """The margins of a later axis overwrite the corners, which those of an earlier one leave unfinished."""
+    for axis, span in enumerate(inner):
+        n, lines = span.stop - span.start, result[along(axis, span)]
+        if n == 0 and result.shape[axis] > 0:
+            raise ValueError(f"axis {axis} is empty, so mode {mode!r} has nothing to repeat; use 'constant'")
+        for start, stop in (0, span.start), (span.stop, result.shape[axis]):
+            if start < stop:
+                sources = _SOURCES[mode](
+                    xp.arange(start - span.start, stop - span.start, **beside(result)), n
+                )
+                result[along(axis, slice(start, stop))] = xp.take(lines, sources, axis, mode="clip")
 
 
 def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
