@@ -43,6 +43,9 @@ GpuReduceGrid plan_gpu_reduction(const Loop& kept, const Loop& reduced, int comp
   // Give a line as many work-items as can each have a full run, as long as accesses stay coalesced.
   int depth_bits = floor_log2(length / gpu::reduce_min_run);
   if (along) {
+    // Few lines would be cut into slices, and half a run costs less than a second pass.
+    if (lines << depth_bits < std::int64_t{compute_units} * gpu::reduce_groups_per_unit * gpu::group_size)
+      depth_bits = ceil_log2(ceil_div(length, gpu::reduce_min_run));
     depth_bits = std::max(depth_bits, std::min(floor_log2(length / gpu::batch), ceil_log2(gpu::tile_lanes)));
   } else {
     depth_bits = std::min(depth_bits, group_bits - ceil_log2(gpu::reduce_columns));
@@ -77,9 +80,7 @@ GpuScanGrid plan_gpu_scan(std::int64_t lines, std::int64_t length, bool along, i
   const std::int64_t run =
       std::max(std::min<std::int64_t>(ceil_div(length, wanted_chunks << team_bits), gpu::reduce_max_run),
                ceil_div(min_chunk_states * state_elements, 1 << team_bits));
-  // A work-item may have a short run only if a sub-group shares the chunk and the line is cut up anyway.
-  const bool short_runs = along && length > gpu::scan_min_run << team_bits;
-  return {team_bits, round_up(run, short_runs ? gpu::scan_batch : gpu::scan_min_run) << team_bits};
+  return {team_bits, round_up(run, gpu::scan_min_run) << team_bits};
 }
 
 CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int capacity, bool casts,

@@ -25,6 +25,7 @@ void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips) {
                   : launch_on_gpu(queue, pass, scan.lines, grid.team_bits);
   };
   if (job.chunks == 1) return run(job);
+  if (along && !on_cpu(queue)) return launch_chained(queue, job, scan.lines);
 
   // The table lies as the input does, and needs no entry for the last chunk.
   const int64_t count = job.chunks - 1;

@@ -15,8 +15,7 @@ struct Scan {
   bool skips_nans = false;  ///< for floating sums and products
 };
 
-/// An inclusive scan. Long lines are cut into chunks, whose totals are found and scanned first, so no
-/// group waits for another and the result repeats bit for bit.
+/// An inclusive scan. The shape and the device fix how values associate, so the result repeats bit for bit.
 void scan(runtime::Queue& queue, Scan scan);
 
 }  // namespace usmarray::kernels

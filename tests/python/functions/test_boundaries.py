@@ -189,6 +189,14 @@ def test_scans(dtype):
             check("cumulative_sum", x, axis=axis, include_initial=shape[axis] % 4 == 1)
 
 
+@pytest.mark.gpu_schedule(half=0)
+@each("dtype", dtypes("uint8 int64"))
+def test_scans_of_lines_that_fill_one_and_two_levels_of_tiles(dtype):
+    for tiles, extra in itertools.product([32, 33, 1024, 1057], [0, 1]):
+        x = new(dtype, (2, tiles * 4096 + extra))
+        assert_matches(xp.cumulative_sum(x, axis=1), np.cumsum(host(x), 1), f"{tiles} tiles and {extra}")
+
+
 def test_products():
     for shape, layout, axis in lines():
         odd = arrange(sample("uint64", shape) | 1, layout)  # their product never wraps to 0
