@@ -51,8 +51,14 @@ inline constexpr int scan_min_run = 64;
 inline constexpr int scan_waves = 4;
 
 /// Keys for each work-item. A tile of them and their positions fit 64 KiB of local memory.
-template <class Key>
-inline constexpr int radix_batch = sizeof(Key) < 8 ? 16 : 12;
+template <class Key, bool WithPositions>
+inline constexpr int radix_batch = sizeof(Key) == 8 ? 16
+                                   : WithPositions  ? 20
+                                                    : 24;
+inline constexpr int counting_groups_per_unit = 4;
+/// Earlier tiles whose counts a radix pass asks for at once.
+inline constexpr int look_back_depth = 4;
+
 inline constexpr int matmul_depth = 8;
 
 /// A scatter keeps a winner for each element of the indexed axis, unless it has more than this many for each

@@ -1,8 +1,9 @@
-// The radix sort's kernels for CPUs. They compute a block's digits with vector instructions, so that the
-// scalar loops have only to count and to move.
+// The radix sort for CPUs. A pass counts the digits of every span, scans the counts, and moves each element
+// to its place. A block's digits come from vector instructions, so the scalar loops only count and move.
 #pragma once
 
 #include "kernels/cpu_tiles.hpp"
+#include "kernels/scan/scan.hpp"
 #include "kernels/sort/pass.hpp"
 
 namespace usmarray::kernels {
@@ -34,6 +35,7 @@ template <class Bits>
 template <class Bits>
 struct CpuCount : ScalarCpuKernel {
   Pass<Bits> pass;
+  int64_t* counts;  ///< by line, span and digit
 
   struct Local {
     std::uint8_t digits[cpu::digit_block];
@@ -45,7 +47,7 @@ struct CpuCount : ScalarCpuKernel {
     if (pass.number > 0 && !pass.is_needed()) return;
     auto& [digits, tables] = local;
     __builtin_memset(tables, 0, sizeof tables);
-    const auto span = pass.span(item);
+    const auto span = pass.span(item.group_id());
     const Bits* from = pass.source().elements;
     const Bits reference = pass.keys(from[span.line_start]);
     Bits differences = 0;
@@ -57,7 +59,7 @@ struct CpuCount : ScalarCpuKernel {
       for (; i < count; ++i) ++tables[0][digits[i]];
     }
     for (int d = 0; d < radix; ++d)
-      span.counts[d] = tables[0][d] + tables[1][d] + tables[2][d] + tables[3][d];
+      counts[item.group_id() * radix + d] = tables[0][d] + tables[1][d] + tables[2][d] + tables[3][d];
     if (pass.number == 0) pass.note(differences);
   }
 };
@@ -65,6 +67,7 @@ struct CpuCount : ScalarCpuKernel {
 template <class Bits, bool WithPositions>
 struct CpuMove : ScalarCpuKernel {
   Pass<Bits> pass;
+  const int64_t* counts;  ///< by line, span and digit, with those of the line's earlier spans
 
   struct Local {
     std::uint8_t digits[cpu::digit_block];
@@ -85,11 +88,13 @@ struct CpuMove : ScalarCpuKernel {
   void operator()(const WorkItem& item, Local& local) const {
     if (!pass.is_needed()) return;
     auto& [digits, next] = local;
-    const auto span = pass.span(item);
+    const auto span = pass.span(item.group_id());
     const auto from = pass.source();
     const auto to = pass.target();
     int64_t start = span.line_start;
-    for (int d = 0; d < radix; start += span.totals[d++]) next[d] = start + span.earlier(d);
+    const int64_t* totals = counts + ((span.line + 1) * pass.spans.divisor - 1) * radix;
+    for (int d = 0; d < radix; start += totals[d++])
+      next[d] = start + (span.index > 0 ? counts[(item.group_id() - 1) * radix + d] : 0);
     for (int64_t first = span.begin; first < span.end; first += cpu::digit_block) {
       const int count = static_cast<int>(std::min<int64_t>(cpu::digit_block, span.end - first));
       find_digits(digits, from.elements + first, count, pass.keys, pass.number, Bits{0});
@@ -105,5 +110,26 @@ struct CpuMove : ScalarCpuKernel {
     }
   }
 };
+
+template <class Bits, bool WithPositions>
+void radix_sort_on_cpu(runtime::Queue& queue, Pass<Bits> pass, int64_t lines) {
+  constexpr int64_t word = sizeof(int64_t);
+  const int64_t wanted_spans =
+      ceil_div(int64_t{queue.hardware().compute_units} * cpu::groups_per_unit, lines);
+  const int64_t spans = pass.cut(
+      plan::round_up(std::min<int64_t>(ceil_div(pass.length, wanted_spans), 1 << 30), cpu::group_elements));
+  const int64_t line_bytes = radix * spans * word;
+  const runtime::Block counts = queue.allocate(lines * line_bytes);
+  const View table{counts.data(), int64};
+  const plan::Loop digits = plan::simplify({{radix, {word, word}}, {lines, {line_bytes, line_bytes}}});
+  const runtime::Block needed = queue.allocate(sizeof *pass.needed);
+  pass.needed = needed.as<std::uint32_t>();
+  queue.fill(pass.needed, 0, sizeof *pass.needed);
+  for (; pass.number < pass.digits; ++pass.number) {
+    launch(queue, lines * spans, CpuCount<Bits>{{}, pass, counts.as<int64_t>()});
+    if (spans > 1) scan(queue, {Reducer::sum, table, table, digits, {spans, {radix * word, radix * word}}});
+    launch(queue, lines * spans, CpuMove<Bits, WithPositions>{{}, pass, counts.as<int64_t>()});
+  }
+}
 
 }  // namespace usmarray::kernels

@@ -20,31 +20,27 @@ struct Pass {
 
   /// The part of a line that one group takes.
   struct Span {
+    int64_t line;
+    int64_t index;  ///< among the line's spans
     int64_t line_start;
     int64_t begin;
     int64_t end;
-    int64_t* counts;        ///< its own, by digit; after the scan, with those of the line's earlier spans
-    const int64_t* totals;  ///< the last span's
-
-    /// How many elements with `digit` the line has before this span, once the counts have been scanned.
-    USMARRAY_INLINE int64_t earlier(int digit) const {
-      return begin == line_start ? 0 : counts[digit - radix];
-    }
   };
 
+  static constexpr int digits = 8 * sizeof(Bits) / digit_bits;
+
   Keys<Bits> keys;
-  int number;
   int64_t length;
-  int64_t span_length;
-  plan::Divider spans;  ///< in a line
-  int64_t* counts;      ///< by line, span and digit
-  /// A bit for each pass whose digit differs within some line; the first count finds out. The other passes
-  /// would move nothing, so their kernels return at once, and the host need not wait to know.
-  std::uint32_t* needed;
   Arrays input;
   Arrays result;
   Arrays spare;
   bool has_short_positions;  ///< of 32 bits, until the last pass widens them
+  int number = 0;
+  int64_t span_length = 0;
+  plan::Divider spans{};  ///< in a line
+  /// A bit for each pass whose digit differs within some line; the first count finds out. The other passes
+  /// would move nothing, so their kernels return at once, and the host need not wait to know.
+  std::uint32_t* needed = nullptr;
 
   /// A sort in place has to start by writing to the spare arrays, so it takes an even number of passes.
   USMARRAY_INLINE std::uint32_t passes() const {
@@ -66,21 +62,27 @@ struct Pass {
 
   /// Records that keys of a line differ in these bits.
   USMARRAY_INLINE void note(Bits differences) const {
-    std::uint32_t digits = 0;
-    unroll<sizeof(Bits)>([&](int i) USMARRAY_INLINE { digits |= (digit_of(differences, i) != 0) << i; });
-    const sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::device> all{
-        *needed};
-    if (digits & ~all.load()) all |= digits;
+    std::uint32_t differing = 0;
+    unroll<digits>([&](int i) USMARRAY_INLINE { differing |= (digit_of(differences, i) != 0) << i; });
+    const Atomic<std::uint32_t> all{*needed};
+    if (differing & ~all.load()) all |= differing;
   }
 
   USMARRAY_INLINE static int digit_of(Bits key, int which) { return key >> which * digit_bits & (radix - 1); }
   USMARRAY_INLINE int digit(Bits element) const { return digit_of(keys(element), number); }
 
-  USMARRAY_INLINE Span span(const WorkItem& item) const {
-    const auto [line, index] = divide(item.group_id(), spans);
+  /// Cuts each line into spans of so many elements, and returns their number.
+  int64_t cut(int64_t elements) {
+    span_length = elements;
+    spans = plan::Divider::by(ceil_div(length, elements));
+    return spans.divisor;
+  }
+
+  USMARRAY_INLINE Span span(int64_t group) const {
+    const auto [line, index] = divide(group, spans);
     const int64_t start = line * length;
-    return {start, start + index * span_length, start + std::min((index + 1) * span_length, length),
-            counts + item.group_id() * radix, counts + ((line + 1) * spans.divisor - 1) * radix};
+    return {line, index, start, start + index * span_length,
+            start + std::min((index + 1) * span_length, length)};
   }
 };
 
