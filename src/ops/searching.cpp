@@ -4,6 +4,18 @@
 
 namespace usmarray {
 
+Array ops::bisect(const Operation& op, const Array& sorted, const Array& needles, Side side, DType answer) {
+  if (sorted.size() == 0) return filled(op, needles.shape(), answer, 0);
+  const Array line = contiguous(op, sorted, needles.dtype());
+  const Array dense = contiguous(op, needles);
+  Array result = op.allocate(needles.shape(), answer);
+  run(op, {&result}, {&line, &dense}, [&](runtime::Queue& queue) {
+    kernels::search_sorted(
+        queue, {view(line), line.size(), view(dense), dense.size(), side == Side::right, view(result)});
+  });
+  return result;
+}
+
 std::vector<Array> nonzero(const Array& x) {
   const Operation op{"nonzero", x};
   if (x.ndim() == 0) fail<ValueError>(op, "a 0-dimensional array has no indices; reshape it to (1,)");
@@ -29,15 +41,8 @@ Array searchsorted(const Array& x1, const Operand& x2, Side side, const std::opt
   }
   if (const Scalar* needle = x2.scalar(); needle && !core::fits(*needle, dtype))
     return filled(op, {}, int64, needle->to_complex().real() < 0 ? 0 : x1.size());
-  const Array sorted =
-      contiguous(op, sorter ? gather(op, look_along(x1, 0, *sorter, 0, IndexMode::raise)) : x1, dtype);
-  const Array needles = contiguous(op, to_array(op, x2, dtype));
-  Array places = op.allocate(needles.shape(), int64);
-  run(op, {&places}, {&sorted, &needles}, [&](runtime::Queue& queue) {
-    kernels::search_sorted(queue, {view(sorted), sorted.size(), view(needles), needles.size(),
-                                   side == Side::right, static_cast<int64_t*>(places.data_ptr())});
-  });
-  return places;
+  const Array sorted = sorter ? gather(op, look_along(x1, 0, *sorter, 0, IndexMode::raise)) : x1;
+  return bisect(op, sorted, to_array(op, x2, dtype), side, int64);
 }
 
 }  // namespace usmarray

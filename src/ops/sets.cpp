@@ -71,13 +71,15 @@ Array isin(const Operand& x1, const Operand& x2, bool invert) {
   const DType promoted = op.promote({x1, x2});
   const Array needles = set_operand(op, x1, promoted);
   const Array sorted = sort(flatten(op, set_operand(op, x2, promoted)));
-  if (sorted.size() == 0) return filled(op, needles.shape(), bool_, invert);
-
-  // Integers are looked for in the set's own dtype. One that wraps on the way fails the exact comparison.
-  const bool integers = kind(needles.dtype()) == Kind::integer && kind(sorted.dtype()) == Kind::integer;
-  const Array places = searchsorted(sorted, integers ? cast(op, needles, sorted.dtype()) : needles);
-  const Array nearest = take(sorted, places, 0, IndexMode::clip);
-  return invert ? nearest != needles : nearest == needles;
+  const auto has = [&](DType dtype) {
+    return bisect(op, sorted, cast(op, needles, dtype), Side::left, bool_);
+  };
+  // Without a common dtype, integers are looked for in the set's 64 bits. The sign bit means another number
+  // there.
+  const Array found = lack_common_integer(needles.dtype(), sorted.dtype())
+                          ? has(core::accumulator_dtype(sorted.dtype())) & (cast(op, needles, int64) >= 0)
+                          : has(op.promote({needles, sorted}));
+  return invert ? logical_not(found) : found;
 }
 
 }  // namespace usmarray

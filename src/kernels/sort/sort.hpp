@@ -26,11 +26,11 @@ bool can_sort_in_place(const runtime::Queue& queue, const Sort& sort);
 /// All arrays are contiguous, and `sorted` and `needles` have the same dtype.
 struct Search {
   View sorted;
-  std::int64_t length;
+  std::int64_t length;  ///< not 0
   View needles;
   std::int64_t count;
-  bool right;  ///< whether a needle goes after its equals
-  std::int64_t* places;
+  bool right;   ///< whether a needle goes after its equals
+  View result;  ///< int64 for its place, or bool for whether it equals the element at its left place
 };
 
 void search_sorted(runtime::Queue& queue, const Search& search);
