@@ -1,9 +1,8 @@
 // A CPU's threads add up a part of the input each, in order, and their totals are summed. A GPU adds
-// atomically, which repeats only for integers. So it first finds the largest exponent in each bin, and then
-// adds floats in fixed point at that scale.
+// atomically, which repeats only for integers, so it adds floats in fixed point.
 #include "kernels/bins/bins.hpp"
-#include "kernels/for_each.hpp"
 #include "kernels/functors/complex.hpp"
+#include "kernels/kernel.hpp"
 #include "kernels/reduce/reduce.hpp"
 
 namespace usmarray::kernels {
@@ -61,7 +60,7 @@ void total_on_cpu(runtime::Queue& queue, BinTotals job) {
 }
 
 /// A step gives each element one or two `Word`s, which are combined with those of its bin. Zero changes
-/// nothing.
+/// nothing. A step may skip whole groups.
 template <class Step>
 struct GpuCombine : GpuKernel {
   using Word = typename Step::Word;
@@ -92,8 +91,9 @@ struct GpuCombine : GpuKernel {
       const auto is_valid = [&](int k)
                                 USMARRAY_INLINE { return bins[k] < static_cast<uint64_t>(job.bin_count); };
       std::array<std::array<Word, words>, gpu::batch> parts;
-      unroll<gpu::batch>([&](auto k)
-                             USMARRAY_INLINE { parts[k] = step(is_valid(k) ? bins[k] : 0, weights[k]); });
+      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
+        parts[k] = step(item.group_id(), is_valid(k) ? bins[k] : 0, weights[k]);
+      });
       unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
         unroll<words / Sharers>([&](int w) USMARRAY_INLINE {
           w += item.local_id() % Sharers;
@@ -107,6 +107,7 @@ struct GpuCombine : GpuKernel {
   /// Few bins are first combined in local memory, where each has as many copies as fit. In global memory, the
   /// words of a bin take one transaction if they come from one instruction.
   USMARRAY_INLINE void operator()(const WorkItem& item, Local& local) const {
+    if (step.skips(item.group_id())) return;
     if (job.bin_count * words > local_words)
       return take<words>(
           item, [&](uint64_t place, Word word) USMARRAY_INLINE { Step::combine(totals[place], word); });
@@ -136,30 +137,99 @@ struct Adds {
 struct AddIntegers : Adds {
   using Weight = uint64_t;
   [[maybe_unused]] static constexpr int words = 1;
-  USMARRAY_INLINE std::array<Word, 1> operator()(uint64_t, Weight weight) const { return {weight}; }
+  USMARRAY_INLINE static bool skips(int64_t) { return false; }
+  USMARRAY_INLINE std::array<Word, 1> operator()(int64_t, uint64_t, Weight weight) const { return {weight}; }
 };
 
-/// Floats in fixed point. Each bin has a biased exponent that is above those of its weights, and two
-/// integers, for their `bits` highest places and the next so many. If a weight is not finite, the two count
-/// instead those that may be positive and negative.
+/// Floats in fixed point, at the scale of a biased exponent that is not below theirs. A bin has two integers,
+/// for the `bits` highest places and the next so many.
+///
+/// Most weights are exact at one common scale, which is guessed from a sample, and take one pass. The
+/// outliers take two more: for their largest exponent in each bin, and to be added at that scale. If one is
+/// not finite, the two integers count instead those that may be positive and negative.
 template <class T>
 struct FixedPoint {
-  static constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+  static constexpr int digits = std::numeric_limits<T>::digits;
   static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
   static constexpr int not_finite = 2 * bias + 1;
 
-  int* exponents;
-  int bits;  ///< so few that no sum overflows
+  struct alignas(gpu::pack_bytes) Sum {
+    int64_t high;
+    int64_t low;
+  };
 
+  Sum* sums;
+  int* exponents;  ///< of each bin's outliers; 0 if it has none
+  int* common;
+  int* has_outliers;  ///< by group
+  int bits;           ///< so few that no sum overflows
+
+  /// At least 1, like the scale of a subnormal.
   USMARRAY_INLINE static int exponent_of(T x) {
-    return static_cast<int>(std::bit_cast<core::Unsigned<sizeof(T)>>(x) << 1 >> (fraction_bits + 1));
+    return std::max(static_cast<int>(std::bit_cast<core::Unsigned<sizeof(T)>>(x) << 1 >> digits), 1);
   }
 
-  struct FindExponents {
+  USMARRAY_INLINE bool is_outlier(T weight) const {
+    const int below = *common - exponent_of(weight);
+    return weight != 0 && (below < 0 || below > 2 * bits - digits);
+  }
+
+  USMARRAY_INLINE std::array<uint64_t, 2> split(T weight, int exponent) const {
+    const T scaled = sycl::ldexp(weight, bits - (exponent + 1 - bias));
+    const T whole = sycl::rint(scaled);
+    return {static_cast<uint64_t>(static_cast<int64_t>(whole)),
+            static_cast<uint64_t>(static_cast<int64_t>(sycl::rint(sycl::ldexp(scaled - whole, bits))))};
+  }
+
+  USMARRAY_INLINE T join(Sum sum, int exponent) const {
+    const auto [high, low] = sum;
+    if (exponent == not_finite) return low == 0 ? infinity<T> : high == 0 ? -infinity<T> : not_a_number<T>;
+    return sycl::ldexp(static_cast<T>(high) + sycl::ldexp(static_cast<T>(low), -bits),
+                       exponent + 1 - bias - bits);
+  }
+
+  struct GuessScale : GpuKernel {
+    static constexpr int headroom = 2;
+
+    FixedPoint format;
+    BinTotals job;
+
+    void operator()(const WorkItem& item) const {
+      const int own = exponent_of(weight_of<T>(job, item.local_id() * job.size / gpu::group_size));
+      const int largest =
+          sycl::reduce_over_group(item.work_group(), own == not_finite ? 1 : own, sycl::maximum<>{});
+      if (item.is_leader()) *format.common = std::min(largest + headroom, not_finite - 1);
+    }
+  };
+
+  struct AddCommon : Adds {
     using Weight = T;
+    static constexpr int words = 2;
+
+    FixedPoint format;
+
+    USMARRAY_INLINE static bool skips(int64_t) { return false; }
+    USMARRAY_INLINE std::array<Word, 2> operator()(int64_t group, uint64_t, T weight) const {
+      if (!format.is_outlier(weight)) return format.split(weight, *format.common);
+      Atomic<int>{format.has_outliers[group]}.store(1);
+      return {};
+    }
+  };
+
+  struct OverOutliers {
+    using Weight = T;
+
+    FixedPoint format;
+
+    USMARRAY_INLINE bool skips(int64_t group) const { return !format.has_outliers[group]; }
+  };
+
+  struct FindExponents : OverOutliers {
     using Word = int;
     static constexpr int words = 1;
-    USMARRAY_INLINE std::array<Word, 1> operator()(uint64_t, T weight) const { return {exponent_of(weight)}; }
+    USMARRAY_INLINE std::array<Word, 1> operator()(int64_t, uint64_t, T weight) const {
+      return {this->format.is_outlier(weight) ? exponent_of(weight) : 0};
+    }
     USMARRAY_INLINE static Word merge(Word a, Word b) { return std::max(a, b); }
     USMARRAY_INLINE static void combine(Word& largest, Word word) {
       if (Atomic<Word, sycl::memory_scope::work_group>{largest}.load() < word)
@@ -167,66 +237,69 @@ struct FixedPoint {
     }
   };
 
-  struct Add : Adds {
-    using Weight = T;
+  struct AddOutliers : OverOutliers, Adds {
     static constexpr int words = 2;
-
-    FixedPoint format;
-
-    USMARRAY_INLINE std::array<Word, 2> operator()(uint64_t bin, T weight) const {
-      const int exponent = format.exponents[bin];
+    USMARRAY_INLINE std::array<Word, 2> operator()(int64_t, uint64_t bin, T weight) const {
+      if (!this->format.is_outlier(weight)) return {};
+      const int exponent = this->format.exponents[bin];
       if (exponent == not_finite) return {!(weight < infinity<T>), !(weight > -infinity<T>)};
-      const T scaled = sycl::ldexp(weight, format.bits - (exponent + 1 - bias));
-      const T whole = sycl::rint(scaled);
-      return {static_cast<Word>(static_cast<int64_t>(whole)),
-              static_cast<Word>(static_cast<int64_t>(sycl::rint(sycl::ldexp(scaled - whole, format.bits))))};
+      return this->format.split(weight, exponent);
     }
   };
 
-  struct Finish {
+  /// Moves the sums to the totals.
+  struct Collect : GpuKernel {
     FixedPoint format;
-    const int64_t* sums;
-    T* totals;
+    BinTotals job;
+    bool of_outliers;
 
-    USMARRAY_INLINE void operator()(int64_t bin) const {
-      const int exponent = format.exponents[bin];
-      const int64_t high = sums[2 * bin];
-      const int64_t low = sums[2 * bin + 1];
-      const T finite = sycl::ldexp(static_cast<T>(high) + sycl::ldexp(static_cast<T>(low), -format.bits),
-                                   exponent + 1 - bias - format.bits);
-      totals[bin] = exponent != not_finite ? finite
-                    : low == 0             ? infinity<T>
-                    : high == 0            ? -infinity<T>
-                                           : not_a_number<T>;
+    void operator()(const WorkItem& item) const {
+      const int64_t bin = item.group_id() * gpu::group_size + item.local_id();
+      if (bin >= job.bin_count) return;
+      const int exponent = of_outliers ? format.exponents[bin] : *format.common;
+      if (exponent == 0) return;
+      T& total = reinterpret_cast<T*>(job.totals.data)[bin];
+      total = format.join(std::exchange(format.sums[bin], {}), exponent) +
+              (of_outliers && exponent != not_finite ? total : 0);
     }
   };
 };
 
-template <class Step>
-void combine_on_gpu(runtime::Queue& queue, const BinTotals& job, Step step, typename Step::Word* totals) {
-  constexpr int64_t least_per_group = 16 * gpu::group_size;
-  const int64_t groups =
-      std::min(ceil_div(job.size, least_per_group), int64_t{queue.hardware().compute_units} * 6);
-  launch(queue, groups, GpuCombine<Step>{{}, step, job, totals, ceil_div(job.size, groups)});
-}
-
 template <class T>
 void total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
+  // Groups that keep their own totals in local memory are few, since each has to hand them in.
+  constexpr int64_t least_per_group = 16 * gpu::group_size;
+  const int64_t most_groups = job.bin_count > GpuCombine<AddIntegers>::local_words
+                                  ? job.size
+                                  : int64_t{queue.hardware().compute_units} * 6;
+  const int64_t groups = std::min(ceil_div(job.size, least_per_group), most_groups);
+  const auto combine = [&]<class Step>(Step step, void* totals) {
+    launch(queue, groups,
+           GpuCombine<Step>{{}, step, job, static_cast<Step::Word*>(totals), ceil_div(job.size, groups)});
+  };
   if constexpr (std::integral<T>) {
     queue.fill(job.totals.data, 0, job.bin_count * int64_t{sizeof(T)});
-    combine_on_gpu(queue, job, AddIntegers{}, reinterpret_cast<T*>(job.totals.data));
+    combine(AddIntegers{}, job.totals.data);
   } else {
     using Format = FixedPoint<T>;
-    const int64_t bytes = job.bin_count * int64_t{2 * sizeof(int64_t) + sizeof(int)};
+    using Sum = Format::Sum;
+    const int64_t bytes =
+        job.bin_count * int64_t{sizeof(Sum)} + (job.bin_count + 1 + groups) * int64_t{sizeof(int)};
     const runtime::Block block = queue.allocate(bytes);
     queue.fill(block.data(), 0, bytes);
-    const Format format{reinterpret_cast<int*>(block.as<int64_t>() + 2 * job.bin_count),
+    int* const exponents = reinterpret_cast<int*>(block.as<Sum>() + job.bin_count);
+    const Format format{block.as<Sum>(), exponents, exponents + job.bin_count, exponents + job.bin_count + 1,
                         62 - plan::ceil_log2(job.size)};
-    combine_on_gpu(queue, job, typename Format::FindExponents{}, format.exponents);
-    combine_on_gpu(queue, job, typename Format::Add{{}, format}, block.as<uint64_t>());
-    const typename Format::Finish finish{format, block.as<int64_t>(), reinterpret_cast<T*>(job.totals.data)};
-    launch(queue, ceil_div(job.bin_count, ForEach<decltype(finish)>::per_group),
-           GpuForEach<typename Format::Finish>{{{}, finish, job.bin_count}});
+    const auto collect = [&](bool of_outliers) {
+      launch(queue, ceil_div(job.bin_count, gpu::group_size),
+             typename Format::Collect{{}, format, job, of_outliers});
+    };
+    launch(queue, 1, typename Format::GuessScale{{}, format, job});
+    combine(typename Format::AddCommon{{}, format}, format.sums);
+    collect(false);
+    combine(typename Format::FindExponents{{format}}, format.exponents);
+    combine(typename Format::AddOutliers{{format}, {}}, format.sums);
+    collect(true);
   }
 }
 

@@ -82,6 +82,19 @@ def test_weighted_totals_are_accurate_in_each_bin_and_repeat(bins):
     assert all(host(xp.bincount(x, w)).tobytes() == totals.tobytes() for _ in range(3))
 
 
+@each("dtype", dtypes("float32 float64"))
+@each("bins", [40, 100_000])
+def test_rare_weights_of_another_size_keep_their_precision(dtype, bins):
+    places, weights = generator().integers(8, bins, N), generator().normal(size=N).astype(dtype)
+    rare = generator().choice(N, 10, replace=False)
+    places[rare] = [0, 1, 1, 2, 3, 4, 4, 5, 8, 9]
+    weights[rare] = [np.pi * 1e-30, 1e-25, 3e-25, 1e30, 1e-44, -1e30, 1, np.inf, 1e20, 1e-20]
+    totals = xp.zeros(bins, dtype)
+    xp.add.at(totals, xp.asarray(places), xp.asarray(weights))
+    bounds = 100 * np.finfo(dtype).eps * np.bincount(places, np.minimum(abs(weights), 1e30), bins)
+    assert np.all(np.isclose(host(totals), np.bincount(places, weights, bins), rtol=0, atol=bounds))
+
+
 def test_weights_that_are_not_finite_or_tiny():
     weights = [math.inf, 1, -math.inf, 1, math.inf, -math.inf, math.nan, 1, 5e-324, 5e-324, 1e308, 1e308]
     places = np.repeat(np.arange(6), 2)
