@@ -107,6 +107,8 @@ def declarations() -> Iterator[str]:
         yield fit(f"erfinv_{name}", doc, lambda u: erfinv_ratio(mp.exp(u)) / mp.exp(u / 2), low, high)
     doc = "log(gamma(x)) / ((x - 1) (x - 2))"
     yield fit("log_gamma_ratio", doc, lambda x: mp.loggamma(x) / ((x - 1) * (x - 2)), 1, 3)
+    doc = "(1 / gamma(1 + x) - 1) / x"
+    yield fit("reciprocal_gamma_slope", doc, lambda x: (mp.rgamma(1 + x) - 1) / x, -0.5, 0.5, 1)
     root = mp.findroot(mp.digamma, 1.5)
     yield fit("digamma_slope", "digamma(x) / (x - its root)", lambda x: mp.digamma(x) / (x - root), 1, 2)
     doc = "t (log(t) - digamma(t)) for x = 1 / t"

@@ -16,15 +16,16 @@ struct Reduced {
   T product;
 };
 
-/// Steps down to between 1 and 3 from a positive `y` below `Limit`.
-template <int Limit, class T>
+/// Steps down to between 1 and 3 from a positive `y` below Stirling's threshold.
+template <class T>
 USMARRAY_INLINE inline Reduced<T> reduce(T y) {
   T product = y < 1 ? y : 1;
   if constexpr (science::compiles_for_cpu) {
-    science::unroll<Limit - 3>([&](int k) USMARRAY_INLINE { product *= y >= k + 3 ? y - (k + 1) : 1; });
+    science::unroll<stirling_threshold - 3>([&](int k)
+                                                USMARRAY_INLINE { product *= y >= k + 3 ? y - (k + 1) : 1; });
   } else {
 #pragma nounroll
-    for (T factor = y - 1; factor >= 2 && y < Limit;
+    for (T factor = y - 1; factor >= 2 && y < stirling_threshold;
          factor -= 1)  // NOLINT(bugprone-float-loop-counter): the steps are exact
       product *= factor;
   }
@@ -36,7 +37,7 @@ USMARRAY_INLINE inline Reduced<T> reduce(T y) {
 /// For a positive `y`. It has no branch on the lanes, and so serves scalar code too.
 template <class T>
 USMARRAY_INLINE inline T log_gamma(T y) {
-  const auto [reduced, product] = reduce<stirling_threshold>(y);
+  const auto [reduced, product] = reduce(y);
   const T logarithm = sycl::log(y < stirling_threshold ? product : y);
   constexpr T constant = 0.41893853320467274178;  // (log(2 pi) - 1) / 2
   return y < 1                    ? reduced - logarithm
@@ -56,34 +57,43 @@ USMARRAY_INLINE inline T gammaln(T x) {
   return sycl::isinf(x) ? x : result;
 }
 
-/// Whole numbers are exact as far as the type allows.
+/// Steps from the nearest whole number to 1, or takes Stirling's series. Whole numbers are exact as far as
+/// the type allows.
 template <class T>
 USMARRAY_INLINE inline T gamma(T x) {
   constexpr int limit = 24;
-  constexpr T sqrt_two_pi = 2.5066282746310005024;
-  const T y = sycl::fmin(sycl::fabs(x), T{std::same_as<T, float> ? 46 : 200});  // beyond it, 0 or infinity
-  // gamma(y) is `first * second`, of which neither overflows.
-  const auto [logarithm, product] = reduce<limit>(y);
-  T first = sycl::exp(y < limit ? logarithm : -y / 2);
-  T second = y < 1 ? 1 : product;
-  if (in_any_lane(y >= limit)) {
-    const T root = sycl::pow(y, y / 2 - T{0.25}) * first;
-    const T series = sycl::expm1(stirling_rest(y));
-    first = y < limit ? first : root;
-    second = y < limit ? second : root * sycl::fma(sqrt_two_pi, series, sqrt_two_pi);
+  const bool is_far = sycl::fabs(x) >= limit;
+  const T whole = sycl::rint(x);
+  const T rest = x - whole;
+  const bool is_above = whole > 0;
+  // The product of what lies between x and `rest`, in steps of 1. From below it includes both.
+  const T steps = is_far ? 0 : is_above ? whole - 1 : 1 - whole;
+  const T step = is_above ? -1 : 1;
+  T factor = is_above ? x - 1 : x;
+  T product = 1;
+  for (int done = 0; in_any_lane(done < steps); done += 2) {
+    product *= done < steps ? factor : 1;
+    product *= done + 1 < steps ? factor + step : 1;
+    factor += 2 * step;
   }
-  // One division serves both a small argument and the reflection.
-  T numerator = first * second;
-  T denominator = y < 1 ? y : 1;
-  if (in_any_lane(x < 0)) {
-    const T sine = sycl::sinpi(x - 2 * sycl::rint(x / 2)) * std::numbers::inv_pi_v<T>;
-    numerator = x < 0 ? 1 : numerator;
-    if (in_any_lane(x <= -limit)) numerator = x <= -limit ? 1 / second : numerator;
-    denominator = x >= 0 ? denominator : sine * first * (y < 1 ? 1 : y < limit ? y * second : y);
+  const T reciprocal = sycl::fma(approximations::reciprocal_gamma_slope(rest), rest, T{1});
+  T numerator = is_above ? product : 1;
+  T denominator = is_above ? reciprocal : reciprocal * product;
+  if (in_any_lane(is_far)) {
+    constexpr T sqrt_two_pi = 2.5066282746310005024;
+    const T y = sycl::fmin(sycl::fabs(x), T{std::same_as<T, float> ? 46 : 200});  // beyond it, 0 or infinity
+    // gamma(y) is `first * second`, of which neither overflows.
+    const T first = sycl::pow(y, y / 2 - T{0.25}) * sycl::exp(-y / 2);
+    const T second = first * sycl::fma(sqrt_two_pi, sycl::expm1(stirling_rest(y)), sqrt_two_pi);
+    numerator = is_far ? first * second : numerator;
+    denominator = is_far ? 1 : denominator;
+    if (in_any_lane(x <= -limit)) {
+      const T sine = sycl::sinpi(x - 2 * sycl::rint(x / 2)) * std::numbers::inv_pi_v<T>;
+      numerator = x <= -limit ? 1 / second : numerator;
+      denominator = x <= -limit ? sine * first * y : denominator;
+    }
   }
-  const bool is_undefined = sycl::isnan(x) || (x < 0 && x == sycl::floor(x));
-  const T result = is_undefined ? not_a_number<T> : numerator / (x == 0 ? x : denominator);
-  return result;
+  return x < 0 && x == whole ? not_a_number<T> : numerator / denominator;
 }
 
 }  // namespace usmarray::special::math

@@ -111,7 +111,7 @@ template <class T>
     }
     weight = density * sycl::exp(-stirling_rest(a));
   } else {
-    const auto [logarithm, product] = reduce<stirling_threshold>(a);
+    const auto [logarithm, product] = reduce(a);
     const T rest = a * sycl::log(x) - logarithm;
     const T exponent = rest - x;
     const T lost = x > sycl::fabs(rest) && x < 1000 ? rest - (exponent + x)
@@ -123,10 +123,21 @@ template <class T>
     const auto term = [&](T n) { return std::pair{n * (a - n), x - a + (2 * n + 1)}; };
     return Tails<T>::from_upper(weight == 0 ? 0 : a * weight / continued_fraction(x - a + 1, term));
   }
+  if (weight == 0) return {0, 1};
+  // The sum of x^n / ((a + 1) ... (a + n)), with one division for four terms.
   T sum = 1;
   T term = 1;
-  for (int n = 1; n < max_terms && term > sum * (epsilon<T> / 4); ++n)
-    sum += term *= x / (a + static_cast<T>(n));
+  for (int n = 4; n < max_terms && term > sum * (epsilon<T> / 4); n += 4) {
+    T numerator = 1;
+    T denominator = a + static_cast<T>(n);
+    science::unroll<3>([&](int k) USMARRAY_INLINE {
+      numerator = sycl::fma(numerator, x, denominator);
+      denominator *= a + static_cast<T>(n - 1 - k);
+    });
+    term *= x / denominator;
+    sum = sycl::fma(term, numerator, sum);
+    term *= x * x * x;
+  }
   if (a >= T{0.5} || weight * sum < T{0.5}) return Tails<T>::from_lower(weight * sum);
 
   // A small shape has nearly all its mass below x. This series leaves out the 1.
