@@ -124,7 +124,7 @@ void launch(const Operation& op, std::initializer_list<Operand> touched, int64_t
   enqueue(op, arrays_among(touched), submit, elements);
 }
 
-template <class Body, int OnCpu, int OnGpu>
+template <class Body, int OnCpu, int OnGpu, int GpuRounds>
 struct ForEachBatch {
   static constexpr int64_t cpu_group_items = 1 << 12;
 
@@ -138,17 +138,20 @@ struct ForEachBatch {
       for (int64_t first = begin; first < begin + cpu_group_items && first * OnCpu < count; first += lanes)
         body(Batch<OnCpu>{first + id, first * OnCpu, id, count});
     } else {
-      const int64_t number = static_cast<int64_t>(item.get_group(0)) * gpu_group_size + id;
-      body(Batch<OnGpu>{number, (number & -lanes) * OnGpu, number & (lanes - 1), count});
+      int64_t number = static_cast<int64_t>(item.get_group(0)) * gpu_group_size * GpuRounds + id;
+#pragma nounroll
+      for (int round = 0; round < GpuRounds; ++round, number += gpu_group_size)
+        body(Batch<OnGpu>{number, (number & -lanes) * OnGpu, id & (lanes - 1), count});
     }
   }
 };
 
-/// Queues `body(batch)` for batches that cover `count` elements, as vector code on a CPU.
-template <int OnCpu, int OnGpu = OnCpu, class Body>
+/// Queues `body(batch)` for batches that cover `count` elements, as vector code on a CPU. A GPU's work-item
+/// takes `GpuRounds` of them, which share its set-up.
+template <int OnCpu, int OnGpu = OnCpu, int GpuRounds = 1, class Body>
 void for_each_batch(const Operation& op, std::initializer_list<Operand> touched, int64_t count, Body body) {
-  using Kernel = ForEachBatch<Body, OnCpu, OnGpu>;
-  const int64_t per_group = on_cpu(op) ? Kernel::cpu_group_items * OnCpu : gpu_group_size * OnGpu;
+  using Kernel = ForEachBatch<Body, OnCpu, OnGpu, GpuRounds>;
+  const int64_t per_group = on_cpu(op) ? Kernel::cpu_group_items * OnCpu : gpu_group_size * OnGpu * GpuRounds;
   launch(op, touched, (count + per_group - 1) / per_group, on_cpu(op) ? lanes : gpu_group_size, count,
          [&](sycl::handler&) { return Kernel{body, count}; });
 }

@@ -77,8 +77,9 @@ void by_transform(const Operation& op, Continuous distribution, Stream stream, c
     unroll<static_cast<int>(Continuous::exponential) + 1>([&](auto number) {
       constexpr auto candidate = static_cast<Continuous>(number());
       if (distribution != candidate) return;
-      for_each_batch<per_block<T>>(op, {result, first, second}, result.size(),
-                                   Transform<T, candidate>{stream, data_of<T>(result), first, second});
+      for_each_batch<per_block<T>, per_block<T>, 4>(
+          op, {result, first, second}, result.size(),
+          Transform<T, candidate>{stream, data_of<T>(result), first, second});
     });
   });
 }

@@ -25,7 +25,8 @@ USMARRAY_INLINE inline Variates<T> uniforms(const Block& block) {
   if constexpr (std::same_as<T, float>) {
     return {top(0, 24) * 0x1p-24F, top(1, 24) * 0x1p-24F, top(2, 24) * 0x1p-24F, top(3, 24) * 0x1p-24F};
   } else {
-    return {top(0, 27) * 0x1p-27 + top(1, 26) * 0x1p-53, top(2, 27) * 0x1p-27 + top(3, 26) * 0x1p-53};
+    return {sycl::fma(top(0, 27), 0x1p-27, top(1, 26) * 0x1p-53),
+            sycl::fma(top(2, 27), 0x1p-27, top(3, 26) * 0x1p-53)};
   }
 }
 
@@ -44,10 +45,10 @@ USMARRAY_INLINE inline Variates<T> positive_uniforms(const Block& block) {
   return values;
 }
 
-/// The cosine and the sine of a fraction of a turn. It takes no reduction but to the nearest quarter, so
-/// Taylor's series is half the work of the two functions.
+/// The point at a fraction of a turn. It takes no reduction but to the nearest quarter, so Taylor's series is
+/// half the work of a cosine and a sine.
 template <class T>
-USMARRAY_INLINE inline std::array<T, 2> on_unit_circle(T turn) {
+USMARRAY_INLINE inline std::array<T, 2> on_circle(T radius, T turn) {
   constexpr int terms = std::same_as<T, float> ? 4 : 8;
   const T quarters = sycl::rint(4 * turn);
   const T angle = (4 * turn - quarters) * (std::numbers::pi_v<T> / 2);
@@ -60,13 +61,13 @@ USMARRAY_INLINE inline std::array<T, 2> on_unit_circle(T turn) {
       return static_cast<T>(value);
     };
     constexpr std::array<T, 2> next{coefficient(2 * (terms - step)), coefficient(2 * (terms - step) + 1)};
-    cosine = sycl::fma(cosine, angle * angle, next[0]);
-    sine = sycl::fma(sine, angle * angle, next[1]);
+    cosine = step == 0 ? next[0] : sycl::fma(cosine, angle * angle, next[0]);
+    sine = step == 0 ? next[1] : sycl::fma(sine, angle * angle, next[1]);
   });
   sine *= angle;
-  const bool is_odd = quarters == 1 || quarters == 3;
-  const T sign = quarters == 2 || quarters == 3 ? -1 : 1;
-  return {sign * (is_odd ? -sine : cosine), sign * (is_odd ? cosine : sine)};
+  const int quadrant = static_cast<int>(quarters);
+  const T reach = quadrant & 2 ? -radius : radius;
+  return {reach * (quadrant & 1 ? -sine : cosine), reach * (quadrant & 1 ? cosine : sine)};
 }
 
 /// Box and Muller's transform.
@@ -77,9 +78,9 @@ USMARRAY_INLINE inline Variates<T> normals(const Block& block) {
   Variates<T> values;
   unroll<per_block<T> / 2>([&](auto pair) USMARRAY_INLINE {
     const T radius = sycl::sqrt(-2 * sycl::log(sizes[2 * pair]));
-    const std::array<T, 2> direction = on_unit_circle(turns[2 * pair + 1]);
-    values[2 * pair] = radius * direction[0];
-    values[2 * pair + 1] = radius * direction[1];
+    const std::array<T, 2> point = on_circle(radius, turns[2 * pair + 1]);
+    values[2 * pair] = point[0];
+    values[2 * pair + 1] = point[1];
   });
   return values;
 }
