@@ -160,6 +160,24 @@ void launch_on_cpu(runtime::Queue& queue, const Lookup& lookup, const plan::Tile
   });
 }
 
+/// The largest carrier into which rows that move whole can be cut. `loop` then counts those.
+DType widen_elements(const Lookup& lookup, plan::Loop& loop) {
+  const DType dtype = lookup.values.dtype;
+  const int64_t size = itemsize(dtype);
+  if (loop.empty() || loop[0].strides != plan::Offsets{size, size}) return dtype;
+  plan::Axis& row = loop[0];
+  int64_t multiples = gpu::pack_bytes | row.extent * size | lookup.stride |
+                      reinterpret_cast<std::intptr_t>(lookup.values.data) |
+                      reinterpret_cast<std::intptr_t>(lookup.table.data);
+  for (const plan::Axis& axis : std::span{loop}.subspan(1))
+    multiples |= axis.strides[values] | axis.strides[table];
+  const int64_t wide = multiples & -multiples;
+  if (wide <= size) return dtype;
+  row = {row.extent * size / wide, {wide, wide}};
+  if (row.extent == 1) plan::take_axis(loop);
+  return wide == itemsize(complex128) ? complex128 : core::unsigned_dtype(static_cast<int>(wide));
+}
+
 }  // namespace
 
 std::optional<runtime::Mailbox> mailbox_for(runtime::Queue& queue, const std::uint8_t* fault) {
@@ -179,9 +197,10 @@ bool move_unless(runtime::Queue& queue, const std::uint8_t* fault,
     return flag != 1;
   }
   const auto sender = fault ? mailbox->sender() : runtime::Mailbox::Sender{};
+  const DType carrier = widen_elements(lookup, loop);
   const plan::RowPlan plan = plan::plan_rows(std::move(loop));
   const LoopIndexer indexer{queue, plan.rows};
-  dispatch_by_size(lookup.values.dtype, [&]<DType D>(Tag<D>) {
+  dispatch_by_size(carrier, [&]<DType D>(Tag<D>) {
     launch(queue, plan.groups, GpuLookup<Type<D>, Gathers>{{}, lookup, {plan.grid, indexer}, fault, sender});
   });
   return !fault || !mailbox->receive();

@@ -14,13 +14,13 @@ struct DenseJob {
 };
 
 /// For operands that are constant, or contiguous, aligned and of the kernel's own types or a half type. A
-/// work-item takes one pack, which is one access for each operand.
-template <class F, class Outputs, class Inputs>
+/// work-item takes one pack, which is one access for each operand. The `Widest` elements have so many bytes.
+template <class F, class Outputs, class Inputs, int Widest>
 struct DenseMap;
 
-template <class F, class... Out, class... In>
-struct DenseMap<F, Types<Out...>, Types<In...>> : GpuKernel {
-  static constexpr int width = gpu::pack_bytes / std::max({sizeof(Out)..., sizeof(In)...});
+template <class F, class... Out, class... In, int Widest>
+struct DenseMap<F, Types<Out...>, Types<In...>, Widest> : GpuKernel {
+  static constexpr int width = gpu::pack_bytes / Widest;
 
   template <class T, int N>
   struct alignas(N * sizeof(T)) Pack {
@@ -51,7 +51,8 @@ struct DenseMap<F, Types<Out...>, Types<In...>> : GpuKernel {
     }
     if constexpr (std::same_as<T, float>) {
       if (operand.view.dtype == float16) return converted<T>(pack_at<core::Float16, N>(operand, index));
-      if (operand.view.dtype == bfloat16) return converted<T>(pack_at<core::BFloat16, N>(operand, index));
+      if (operand.view.dtype == bfloat16 || sizeof(T) > Widest)
+        return converted<T>(pack_at<core::BFloat16, N>(operand, index));
     }
     return pack_at<T, N>(operand, index);
   }
@@ -61,7 +62,7 @@ struct DenseMap<F, Types<Out...>, Types<In...>> : GpuKernel {
     if constexpr (std::same_as<T, float>) {
       if (operand.view.dtype == float16)
         return void(pack_at<core::Float16, N>(operand, index) = converted<core::Float16>(pack));
-      if (operand.view.dtype == bfloat16)
+      if (operand.view.dtype == bfloat16 || sizeof(T) > Widest)
         return void(pack_at<core::BFloat16, N>(operand, index) = converted<core::BFloat16>(pack));
     }
     pack_at<T, N>(operand, index) = pack;

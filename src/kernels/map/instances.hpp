@@ -14,16 +14,26 @@ struct MapKernel {
   int operands;
   std::array<DType, plan::max_operands> dtypes;  ///< the outputs', then the inputs'
   Launcher<DenseJob> dense;
+  Launcher<DenseJob> dense_halves;  ///< for arrays of at most two bytes an element; null unless it has floats
   Launcher<RowJob> rows;
   Launcher<TileJob> tiles;
 };
 
+template <class T>
+inline constexpr bool is_float_or_narrow = std::same_as<T, float> || sizeof(T) < sizeof(float);
+
 template <class F, class... Out, class... In>
 constexpr MapKernel make_kernel(Types<Out...>, Types<In...>) {
+  constexpr int widest = std::max({sizeof(Out)..., sizeof(In)...});
+  Launcher<DenseJob> dense_halves = nullptr;
+  if constexpr (widest == sizeof(float) && (is_float_or_narrow<Out> && ...) &&
+                (is_float_or_narrow<In> && ...))
+    dense_halves = launch_job<DenseMap<F, Types<Out...>, Types<In...>, sizeof(core::Float16)>>;
   return {sizeof...(Out),
           sizeof...(Out) + sizeof...(In),
           {dtype_for<Out>..., dtype_for<In>...},
-          launch_job<DenseMap<F, Types<Out...>, Types<In...>>>,
+          launch_job<DenseMap<F, Types<Out...>, Types<In...>, widest>>,
+          dense_halves,
           launch_job<RowMap<F, Types<Out...>, Types<In...>>>,
           launch_job<TileMap<F, Types<Out...>, Types<In...>>>};
 }

@@ -1,4 +1,4 @@
-// Chooses among the three elementwise kernels.
+// Chooses among the elementwise kernels.
 #include "kernels/map/instances.hpp"
 
 namespace usmarray::kernels {
@@ -39,9 +39,11 @@ const MapKernel& function_kernel(core::Function function, DType first, DType sec
 
 void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOperands operands) {
   int widest = 1;
+  int widest_stored = 1;
   for (int i = 0; i < kernel.operands; ++i) {
     widest = std::max(widest, itemsize(kernel.dtypes[i]));
     auto& [view, constant] = operands[i];
+    if (view.data) widest_stored = std::max(widest_stored, itemsize(view.dtype));
     if (!view.data && view.dtype != kernel.dtypes[i])
       constant = core::cast(constant, view.dtype, kernel.dtypes[i]);
   }
@@ -56,13 +58,18 @@ void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOpe
         plan::plan_tiles(std::move(loop), cpu::tile_bytes / widest, run_bytes / widest);
     const LoopIndexer indexer{queue, plan.tiles};
     kernel.tiles(queue, plan.groups, {operands, {plan.grid, indexer}, streaming, in_place});
-  } else if (const int width = gpu::pack_bytes / widest; is_dense(kernel, loop, operands, width)) {
-    kernel.dense(queue, ceil_div(count, width * gpu::group_size), {operands, count});
-  } else {
-    const plan::RowPlan plan = plan::plan_rows(std::move(loop));
-    const LoopIndexer indexer{queue, plan.rows};
-    kernel.rows(queue, plan.groups, {operands, {plan.grid, indexer}});
+    return;
   }
+  const auto runs_dense = [&](Launcher<DenseJob> dense, int element_bytes) {
+    const int width = gpu::pack_bytes / element_bytes;
+    if (!dense || widest_stored > element_bytes || !is_dense(kernel, loop, operands, width)) return false;
+    dense(queue, ceil_div(count, width * gpu::group_size), {operands, count});
+    return true;
+  };
+  if (runs_dense(kernel.dense_halves, itemsize(float16)) || runs_dense(kernel.dense, widest)) return;
+  const plan::RowPlan plan = plan::plan_rows(std::move(loop));
+  const LoopIndexer indexer{queue, plan.rows};
+  kernel.rows(queue, plan.groups, {operands, {plan.grid, indexer}});
 }
 
 }  // namespace usmarray::kernels

@@ -37,8 +37,9 @@ struct GpuReduce : GpuKernel {
 
   /// Values, and what a call without a dtype widens to them. Each gets a loop of its own.
   template <class Source>
-  static constexpr bool is_plain = std::same_as<Source, Value> || std::same_as<Value, std::uint64_t> ||
-                                   (std::same_as<Value, float> && core::HalfFloat<Source>);
+  static constexpr bool is_plain =
+      std::same_as<Source, Value> || std::same_as<Value, std::uint64_t> ||
+      std::same_as<Value, std::uint8_t> || (std::same_as<Value, float> && core::HalfFloat<Source>);
 
   template <class Source>
   static constexpr int plain_batch =
@@ -91,14 +92,48 @@ struct GpuReduce : GpuKernel {
     return total;
   }
 
-  /// This work-item's share of the elements from `next` to `end`.
-  USMARRAY_INLINE State take(std::byte* line, int64_t next, int64_t end) const {
+  /// Narrow elements that are contiguous and aligned are read in packs. So here a batch is of neighbours, and
+  /// `begin` moves on only while each of the line's work-items has one.
+  template <class Source>
+  USMARRAY_INLINE State take_packs(const std::byte* line, int64_t& begin, int level, int64_t end) const {
+    using namespace plan::reduction;
+    constexpr int batch = plain_batch<Source>;
+    struct alignas(gpu::pack_bytes) Pack {
+      std::uint32_t words[batch * sizeof(Source) / sizeof(std::uint32_t)];
+    };
+    const Offsets& strides = job.reduced.slowest;
+    State total = R::identity();
+    if (strides[input] != sizeof(Source) || reinterpret_cast<std::uintptr_t>(line) % gpu::pack_bytes != 0)
+      return total;
+#pragma nounroll
+    for (const int round = batch << job.grid.depth_bits; begin + round <= end; begin += round) {
+      const int64_t first = begin + level * batch;
+      const auto values = std::bit_cast<std::array<Stored<Source>, batch>>(
+          Pack{*reinterpret_cast<const Pack*>(line + first * sizeof(Source))});
+      total = R::combine(total, reduce_batch<R, batch>(
+                                    [&](int k) USMARRAY_INLINE {
+                                      return key(convert<Value>(static_cast<Source>(values[k])));
+                                    },
+                                    [&](int k) USMARRAY_INLINE { return (first + k) * strides[position]; }));
+    }
+    return total;
+  }
+
+  /// The share of the `level`-th work-item of a line in its elements from `begin` to `end`.
+  USMARRAY_INLINE State take(std::byte* line, int64_t begin, int level, int64_t end) const {
     using namespace plan::reduction;
     const int depth = 1 << job.grid.depth_bits;
+    int64_t next = begin + level;
     State total = R::identity();
     if (job.reduced.inner_count == 0) {
       with_source_type<Value>(job.input.dtype, [&]<class Source>(std::type_identity<Source>) USMARRAY_INLINE {
-        if constexpr (is_plain<Source>) total = take_plain<Source>(line, next, end);
+        if constexpr (is_plain<Source> && sizeof(Source) <= 2) {
+          total = take_packs<Source>(line, begin, level, end);
+          next = begin + level;
+          total = R::combine(total, take_plain<Source>(line, next, end));
+        } else if constexpr (is_plain<Source>) {
+          total = take_plain<Source>(line, next, end);
+        }
       });
     }
 #pragma nounroll
@@ -165,7 +200,7 @@ struct GpuReduce : GpuKernel {
     const int64_t begin = slice * grid.slice_length;
     const int64_t end = line < grid.lines ? std::min(begin + grid.slice_length, grid.length) : begin;
     const Offsets offsets = job.kept(line);
-    State total = take(job.input.data + offsets[input], begin + level, end);
+    State total = take(job.input.data + offsets[input], begin, level, end);
 
     for (int half = (1 << grid.depth_bits) / 2; half > 0; half /= 2) {
       if (level >= half && level < 2 * half) states[rank] = total;
