@@ -6,7 +6,7 @@
 namespace usmarray::kernels {
 namespace {
 
-/// The bytes travel as a kernel argument, because a copy from the host would have to be waited for.
+/// A few bytes travel as a kernel argument, which costs less than a copy whose source has to be kept.
 /// Every device takes arguments of this size.
 struct WriteChunk : AnyKernel {
   struct alignas(16) Chunk {
@@ -30,6 +30,12 @@ Indexer::Axis prepare(const plan::Axis& axis) { return {plan::Divider::by(axis.e
 runtime::Block upload_table(runtime::Queue& queue, std::span<const std::byte> bytes) {
   using Chunk = WriteChunk::Chunk;
   runtime::Block block = queue.allocate(plan::round_up(std::ssize(bytes), sizeof(Chunk)));
+  if (bytes.size() > 3 * sizeof(Chunk)) {
+    const auto kept = std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end());
+    queue.copy(block.data(), kept->data(), std::ssize(bytes));
+    queue.retire(kept);
+    return block;
+  }
   for (std::size_t i = 0, done = 0; done < bytes.size(); ++i, done += sizeof(Chunk)) {
     WriteChunk write{{}, {}, block.as<Chunk>() + i};
     std::memcpy(&write.chunk, &bytes[done], std::min(sizeof(Chunk), bytes.size() - done));

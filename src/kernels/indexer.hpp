@@ -55,7 +55,7 @@ struct Indexer {
   }
 };
 
-/// A few bytes of the host in device memory, without a wait.
+/// A table of the host in device memory, without a wait.
 runtime::Block upload_table(runtime::Queue& queue, std::span<const std::byte> bytes);
 
 /// An Indexer with the device memory that it may need. Keep it until the kernel has been launched.

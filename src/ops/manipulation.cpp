@@ -43,6 +43,14 @@ void copy_pieces(const Operation& op, const std::vector<Array>& arrays, int axis
   });
 }
 
+DType common_dtype(const Operation& op, const std::vector<Array>& arrays) {
+  std::vector<Operand> distinct;
+  for (const Array& x : arrays) {
+    if (distinct.empty() || distinct.back().array()->dtype() != x.dtype()) distinct.emplace_back(x);
+  }
+  return op.promote(distinct);
+}
+
 Array join(const Operation& op, const std::vector<Array>& arrays, int axis) {
   Shape shape = arrays[0].shape();
   int64_t length = 0;
@@ -55,13 +63,13 @@ Array join(const Operation& op, const std::vector<Array>& arrays, int axis) {
     if (__builtin_add_overflow(length, shape[axis], &length)) fail<ValueError>(op, "the result is too big");
   }
   shape[axis] = length;
-  Array out = op.allocate(std::move(shape), op.promote(std::vector<Operand>(arrays.begin(), arrays.end())));
+  Array out = op.allocate(std::move(shape), common_dtype(op, arrays));
   copy_pieces(op, arrays, axis, out);
   return out;
 }
 
 /// The elements of `repeated`, a layout of x's memory with extra axes of stride 0, in C order as `shape`.
-Array spread_out(const Operation& op, const Array& x, const Layout& repeated, Shape shape) {
+Array copy_repeated(const Operation& op, const Array& x, const Layout& repeated, Shape shape) {
   Array out = op.allocate(std::move(shape), x.dtype());
   if (out.size() > 0)
     assign(op, with_layout(out, core::dense_layout(repeated.shape)), with_layout(x, repeated));
@@ -73,6 +81,31 @@ int64_t repeated_length(const Operation& op, int64_t length, int64_t times) {
   if (__builtin_mul_overflow(length, times, &length))
     fail<ValueError>(op, "{} repetitions are too many to address", times);
   return length;
+}
+
+/// Repeats each element along `axis` until the result has the length that `ends` has for it.
+Array repeat_until(const Operation& op, const Array& x, int axis, const Array& ends) {
+  Shape shape = x.shape();
+  const int64_t total = shape[axis] = ends[-1].item<int64_t>();
+  Array out = op.allocate(std::move(shape), x.dtype());
+  // A part at a time, or the indices would take many times the memory of the result.
+  const int64_t part = std::max<int64_t>(total / 16, 1 << 22);
+  const Options options{ends.dtype(), op.device(), op.usm_type()};
+  const auto element_at = [&](int64_t place) {
+    return searchsorted(ends, place, Side::right).item<int64_t>();
+  };
+  for (int64_t start = 0, last = 0; start < total; start += part) {
+    const int64_t stop = std::min(start + part, total);
+    const int64_t first = std::exchange(last, stop < total ? element_at(stop) : ends.size() - 1);
+    // Each element marks the place where it begins. Of those that begin together, only the last is repeated.
+    const Array marks = full({stop - start + 1}, first, options);
+    const Array begins = slice(ends, 0, first, last);
+    put(marks, start > 0 ? begins - start : begins, arange(first + 1, last + 1, 1, options), 0,
+        IndexMode::clip);
+    const Array repeated = take(x, cumulative_max(slice(marks, 0, 0, -1)), axis, IndexMode::clip);
+    assign(op, slice(out, axis, start, stop), repeated);
+  }
+  return out;
 }
 
 int64_t to_count(const Operation& op, const Scalar& scalar) {
@@ -96,15 +129,24 @@ Array stack(const std::vector<Array>& arrays, int64_t axis) {
   const Operation op{"stack", arrays};
   check_some(op, arrays);
   const int along = op.axis(axis, arrays[0].ndim() + 1);
-  std::vector<Array> layers = arrays;
-  for (Array& x : layers) {
-    if (x.shape() != arrays[0].shape()) {
-      fail<ValueError>(op, "shapes {} and {} differ; all must be the same", core::tuple(arrays[0].shape()),
+  Shape shape = arrays[0].shape();
+  for (const Array& x : arrays) {
+    if (x.shape() != shape)
+      fail<ValueError>(op, "shapes {} and {} differ; all must be the same", core::tuple(shape),
                        core::tuple(x.shape()));
-    }
-    x = insert_axis(x, along);
   }
-  return join(op, layers, along);
+  if (along == arrays[0].ndim()) {
+    std::vector<Array> columns = arrays;
+    for (Array& x : columns) x = insert_axis(x, along);
+    return join(op, columns, along);
+  }
+  // Before an axis, a stack has the elements of a concatenation along it.
+  Shape joined = shape;
+  shape.insert(shape.begin() + along, std::ssize(arrays));
+  Array out = op.allocate(std::move(shape), common_dtype(op, arrays));
+  joined[along] *= std::ssize(arrays);
+  copy_pieces(op, arrays, along, with_layout(out, core::dense_layout(std::move(joined))));
+  return out;
 }
 
 Array repeat(const Array& x, const Operand& repeats, std::optional<int64_t> axis) {
@@ -130,29 +172,16 @@ Array repeat(const Array& x, const Operand& repeats, std::optional<int64_t> axis
     shape[along] = repeated_length(op, length, times);
     Layout repeated = layout(source);
     repeated.insert_axis(along + 1, times);
-    return spread_out(op, source, repeated, std::move(shape));
+    return copy_repeated(op, source, repeated, std::move(shape));
   }
-  repeated_length(op, length, to_count(op, min(*counts).item()));
-  const int64_t most = repeated_length(op, length, to_count(op, max(*counts).item()));
+  // Without their sign, negative counts are the largest.
+  const int bytes = itemsize(counts->dtype());
+  const Scalar largest = max(reinterpret(*counts, core::unsigned_dtype(bytes))).item();
+  if (is_signed_integer(counts->dtype()) && !core::fits(largest, counts->dtype()))
+    repeated_length(op, length, to_count(op, min(*counts).item()));
+  const int64_t most = repeated_length(op, length, to_count(op, counts->dtype() == bool_ ? 1 : largest));
   const DType place_dtype = std::in_range<std::int32_t>(most) ? int32 : int64;
-  const Array ends = cumulative_sum(*counts, 0, place_dtype);
-  Shape shape = source.shape();
-  const int64_t total = shape[along] = ends[-1].item<int64_t>();
-  Array out = op.allocate(std::move(shape), x.dtype());
-  // A part at a time, or the indices would take many times the memory of the result.
-  const int64_t part = std::max<int64_t>(total / 16, 1 << 20);
-  const Options options{place_dtype, op.device(), op.usm_type()};
-  for (int64_t start = 0; start < total; start += part) {
-    const int64_t stop = std::min(start + part, total);
-    const auto first = searchsorted(ends, start, Side::right).item<int64_t>();
-    const auto last = searchsorted(ends, stop - 1, Side::right).item<int64_t>();
-    // Each element marks the place where it begins. Of those that begin together, only the last is repeated.
-    const Array marks = full({stop - start}, first, options);
-    put(marks, slice(ends, 0, first, last) - start, arange(first + 1, last + 1, 1, options), 0,
-        IndexMode::clip);
-    assign(op, slice(out, along, start, stop), take(source, cumulative_max(marks), along, IndexMode::clip));
-  }
-  return out;
+  return repeat_until(op, source, along, cumulative_sum(*counts, 0, place_dtype));
 }
 
 Array roll(const Array& x, const std::vector<int64_t>& shift, const Axes& axis) {
@@ -194,7 +223,7 @@ Array tile(const Array& x, const Shape& repetitions) {
     shape[axis] = repeated_length(op, shape[axis], *times);
     repeated.insert_axis(axis, *times);
   }
-  return spread_out(op, x, repeated, std::move(shape));
+  return copy_repeated(op, x, repeated, std::move(shape));
 }
 
 }  // namespace usmarray

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 import usmarray as xp
 
@@ -14,6 +13,9 @@ from .rules import along, beside, choice
 
 __all__ = ["pad"]
 
+_NUMBERS = (bool, int, float, complex)
+# Filling so much takes no longer than a call for each margin.
+_CHEAP_FILL_BYTES = {"cpu": 256 << 10, "gpu": 32 << 20}
 # Which element of a line of n stands at position i, which may lie outside it.
 _SOURCES: dict[str, Callable[[Array, int], Array]] = {
     "edge": lambda i, n: xp.clip(i, 0, n - 1),
@@ -35,25 +37,33 @@ def pad(
     `pad_width` and `constant_values` are each a number, a pair, or a pair for each axis.
     """
     choice("mode", str(mode), ("constant", *_SOURCES))
-    x = array
-    widths = _pairs("pad_width", host_values(pad_width, object), x.ndim)
-    widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in widths]
-    if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
-        raise ValueError(f"pad_width is {pad_width!r}; give a number or pairs of integers, none negative")
+    x, widths = array, _widths(pad_width, array.ndim)
     inner = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths, strict=True)]
-    shape = [n + sum(pair) for n, pair in zip(x.shape, widths, strict=True)]
-    result = xp.empty(shape, x.dtype, **beside(x))
-    result[*inner] = x
+    shape = [before + n + after for n, (before, after) in zip(x.shape, widths, strict=True)]
+    result = xp.empty_like(x, shape=shape, order="C")
     if mode == "constant":
         _fill_margins(result, inner, constant_values)
-    else:
+    result[*inner] = x
+    if mode != "constant":
         _repeat_into_margins(result, inner, mode)
     return result
 
 
+def _widths(given: Any, ndim: int) -> list[Any]:
+    pairs = _pairs("pad_width", given.tolist() if isinstance(given, Array) else given, ndim)
+    widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in pairs]
+    if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
+        raise ValueError(f"pad_width is {given!r}; give a number or pairs of integers, none negative")
+    return widths
+
+
 def _fill_margins(result: Array, inner: list[slice], values: Any) -> None:
-    given = values if isinstance(values, Array) else host_values(values, object)
-    for axis, (first, last) in enumerate(_pairs("constant_values", given, result.ndim)):
+    """This may write the inside too."""
+    if type(values) in _NUMBERS and result.nbytes <= _CHEAP_FILL_BYTES.get(result.device.kind, 0):
+        result[...] = values
+        return
+    pairs = _pairs("constant_values", values, result.ndim)
+    for axis, (first, last) in enumerate(pairs):
         result[along(axis, slice(inner[axis].start))] = first
         result[along(axis, slice(inner[axis].stop, None))] = last
 
@@ -72,7 +82,10 @@ def _repeat_into_margins(result: Array, inner: list[slice], mode: str) -> None:
                 result[along(axis, slice(start, stop))] = xp.take(lines, sources, axis, mode="clip")
 
 
-def _pairs(name: str, given: Array | NDArray[Any], ndim: int) -> list[Any]:
+def _pairs(name: str, given: Any, ndim: int) -> list[Any]:
+    if type(given) in _NUMBERS:
+        return [(given, given)] * ndim
+    given = given if isinstance(given, Array) else host_values(given, object)
     try:
         if isinstance(given, Array):
             return list(xp.broadcast_to(given, (ndim, 2)))

@@ -74,9 +74,9 @@ def test_many_pieces_of_any_layout_are_joined(dtype, axis):
 
 
 def test_a_long_repeat_is_made_in_parts():
-    a, counts = sample("uint8", (1 << 20,)), sample("uint8", (1 << 20,)) % 7
+    a, counts = sample("uint8", (1 << 22,)), sample("uint8", (1 << 22,)) % 7
     assert_matches(xp.repeat(xp.asarray(a), xp.asarray(counts)), np.repeat(a, counts))
-    counts = np.array([0, 0, 1 << 20, 0, 0, 1, 0, (3 << 20) - 2, 1, 0, 5, 0])  # parts that end among zeros
+    counts = np.array([0, 0, 1 << 22, 0, 0, 1, 0, (3 << 22) - 2, 1, 0, 5, 0])  # parts that end among zeros
     assert_matches(xp.repeat(xp.arange(12), xp.asarray(counts)), np.repeat(np.arange(12), counts))
 
 
