@@ -84,18 +84,24 @@ std::vector<nb::object> convert_data(const Function& function, Objects& objects)
     const Argument argument{object, function.path};
     return !is_array(object) && (argument.is_sequence() || (or_number && argument.is_number()));
   };
+  const auto is_other_iterable = [&](nb::handle object) {
+    return !is_array(object) && !is_data(object, false) && !nb::isinstance(object, numpy().ndarray) &&
+           !nb::isinstance<nb::str>(object) && nb::hasattr(object, "__iter__");
+  };
+  std::vector<nb::object> made;
   nb::handle neighbour = nb::none();
   const auto meet = [&](nb::handle object) {
     neighbour = neighbour.is_none() && is_array(object) ? object : neighbour;
   };
   for (const Parameter& parameter : function.parameters) {
-    const nb::handle object = objects[*parameter.slot];
+    nb::handle& object = objects[*parameter.slot];
+    if (parameter.takes == Takes::arrays && is_other_iterable(object))
+      object = made.emplace_back(nb::list{object});
     meet(object);
     if (parameter.takes == Takes::arrays && (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())))
       std::ranges::for_each(object.begin(), object.end(), meet);
   }
 
-  std::vector<nb::object> made;
   const auto convert = [&](nb::handle data) -> nb::handle {
     meet(made.emplace_back(operand_array(function.path, data, neighbour)));
     return made.back();

@@ -2,6 +2,16 @@
 
 namespace usmarray::python {
 
+namespace {
+
+std::vector<Array> all_cast(std::vector<Array> arrays, std::optional<DType> dtype) {
+  if (!dtype) return arrays;
+  for (Array& x : arrays) x = *cast_within_kind(x, dtype).array();
+  return arrays;
+}
+
+}  // namespace
+
 void bind_manipulation(const Chapter& m) {
   m.def("_as_strided(x, shape, strides, offset=0, dtype=None)", as_strided);
   m.def("broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]", broadcast_arrays,
@@ -11,6 +21,11 @@ void bind_manipulation(const Chapter& m) {
   m.def("broadcast_to(x, /, shape)", broadcast_to, "A read-only view of `x` stretched to `shape`.");
   m.def("concat(arrays, /, axis=0)", concat,
         "The arrays joined along an axis; with None, flattened and joined.");
+  m.def(
+      "concatenate(arrays, /, axis=0, out=None, *, dtype=None)",
+      [](std::vector<Array> arrays, std::optional<std::int64_t> axis, const std::optional<Array>& out,
+         std::optional<DType> dtype) { return into(out, concat(all_cast(std::move(arrays), dtype), axis)); },
+      "NumPy's form of `concat`, with `out` and `dtype`.");
   m.def("diagonal(x, /, offset=0, axis1=0, axis2=1)", diagonal,
         "A read-only view of a diagonal, as the last axis.");
   m.def("expand_dims(x, /, axis: Ints = 0)", expand_dims,
@@ -35,10 +50,7 @@ void bind_manipulation(const Chapter& m) {
   m.def(
       "stack(arrays, /, axis=0, out=None, *, dtype=None)",
       [](std::vector<Array> arrays, std::int64_t axis, const std::optional<Array>& out,
-         std::optional<DType> dtype) {
-        for (Array& x : arrays) x = *cast_within_kind(x, dtype).array();
-        return into(out, stack(arrays, axis));
-      },
+         std::optional<DType> dtype) { return into(out, stack(all_cast(std::move(arrays), dtype), axis)); },
       "Arrays of one shape joined along a new axis.");
   m.def("swapaxes(x, /, axis1, axis2)", swapaxes, "A view with two axes exchanged.");
   m.def("tile(x, repetitions, /)", tile, "The whole of `x` repeated along each axis.");

@@ -17,22 +17,6 @@ from . import functions, ufuncs, variants
 from .flat import Flat
 
 
-def astype(
-    a: Array,
-    dtype: DTypeLike,
-    order: Order = "K",
-    casting: Literal["no", "equiv", "safe", "same_kind", "unsafe"] = "unsafe",
-    *,
-    copy: bool = True,
-) -> Array:
-    """The array cast to `dtype`; with `copy` False, itself if nothing would change."""
-    if casting != "unsafe" and not np.can_cast(a.dtype, dtype, casting):
-        raise TypeError(f"astype: {a.dtype} to {np.dtype(dtype)} is not {casting!r}; leave out casting")
-    if a.size == 0 and np.dtype(dtype).kind != "c":  # with no imaginary part to lose, as Dask expects
-        a = a.real
-    return xp.astype(a, dtype, copy=copy, order=order)
-
-
 def copy(a: Array, order: Order = "C") -> Array:
     """A new array with the same elements."""
     return xp.copy(a, order=order)
@@ -155,7 +139,6 @@ class Methods:
     argmin = xp.argmin
     argpartition = xp.argpartition
     argsort = xp.argsort
-    astype = astype
     choose = xp.choose
     clip = variants.clip
     compress = compress

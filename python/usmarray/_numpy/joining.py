@@ -10,27 +10,14 @@ import usmarray as xp
 
 from .._core import Array
 from .._types import ArrayLike, DTypeLike, Ints
-from .rules import along, as_arrays, as_indices, beside, cast, into, joinable, one_axis
+from .rules import along, as_arrays, as_indices, beside, cast, joinable, one_axis
 
 __all__ = [
-    "append", "array_split", "block", "column_stack", "concatenate", "delete", "dsplit", "dstack", "hsplit",
+    "append", "array_split", "block", "column_stack", "delete", "dsplit", "dstack", "hsplit",
     "hstack", "insert", "split", "vsplit", "vstack",
 ]  # fmt: skip
 
 _MAX_PARTS = 1 << 32  # their views would take a terabyte
-
-
-def concatenate(
-    arrays: Sequence[ArrayLike] | Array,
-    /,
-    axis: int | None = 0,
-    out: Array | None = None,
-    *,
-    dtype: DTypeLike | None = None,
-) -> Array:
-    """NumPy's form of `concat`, with `out` and `dtype`."""
-    is_ready = dtype is None and isinstance(arrays, (list, tuple))
-    return into(out, xp.concat(arrays if is_ready else joinable(arrays, dtype), axis))
 
 
 def vstack(tup: Sequence[ArrayLike] | Array, *, dtype: DTypeLike | None = None) -> Array:
