@@ -36,7 +36,7 @@ enum class Rule : std::uint8_t {
   to_bool,
   refuse
 };
-enum class Result : std::uint8_t { same, real, boolean, with_int };
+enum class Result : std::uint8_t { same, real, boolean, count, with_int };
 enum class Fusion : std::uint8_t { cheap, costly, never };
 
 struct FunctionInfo {
@@ -60,6 +60,7 @@ struct FunctionInfo {
 
   constexpr DType result_dtype(DType dtype, int which = 0) const {
     if (result == Result::with_int && which == 1) return int32;
+    if (result == Result::count) return uint8;
     return result == Result::boolean ? bool_ : result == Result::real ? real_dtype(dtype) : dtype;
   }
 

@@ -52,8 +52,8 @@ struct Sorted {
 
 Sorted sort_along(const Operation& op, const Array& x, int axis, bool descending, bool with_positions);
 
-/// For each needle, its place in a vector that is `sorted` in the needles' dtype, if the `answer` is int64.
-/// If that is bool, whether the vector has it.
+/// For each needle, its place in the `sorted` vector if the `answer` is int64, and whether the vector has it
+/// if that is bool. The vector is cast to the needles' dtype.
 Array bisect(const Operation& op, const Array& sorted, const Array& needles, Side side, DType answer);
 
 }  // namespace ops

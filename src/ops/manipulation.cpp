@@ -83,13 +83,13 @@ int64_t repeated_length(const Operation& op, int64_t length, int64_t times) {
   return length;
 }
 
-/// Repeats each element along `axis` until the result has the length that `ends` has for it.
+/// Repeats each element along `axis`. `ends` is the running total of the counts.
 Array repeat_until(const Operation& op, const Array& x, int axis, const Array& ends) {
   Shape shape = x.shape();
   const int64_t total = shape[axis] = ends[-1].item<int64_t>();
   Array out = op.allocate(std::move(shape), x.dtype());
   // A part at a time, or the indices would take many times the memory of the result.
-  const int64_t part = std::max<int64_t>(total / 16, 1 << 22);
+  const int64_t part = std::max<int64_t>(total / 16, 1 << 21);
   const Options options{ends.dtype(), op.device(), op.usm_type()};
   const auto element_at = [&](int64_t place) {
     return searchsorted(ends, place, Side::right).item<int64_t>();

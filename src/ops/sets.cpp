@@ -74,8 +74,8 @@ Array isin(const Operand& x1, const Operand& x2, bool invert) {
   const auto has = [&](DType dtype) {
     return bisect(op, sorted, cast(op, needles, dtype), Side::left, bool_);
   };
-  // Without a common dtype, integers are looked for in the set's 64 bits. The sign bit means another number
-  // there.
+  // Without a common dtype, integers are cast to the set's 64 bits. A needle whose top bit is then set has
+  // changed its value, so the set cannot have it.
   const Array found = lack_common_integer(needles.dtype(), sorted.dtype())
                           ? has(core::accumulator_dtype(sorted.dtype())) & (cast(op, needles, int64) >= 0)
                           : has(op.promote({needles, sorted}));

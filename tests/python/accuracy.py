@@ -64,7 +64,7 @@ def worst_error(name, dtype, count, random):
     info = ml_dtypes.finfo(dtype)
 
     size = abs(exact)
-    if name == "logaddexp":  # a negative operand can cancel all of the rest
+    if name.startswith("logaddexp"):  # a negative operand can cancel all of the rest
         size = np.maximum(size, -np.maximum(*wide))
     if (
         name in ("pow", "exp2") and kind(dtype) == COMPLEX

@@ -120,23 +120,23 @@ def words(text):
 
 
 TRANSCENDENTAL = words("""exp exp2 expm1 log log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh
-    asinh acosh atanh angle rsqrt cbrt hypot logaddexp atan2""")
+    asinh acosh atanh angle rsqrt cbrt hypot logaddexp logaddexp2 atan2""")
 COMPARISONS = words("equal not_equal less less_equal greater greater_equal")
 SHIFTS = words("bitwise_left_shift bitwise_right_shift")
 BITWISE = SHIFTS | words("bitwise_and bitwise_or bitwise_xor bitwise_invert")
 LOGICAL = words("logical_and logical_or logical_xor logical_not")
 NOT_FOR_BOOL = words("subtract negative positive sign")
 NOT_FOR_COMPLEX = words("""floor_divide remainder fmod ceil floor trunc copysign nextafter signbit rsqrt cbrt
-    hypot logaddexp atan2""")
+    hypot logaddexp logaddexp2 heaviside atan2""")
 BOOL_AS_INT8 = SHIFTS | words("square floor_divide remainder fmod pow")
-INTEGER_AS_FLOAT = TRANSCENDENTAL | words("sqrt copysign nextafter isfinite isinf isnan signbit")
+INTEGER_AS_FLOAT = TRANSCENDENTAL | words("sqrt heaviside copysign nextafter isfinite isinf isnan signbit")
 INTEGER_AS_DOUBLE = words("divide reciprocal")
 KEEPS_INTEGERS = words("ceil floor trunc round conj")
 INEXACT_IF_COMPLEX = words("multiply divide square reciprocal abs sign sqrt")
 BINARY = COMPARISONS | SHIFTS
 BINARY |= words("""add subtract multiply divide floor_divide remainder fmod gcd lcm pow copysign nextafter
     maximum minimum bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor hypot logaddexp
-    atan2""")
+    logaddexp2 heaviside atan2""")
 UNARY = (BITWISE | LOGICAL | NOT_FOR_BOOL | INTEGER_AS_FLOAT | KEEPS_INTEGERS | INEXACT_IF_COMPLEX) - BINARY
 
 
@@ -159,7 +159,7 @@ def approximate(name, dtype, operands):
     wide = [precise(a) for a in np.broadcast_arrays(*operands)]
     values = 1 / np.sqrt(*wide) if name == "rsqrt" else getattr(np, name)(*wide)
     scale = abs(values)
-    if name == "logaddexp":  # the last addition may cancel
+    if name.startswith("logaddexp"):  # the last addition may cancel
         scale = scale + abs(np.maximum(*wide))
     if name in ("pow", "exp2") and kind(dtype) == COMPLEX:  # the exponential magnifies its argument's error
         exponent = wide[0] if name == "exp2" else wide[1] * np.log(np.where(wide[0] == 0, 1, wide[0]))

@@ -14,8 +14,8 @@
 //   to_double computes in the device's default floating dtype
 //   to_bool   computes on the operands' truth values
 //   refuse    TypeError
-// The result has the `same` dtype as the computation, that dtype's `real` part, or is `boolean`;
-// `with_int` makes the second one int32.
+// The result has the `same` dtype as the computation, that dtype's `real` part, is `boolean`, or is a
+// `count` in uint8; `with_int` makes the second one int32.
 // In a fused function, the interpreter has a `cheap` function inline and may compute it twice to spare a
 // store, and calls a `costly` one. It `never` runs the others, such as those with three operands or two
 // results.
@@ -49,6 +49,7 @@
   ROW(modf,                1, 2, to_float,  to_float,  native, refuse, same,     never,  "The fractional and the integral part of x, both with its sign.") \
   ROW(frexp,               1, 2, to_float,  to_float,  native, refuse, with_int, never,  "The mantissa m and the exponent e for which x == m * 2**e and 0.5 <= abs(m) < 1.") \
   ROW(sign,                1, 1, refuse,    native,    native, native, same,     costly, "x divided by its magnitude; 0 where x is 0.") \
+  ROW(heaviside,           2, 1, to_float,  to_float,  native, refuse, same,     costly, "0 where x1 is negative, 1 where it is positive, and x2 where it is zero.") \
   ROW(copysign,            2, 1, to_float,  to_float,  native, refuse, same,     costly, "The magnitude of x1 with the sign of x2.") \
   ROW(nextafter,           2, 1, to_float,  to_float,  exact,  refuse, same,     costly, "The floating-point number after x1 in the direction of x2.")
 
@@ -69,6 +70,7 @@
   ROW(bitwise_or,          2, 1, native,    modular,   refuse, refuse, same,     cheap,  "The bits set in x1 or x2.") \
   ROW(bitwise_xor,         2, 1, native,    modular,   refuse, refuse, same,     cheap,  "The bits set in just one of x1 and x2.") \
   ROW(bitwise_invert,      1, 1, native,    modular,   refuse, refuse, same,     cheap,  "x with every bit flipped.") \
+  ROW(bitwise_count,       1, 1, to_int8,   native,    refuse, refuse, count,    never,  "The number of ones among the bits of the magnitude of x, as uint8.") \
   ROW(bitwise_left_shift,  2, 1, to_int8,   modular,   refuse, refuse, same,     cheap,  "x1 shifted left by x2 bits; 0 once all are shifted out.") \
   ROW(bitwise_right_shift, 2, 1, to_int8,   native,    refuse, refuse, same,     cheap,  "x1 shifted right by x2 bits, keeping its sign.") \
   ROW(logical_and,         2, 1, native,    to_bool,   to_bool,to_bool,boolean,  cheap,  "Whether both x1 and x2 are true.") \
@@ -93,10 +95,12 @@
   ROW(log1p,               1, 1, to_float,  to_float,  native, native, same,     costly, "log(1 + x), accurate for small x.") \
   ROW(log2,                1, 1, to_float,  to_float,  native, native, same,     costly, "The base 2 logarithm of x.") \
   ROW(log10,               1, 1, to_float,  to_float,  native, native, same,     costly, "The base 10 logarithm of x.") \
-  ROW(logaddexp,           2, 1, to_float,  to_float,  native, refuse, same,     costly, "log(exp(x1) + exp(x2)), without overflow on the way.")
+  ROW(logaddexp,           2, 1, to_float,  to_float,  native, refuse, same,     costly, "log(exp(x1) + exp(x2)), without overflow on the way.") \
+  ROW(logaddexp2,          2, 1, to_float,  to_float,  native, refuse, same,     costly, "log2(2**x1 + 2**x2), without overflow on the way.")
 
 #define USMARRAY_TRIGONOMETRIC(ROW) \
   ROW(sin,                 1, 1, to_float,  to_float,  native, native, same,     costly, "The sine of x, in radians.") \
+  ROW(sinc,                1, 1, to_double, to_double, native, native, same,     costly, "sin(pi * x) / (pi * x), and 1 at 0.") \
   ROW(cos,                 1, 1, to_float,  to_float,  native, native, same,     costly, "The cosine of x, in radians.") \
   ROW(tan,                 1, 1, to_float,  to_float,  native, native, same,     costly, "The tangent of x, in radians.") \
   ROW(asin,                1, 1, to_float,  to_float,  native, native, same,     costly, "The inverse sine of x.") \

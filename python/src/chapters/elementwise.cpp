@@ -21,8 +21,10 @@ T operand_as(const Operand& x) {
   }
 }
 
-/// As in NumPy, `dtype` is that of the computation, unless the result is always bool.
-std::optional<DType> computed(std::optional<DType> dtype) { return dtype == bool_ ? std::nullopt : dtype; }
+/// As in NumPy, `dtype` is that of the computation, unless the result is always bool or a count.
+std::optional<DType> computed(std::optional<DType> dtype, bool counts) {
+  return dtype == bool_ || counts ? std::nullopt : dtype;
+}
 
 void check_result(const Array& result, std::optional<DType> dtype) {
   if (dtype && result.dtype() != *dtype)
@@ -36,13 +38,14 @@ struct Keywords;
 
 template <class... Operands>
 struct Keywords<Array, Operands...> {
-  template <Array (*function)(const Operands&..., const Output&)>
+  template <Array (*function)(const Operands&..., const Output&), bool Counts>
   static Array call(const Operands&... operands, const Output& output, std::optional<DType> dtype,
                     const Operand& chosen) {
     if (!dtype && chosen.scalar() && chosen.scalar()->to_complex() != 0.0)
       return function(operands..., output);
-    const Array result = function(operand_as<Operands>(cast_within_kind(operands, computed(dtype)))...,
-                                  {.order = output.order});
+    const Array result =
+        function(operand_as<Operands>(cast_within_kind(operands, computed(dtype, Counts)))...,
+                 {.order = output.order});
     if (!output.out) check_result(result, dtype);
     const std::optional<Array> mask = mask_of(chosen, result);
     // NumPy leaves the other elements of a new result as they happen to be.
@@ -54,7 +57,7 @@ struct Keywords<Array, Operands...> {
 
 template <class... Operands>
 struct Keywords<std::pair<Array, Array>, Operands...> {
-  template <auto function>
+  template <auto function, bool>
   static std::pair<Array, Array> call(const Operands&... operands, const std::array<Output, 2>& outputs,
                                       std::optional<DType> dtype) {
     return function(operand_as<Operands>(cast_within_kind(operands, dtype))..., outputs);
@@ -68,9 +71,11 @@ struct Keywords<std::pair<Array, Array>, Operands...> {
 }  // namespace
 
 void bind_elementwise(const Chapter& m) {
-#define USMARRAY_BIND(name, in, out, boolean, integer, real, complex, result, fusion, doc) \
-  m.def(signature(#name, in, out),                                                         \
-        Keywords<USMARRAY_RESULT_##out, USMARRAY_OPERANDS_##in>::call<usmarray::name>, doc);
+#define USMARRAY_BIND(name, in, out, boolean, integer, real, complex, result, fusion, doc)              \
+  m.def(signature(#name, in, out),                                                                      \
+        (Keywords<USMARRAY_RESULT_##out,                                                                \
+                  USMARRAY_OPERANDS_##in>::call<usmarray::name, std::string_view{#result} == "count">), \
+        doc);
   USMARRAY_ORDINARY(USMARRAY_BIND)
 #undef USMARRAY_BIND
 

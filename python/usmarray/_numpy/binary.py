@@ -1,6 +1,5 @@
 """NumPy's functions of two operands that are a few steps of ours. They become ufuncs."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -37,14 +36,6 @@ def promoted_kind(*operands: Operand) -> str:
     ).kind
 
 
-def _both_inexact(x1: Operand, x2: Operand) -> list[Array]:
-    """In the dtype that a function of floats takes."""
-    dtype = xp.result_type(*(smallest_inexact(x) if isinstance(x, Array) else x for x in (x1, x2)))
-    if dtype.kind == "c":
-        raise TypeError(f"not defined for {dtype}; take the real parts or the magnitudes")
-    return [cast(x, dtype) for x in as_arrays([x1, x2])]
-
-
 @_with_keywords
 def power(x1: Operand, x2: Operand) -> Array:
     """`pow`, but an integer to a negative power is a ValueError, for which signed integer exponents take a
@@ -60,23 +51,6 @@ def float_power(x1: Operand, x2: Operand) -> Array:
     """`pow` in the device's widest floating dtype."""
     base, exponent = as_arrays([x1, x2])
     return xp.pow(cast(base, xp.result_type(base, exponent, xp.float64)), exponent)
-
-
-@_with_keywords
-def heaviside(x1: Operand, x2: Operand) -> Array:
-    """0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero."""
-    x, at_zero = _both_inexact(x1, x2)
-    return xp.where(x == 0, at_zero, xp.where(xp.isnan(x), x, cast(x > 0, x.dtype)))
-
-
-@_with_keywords
-def logaddexp2(x1: Operand, x2: Operand) -> Array:
-    """``log2(2**x1 + 2**x2)``, without overflow on the way."""
-    operands = _both_inexact(x1, x2)
-    a, b = map(widened, operands)
-    with xp.fusing(exclusive=True):
-        gap = xp.where(a == b, 0, xp.abs(a - b))
-        return cast(xp.maximum(a, b) + xp.log1p(xp.exp2(-gap)) / math.log(2), operands[0].dtype)
 
 
 @_with_keywords

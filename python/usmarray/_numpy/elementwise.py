@@ -1,6 +1,5 @@
 """Elementwise functions, and questions about elements."""
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Literal
@@ -26,9 +25,9 @@ from .rules import (
 )
 
 __all__ = [
-    "angle", "around", "array_equal", "array_equiv", "bitwise_count", "deg2rad", "fabs", "fix", "i0",
+    "angle", "around", "array_equal", "array_equiv", "deg2rad", "fabs", "fix", "i0",
     "iscomplex", "iscomplexobj", "isneginf", "isposinf", "isreal", "isrealobj", "nan_to_num", "packbits",
-    "proj", "rad2deg", "rint", "round", "sinc", "spacing", "unpackbits",
+    "proj", "rad2deg", "rint", "round", "spacing", "unpackbits",
 ]  # fmt: skip
 
 
@@ -203,49 +202,9 @@ def proj(x: Array, /, *, out: Array | None = None) -> Array:
     return into(out, result)
 
 
-def sinc(x: Array) -> Array:
-    """``sin(pi * x) / (pi * x)``, and 1 at 0."""
-    x = inexact(x)
-    with xp.fusing(exclusive=True):
-        arc = widened(x) * xp.pi
-        return cast(xp.where(arc == 0, 1, xp.sin(arc) / arc), x.dtype)
-
-
 def i0(x: Array) -> Array:
     """The modified Bessel function of the first kind and order 0."""
-    x = inexact(real_only(x))
-    with xp.fusing(exclusive=True):
-        # The power series up to 20, and beyond that the asymptotic one, whose error is about exp(-2 x).
-        size = xp.abs(cast(x, xp.result_type(x, xp.int64)))
-        quarter, inverse = xp.square(xp.minimum(size, 20)) / 4, 1 / (8 * xp.maximum(size, 20))
-        near = far = xp.ones_like(size)
-        for k in range(40, 0, -1):
-            near = 1 + near * quarter / k**2
-        for k in range(24, 0, -1):
-            far = 1 + far * inverse * ((2 * k - 1) ** 2 / k)
-        root = xp.exp(size / 2)
-        return cast(
-            xp.where(size <= 20, near, root * (root * far / xp.sqrt(2 * math.pi * xp.minimum(size, 1e4)))),
-            x.dtype,
-        )
-
-
-@_with_keywords
-def bitwise_count(x: Array) -> Array:
-    """The number of ones among the bits of the magnitude of `x`, as uint8."""
-    if x.dtype.kind not in "biu":
-        raise TypeError(f"not defined for {x.dtype}; cast to an integer dtype first")
-    if x.dtype == xp.bool:
-        return xp.astype(x, xp.uint8)
-    width = 8 * x.itemsize
-    ones = 2**width - 1  # its quotients below repeat 0x55, 0x33, 0x0F and 0x01 in each byte
-    with xp.fusing(exclusive=True):
-        # The counts of ever wider fields, and then those of all bytes in the highest.
-        bits = cast(xp.abs(x), f"u{x.itemsize}")
-        bits = bits - (bits >> 1 & ones // 3)
-        bits = (bits & ones // 5) + (bits >> 2 & ones // 5)
-        bits = (bits + (bits >> 4)) & ones // 17
-        return cast(bits * (ones // 255) >> width - 8, xp.uint8)
+    return xp.special.i0(inexact(real_only(x)))
 
 
 def _is_little(bitorder: str) -> bool:

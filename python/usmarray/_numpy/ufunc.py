@@ -265,7 +265,7 @@ hypot = _ufunc(_core.hypot, identity=0)
 logaddexp = _ufunc(
     _core.logaddexp, identity=-math.inf, reduction=_core.logsumexp, scan=_core.cumulative_logsumexp
 )
-logaddexp2 = _ufunc(named(binary.logaddexp2), identity=-math.inf)
+logaddexp2 = _ufunc(_core.logaddexp2, identity=-math.inf)
 
 atan2 = _ufunc(_core.atan2)
 bitwise_left_shift = _ufunc(_core.bitwise_left_shift)
@@ -277,7 +277,7 @@ floor_divide = _ufunc(_core.floor_divide)
 fmod = _ufunc(_core.fmod)
 greater = _ufunc(_core.greater)
 greater_equal = _ufunc(_core.greater_equal)
-heaviside = _ufunc(named(binary.heaviside))
+heaviside = _ufunc(_core.heaviside)
 ldexp = _ufunc(named(binary.ldexp))
 less = _ufunc(_core.less)
 less_equal = _ufunc(_core.less_equal)

@@ -198,7 +198,8 @@ struct FixedPoint {
       const int own = exponent_of(weight_of<T>(job, item.local_id() * job.size / gpu::group_size));
       const int largest =
           sycl::reduce_over_group(item.work_group(), own == not_finite ? 1 : own, sycl::maximum<>{});
-      if (item.is_leader()) *format.common = std::min(largest + headroom, not_finite - 1);
+      const int safe = not_finite - 1 - (62 - format.bits);  // no total at this scale overflows
+      if (item.is_leader()) *format.common = std::min(largest + headroom, safe);
     }
   };
 

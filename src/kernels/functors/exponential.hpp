@@ -35,17 +35,34 @@ USMARRAY_FUNCTOR(rsqrt, (auto x), 1 / sycl::sqrt(x));
 USMARRAY_FUNCTOR(cbrt, (auto x), sycl::cbrt(x));
 USMARRAY_FUNCTOR(hypot, (auto a, auto b), hypotenuse(a, b));
 
+/// The larger of two logarithms, how far the other is from it, and what that lost in rounding. An exponential
+/// would magnify the loss, which Knuth's two-sum recovers.
+template <class T>
+std::array<T, 3> larger_and_gap(T a, T b) {
+  const T high = a < b ? b : a;
+  const T low = a < b ? a : b;
+  const T gap = a == b ? 0 : low - high;  // equal infinities have no difference
+  const T taken = gap - low;
+  const T lost = (low - (gap - taken)) - (high + taken);
+  return {high, gap, sycl::isfinite(lost) ? lost : 0};
+}
+
 struct logaddexp {
   template <class T>
   T operator()(T a, T b) const {
-    const T high = a < b ? b : a;
-    const T low = a < b ? a : b;
-    const T gap = a == b ? 0 : low - high;  // equal infinities have no difference
-    // The exponential would magnify what the subtraction lost, which Knuth's two-sum recovers.
-    const T taken = gap - low;
-    const T lost = (low - (gap - taken)) - (high + taken);
+    const auto [high, gap, lost] = larger_and_gap(a, b);
     const T ratio = sycl::exp(gap);
-    return high + sycl::log1p(sycl::isfinite(lost) ? sycl::fma(ratio, lost, ratio) : ratio);
+    return high + sycl::log1p(sycl::fma(ratio, lost, ratio));
+  }
+};
+
+struct logaddexp2 {
+  template <class T>
+  T operator()(T a, T b) const {
+    const auto [high, gap, lost] = larger_and_gap(a, b);
+    const T ratio = sycl::exp2(gap);
+    const T rest = sycl::log1p(sycl::fma(ratio, lost * std::numbers::ln2_v<T>, ratio));
+    return high + (gap == 0 ? 1 : rest * std::numbers::log2e_v<T>);
   }
 };
 

@@ -17,6 +17,13 @@ struct bitwise_invert {
   bool operator()(bool x) const { return !x; }
 };
 
+struct bitwise_count {
+  template <Integer T>
+  std::uint8_t operator()(T x) const {
+    return sycl::popcount(static_cast<std::make_unsigned_t<T>>(x < 0 ? -wrapping(x) : wrapping(x)));
+  }
+};
+
 // A count that is negative, or at least the width, shifts every bit out.
 
 USMARRAY_FUNCTOR(bitwise_left_shift, (auto a, auto count), count < 8 * sizeof(a) ? wrapping(a) << count : 0);

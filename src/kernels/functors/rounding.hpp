@@ -168,6 +168,7 @@ struct sign {
   }
 };
 
+USMARRAY_FUNCTOR(heaviside, (auto x, auto at_zero), x == 0 ? at_zero : is_nan(x) ? x : x > 0);
 USMARRAY_FUNCTOR(copysign, (auto a, auto b), sycl::copysign(a, b));
 
 /// Steps the bits as an integer, which orders the magnitudes, because half types have no arithmetic.

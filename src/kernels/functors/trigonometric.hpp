@@ -11,6 +11,20 @@ struct angle {
   auto operator()(core::ComplexFloat auto z) const { return sycl::atan2(z.im, z.re); }
 };
 
+struct sinc {
+  template <std::floating_point T>
+  T operator()(T x) const {
+    const T arc = x * std::numbers::pi_v<T>;
+    return x == 0 ? 1 : math::sin(arc) / arc;
+  }
+
+  template <class T>
+  Complex<T> operator()(Complex<T> z) const {
+    const Complex<T> arc = z * std::numbers::pi_v<T>;
+    return z.re == 0 && z.im == 0 ? Complex<T>{1, 0} : math::sin(arc) / arc;
+  }
+};
+
 USMARRAY_FUNCTOR(sin, (auto x), math::sin(x));
 USMARRAY_FUNCTOR(cos, (auto x), math::cos(x));
 USMARRAY_FUNCTOR(tan, (auto x), math::tan(x));

@@ -161,12 +161,12 @@ void launch_on_cpu(runtime::Queue& queue, const Lookup& lookup, const plan::Tile
 }
 
 /// The largest carrier into which rows that move whole can be cut. `loop` then counts those.
-DType widen_elements(const Lookup& lookup, plan::Loop& loop) {
+DType widen_elements(const runtime::Hardware& hardware, const Lookup& lookup, plan::Loop& loop) {
   const DType dtype = lookup.values.dtype;
   const int64_t size = itemsize(dtype);
   if (loop.empty() || loop[0].strides != plan::Offsets{size, size}) return dtype;
   plan::Axis& row = loop[0];
-  int64_t multiples = gpu::pack_bytes | row.extent * size | lookup.stride |
+  int64_t multiples = itemsize(hardware.has_fp64 ? complex128 : uint64) | row.extent * size | lookup.stride |
                       reinterpret_cast<std::intptr_t>(lookup.values.data) |
                       reinterpret_cast<std::intptr_t>(lookup.table.data);
   for (const plan::Axis& axis : std::span{loop}.subspan(1))
@@ -197,7 +197,7 @@ bool move_unless(runtime::Queue& queue, const std::uint8_t* fault,
     return flag != 1;
   }
   const auto sender = fault ? mailbox->sender() : runtime::Mailbox::Sender{};
-  const DType carrier = widen_elements(lookup, loop);
+  const DType carrier = widen_elements(queue.hardware(), lookup, loop);
   const plan::RowPlan plan = plan::plan_rows(std::move(loop));
   const LoopIndexer indexer{queue, plan.rows};
   dispatch_by_size(carrier, [&]<DType D>(Tag<D>) {

@@ -14,7 +14,8 @@ struct DenseJob {
 };
 
 /// For operands that are constant, or contiguous, aligned and of the kernel's own types or a half type. A
-/// work-item takes one pack, which is one access for each operand. The `Widest` elements have so many bytes.
+/// work-item takes one pack, which is one access for each operand. `Widest` is the size of the widest element
+/// in memory; if that is 2, every float is stored as a half type.
 template <class F, class Outputs, class Inputs, int Widest>
 struct DenseMap;
 
@@ -31,6 +32,23 @@ struct DenseMap<F, Types<Out...>, Types<In...>, Widest> : GpuKernel {
   template <class To, class From, int N>
   USMARRAY_INLINE static Pack<To, N> converted(Pack<From, N> pack) {
     Pack<To, N> result;
+#ifdef __NVPTX__
+    // One instruction converts a number. Keeping the sign of a NaN takes six more, so a pack is tested whole.
+    if constexpr (std::same_as<To, core::Float16> || std::same_as<From, core::Float16>) {
+      bool has_nan = false;
+      unroll<N>([&](auto k) USMARRAY_INLINE {
+        if constexpr (std::same_as<To, float>) {
+          result.items[k] = std::bit_cast<_Float16>(pack.items[k]);
+          has_nan |= sycl::isnan(result.items[k]);
+        } else {
+          result.items[k] = std::bit_cast<To>(static_cast<_Float16>(pack.items[k]));
+          has_nan |= sycl::isnan(pack.items[k]);
+        }
+      });
+      if (!has_nan) [[likely]]
+        return result;
+    }
+#endif
     unroll<N>([&](auto k) USMARRAY_INLINE { result.items[k] = convert<To>(pack.items[k]); });
     return result;
   }

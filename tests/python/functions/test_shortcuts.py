@@ -1,6 +1,7 @@
 """The ways that usual arguments take, beside the general ones."""
 
 import collections
+import itertools
 
 import numpy as np
 import pytest
@@ -71,6 +72,29 @@ def test_many_pieces_of_any_layout_are_joined(dtype, axis):
     assert_matches(xp.concat(pieces, axis), np.concat(host(pieces), axis))
     columns = list(xp.moveaxis(pieces[-3], axis, 0))
     assert_matches(xp.stack(columns, axis), host(pieces[-3]))
+
+
+def test_bitwise_count_counts_before_it_narrows():
+    assert xp.bitwise_count(xp.asarray([-1, 511], xp.int32), dtype=xp.uint8).tolist() == [1, 9]
+
+
+@each("dtype", ONE_OF_EACH_SIZE)
+def test_rows_of_any_width_and_alignment_are_gathered_and_scattered(dtype):
+    order = np.random.default_rng(0).permutation(50)
+    for width, offset in itertools.product([2, 4, 6, 16, 48], [0, 1, 4]):
+        a = sample(dtype, (50, 64))
+        x, columns = xp.asarray(a), slice(offset, offset + width)
+        assert_matches(x[xp.asarray(order), columns], a[order, columns])
+        a[order, columns] = values = sample(dtype, (50, width))
+        x[xp.asarray(order), columns] = xp.asarray(values)
+        assert_matches(x, a)
+
+
+def test_packs_of_halves_keep_the_signs_of_their_nans():
+    a = np.arange(2**16, dtype="uint16").view("float16")
+    x = xp.asarray(a)
+    assert np.array_equal(xp.to_numpy(xp.signbit(x)), np.signbit(a))
+    assert np.array_equal(np.signbit(xp.to_numpy(xp.copysign(x, x[::-1].copy()))), np.signbit(a[::-1]))
 
 
 def test_a_long_repeat_is_made_in_parts():
