@@ -49,12 +49,6 @@ struct LookupRow {
   Patch base;
   int64_t stride;
 
-  USMARRAY_INLINE void prefetch(int64_t x, int64_t position) const {
-    const auto* address = reinterpret_cast<const char*>(base.at(x, 0) + position * stride);
-    sycl::address_space_cast<sycl::access::address_space::global_space, sycl::access::decorated::yes>(address)
-        .prefetch(1);
-  }
-
   template <class T, bool Gathers>
   USMARRAY_INLINE void move(int64_t x, int64_t position) const {
     T& value = at<T>(dense.at(x, 0));
@@ -63,19 +57,12 @@ struct LookupRow {
   }
 };
 
-/// Stores that miss the caches overlap well only if they are prefetched, by so many elements.
-constexpr int64_t ahead = 24;
-
+/// A prefetch takes a call in a kernel, which costs more than it gains here.
 template <class T, bool Gathers>
-[[gnu::noinline]] void move_each(const LookupRow row, const int64_t* positions, int64_t width, bool is_far) {
+[[gnu::noinline]] void move_each(const LookupRow row, const int64_t* positions, int64_t width) {
   const auto move_with = [&](const LookupRow& strides) USMARRAY_INLINE {
-    int64_t x = 0;
-    for (; !Gathers && is_far && x + ahead < width; ++x) {
-      strides.prefetch(x + ahead, positions[x + ahead]);
-      strides.move<T, Gathers>(x, positions[x]);
-    }
 #pragma unroll 4
-    for (; x < width; ++x) strides.move<T, Gathers>(x, positions[x]);
+    for (int64_t x = 0; x < width; ++x) strides.move<T, Gathers>(x, positions[x]);
   };
   // Constants halve the instructions for plain vectors.
   constexpr int64_t size = sizeof(T);
@@ -88,17 +75,12 @@ template <class T, bool Gathers>
 [[gnu::noinline]] void move_within(const Part part, const LookupRow row, const int64_t* positions, int width,
                                    int* listed) {
   const int64_t count = count_within(part, positions, width);
-  if (count == width) return move_each<T, Gathers>(row, positions, width, false);
+  if (count == width) return move_each<T, Gathers>(row, positions, width);
   for (int64_t x = 0, found = 0; found < count; ++x) {
     listed[found] = static_cast<int>(x);
     found += part.holds(positions[x]);
   }
-  // A stretch that is shared out lies beyond the caches.
-  for (int64_t i = 0; i < count; ++i) {
-    const int later = listed[std::min(i + ahead, count - 1)];
-    row.prefetch(later, positions[later]);
-    row.move<T, Gathers>(listed[i], positions[listed[i]]);
-  }
+  for (int64_t i = 0; i < count; ++i) row.move<T, Gathers>(listed[i], positions[listed[i]]);
 }
 
 /// `parts` groups walk the same tiles, in order. Each moves only the elements of its own part of the indexed
@@ -118,7 +100,6 @@ struct CpuLookup : ScalarCpuKernel {
     const plan::TileGrid& grid = tiles.grid;
     const int64_t part_length = ceil_div(lookup.indices.extent, parts);
     const Part part{item.group_id() % parts * part_length, (item.group_id() % parts + 1) * part_length};
-    const bool is_far = lookup.indices.extent * std::abs(lookup.stride) > cpu::scatter_shared_bytes;
 
     const int64_t begin = item.group_id() / parts * grid.tiles_per_group;
     for (int64_t number = begin; number < std::min(begin + grid.tiles_per_group, grid.tiles); ++number) {
@@ -133,7 +114,7 @@ struct CpuLookup : ScalarCpuKernel {
         const int64_t* positions = rows.data + y * rows.width;
         if (rows.width != 1) {
           parts == 1 && !lookup.mask
-              ? move_each<T, Gathers>(row, positions, tile.width, is_far)
+              ? move_each<T, Gathers>(row, positions, tile.width)
               : move_within<T, Gathers>(part, row, positions, tile.width, local.listed.data());
           continue;
         }
