@@ -60,9 +60,15 @@ struct logaddexp2 {
   template <class T>
   T operator()(T a, T b) const {
     const auto [high, gap, lost] = larger_and_gap(a, b);
-    const T ratio = sycl::exp2(gap);
-    const T rest = sycl::log1p(sycl::fma(ratio, lost * std::numbers::ln2_v<T>, ratio));
-    return high + (gap == 0 ? 1 : rest * std::numbers::log2e_v<T>);
+    const T bounded = gap < -2000 ? -2000 : gap;
+    const T whole = sycl::rint(bounded);
+    const T fraction = bounded - whole;
+    // A step of Newton's method mends a GPU's exp2, which is two ULPs off.
+    const T power = sycl::exp2(fraction);
+    const T missing = (fraction - sycl::log2(power) + lost) * std::numbers::ln2_v<T>;
+    const T ratio =
+        sycl::ldexp(sycl::fma(power, missing, power), is_nan(whole) ? 0 : static_cast<int>(whole));
+    return gap == 0 ? high + 1 : sycl::fma(sycl::log1p(ratio), std::numbers::log2e_v<T>, high);
   }
 };
 
