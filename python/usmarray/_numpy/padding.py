@@ -50,7 +50,7 @@ def pad(
 
 
 def _widths(given: Any, ndim: int) -> list[Any]:
-    pairs = _pairs("pad_width", given.tolist() if isinstance(given, Array) else given, ndim)
+    pairs = _pairs("pad_width", host_values(given) if isinstance(given, Array) else given, ndim)
     widths = [[int(n) if isinstance(n, np.integer) else n for n in pair] for pair in pairs]
     if not all(isinstance(width, int) and width >= 0 for pair in widths for width in pair):
         raise ValueError(f"pad_width is {given!r}; give a number or pairs of integers, none negative")

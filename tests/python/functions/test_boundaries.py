@@ -180,7 +180,7 @@ def test_ties_go_to_the_first_index():
         check("argmax", new(xp.int16, shape, layout, whole=True), axis=axis)
 
 
-@pytest.mark.gpu_schedule(half=0)
+@pytest.mark.gpu_schedule(half=1)
 @each("dtype", dtypes("int8 float32 complex128"))
 def test_scans(dtype):
     for shape, layout, _ in lines():
@@ -189,7 +189,7 @@ def test_scans(dtype):
             check("cumulative_sum", x, axis=axis, include_initial=shape[axis] % 4 == 1)
 
 
-@pytest.mark.gpu_schedule(half=0)
+@pytest.mark.gpu_schedule(half=1)
 @each("dtype", dtypes("uint8 int64"))
 def test_scans_of_lines_that_fill_one_and_two_levels_of_tiles(dtype):
     for tiles, extra in itertools.product([32, 33, 1024, 1057], [0, 1]):
