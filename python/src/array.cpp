@@ -227,19 +227,12 @@ The constructor makes an empty one, or a view of the memory of `buffer`, with `o
       },
       "The only element, or that at a flat index or at an index for each axis, as a Python number.");
   methods.def(
-      "astype(self, /, dtype, order='K', casting: Literal['no', 'equiv', 'safe', 'same_kind', 'unsafe'] = "
-      "'unsafe', *, copy=True)",
-      [](const Array& x, DType dtype, Order order, Argument casting, bool copy) {
-        const nb::handle rule = casting.object();
-        if (!rule.equal(nb::str{"unsafe"}) &&
-            !nb::cast<bool>(nb::module_::import_("numpy").attr("can_cast")(x.dtype(), dtype, rule))) {
-          Operation{"astype"}.fail<TypeError>(fmt::format("{} to {} is not {}; leave out casting",
-                                                          to_string(x.dtype()), to_string(dtype),
-                                                          nb::repr(rule).c_str()));
-        }
+      "astype(self, /, dtype, order='K', casting='unsafe', *, copy=True)",
+      [](const Array& x, DType dtype, Order order, Casting casting, bool copy) {
+        check_cast(x.dtype(), dtype, casting);
         // An empty array has no imaginary part to lose, as Dask expects.
         const Array source = x.size() == 0 && kind(dtype) != Kind::complex ? real(x) : x;
-        return without_gil([&] { return astype(source, dtype, copy, {.order = order}); });
+        return astype(source, dtype, copy, {.order = order});
       },
       "The array cast to `dtype`; with `copy` False, itself if nothing would change.");
   methods.def(

@@ -43,14 +43,25 @@ inline Array into(const std::optional<Array>& out, const Array& result) {
   return *out;
 }
 
-/// The operand in `dtype`, if that is given and of its kind or a later one.
-inline Operand cast_within_kind(const Operand& x, std::optional<DType> dtype) {
-  const std::optional<DType> own = x.array() ? x.array()->dtype() : x.scalar()->dtype();
-  if (!dtype || !own) return x;
-  if (!detail::casts_within_kind(*own, *dtype))
+/// Throws TypeError unless `casting` allows the cast.
+inline void check_cast(DType from, DType to, Casting casting) {
+  using enum Casting;
+  const auto refuse = [&](std::string_view why) {
     Operation{"cast"}.fail<TypeError>(
-        fmt::format("going from {} to {} changes the kind of number; use astype first", to_string(*own),
-                    to_string(*dtype)));
+        fmt::format("going from {} to {} {}; use astype first", to_string(from), to_string(to), why));
+  };
+  if (casting == unsafe || from == to) return;
+  if (!detail::casts_within_kind(from, to)) refuse("changes the kind of number");
+  if (casting == safe && !can_cast(from, to)) refuse("is not 'safe'");
+  if (casting == equiv || casting == no) refuse("is a cast, which 'no' and 'equiv' forbid");
+}
+
+/// The operand in `dtype`, if that is given. A Python number adapts by itself, but for an unsafe cast.
+inline Operand cast_by_rule(const Operand& x, std::optional<DType> dtype,
+                            Casting casting = Casting::same_kind) {
+  const std::optional<DType> own = x.array() ? x.array()->dtype() : x.scalar()->dtype();
+  if (!dtype || (!own && casting != Casting::unsafe)) return x;
+  if (own) check_cast(*own, *dtype, casting);
   return x.array() ? Operand{astype(*x.array(), *dtype, false)} : x.scalar()->typed(*dtype);
 }
 

@@ -342,6 +342,9 @@ Side Argument::to(To<Side>) const { return static_cast<Side>(choose("side", {"le
 SortKind Argument::to(To<SortKind>) const {
   return static_cast<SortKind>(choose("kind", {"quicksort", "mergesort", "heapsort", "stable"}));
 }
+Casting Argument::to(To<Casting>) const {
+  return static_cast<Casting>(choose("casting", {"same_kind", "unsafe", "safe", "equiv", "no"}));
+}
 
 std::vector<Index> to_subscript(const Array& x, nb::handle key, std::string_view function) {
   const bool is_tuple = nb::isinstance<nb::tuple>(key);

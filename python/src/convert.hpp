@@ -62,6 +62,9 @@ struct Clamped {
 /// One of NumPy's names for an algorithm. Our sorts are the same for all.
 enum class SortKind : std::uint8_t {};
 
+/// NumPy's rules for which casts are allowed.
+enum class Casting : std::uint8_t { same_kind, unsafe, safe, equiv, no };
+
 template <class T>
 using To = std::type_identity<T>;
 
@@ -121,6 +124,7 @@ class NB_EXPORT Argument {
   Indexing to(To<Indexing>) const;
   Side to(To<Side>) const;
   SortKind to(To<SortKind>) const;
+  Casting to(To<Casting>) const;
 
   /// An object of a bound class.
   template <class T>
@@ -180,6 +184,7 @@ inline std::string annotation(To<detail::RangeBound>) { return "Scalar"; }
 inline std::string annotation(To<UsmType>) { return "UsmType"; }
 inline std::string annotation(To<Order>) { return "Order"; }
 inline std::string annotation(To<IndexMode>) { return "IndexMode"; }
+inline std::string annotation(To<Casting>) { return "Casting"; }
 inline std::string annotation(To<Indexing>) { return "Literal['xy', 'ij']"; }
 inline std::string annotation(To<Side>) { return "Literal['left', 'right']"; }
 template <class T>

@@ -33,6 +33,7 @@ type QueueLike = Queue | SyclQueue
 type DeviceLike = Device | QueueLike | SyclDevice | str
 type UsmType = Literal["device", "shared", "host"]
 type Order = Literal["C", "F", "A", "K"]
+type Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
 type IndexMode = Literal["raise", "clip", "wrap"]
 type Ints = int | Sequence[int]
 type Index = SupportsIndex | slice | EllipsisType | Array | NDArray[Any] | list[Any] | None

@@ -48,8 +48,9 @@
   ROW(round,               1, 1, copy,      copy,      native, native, same,     costly, "x rounded to the nearest integer, ties to even.") \
   ROW(modf,                1, 2, to_float,  to_float,  native, refuse, same,     never,  "The fractional and the integral part of x, both with its sign.") \
   ROW(frexp,               1, 2, to_float,  to_float,  native, refuse, with_int, never,  "The mantissa m and the exponent e for which x == m * 2**e and 0.5 <= abs(m) < 1.") \
+  ROW(ldexp,               2, 1, to_float,  to_float,  native, refuse, same,     never,  "x1 * 2**trunc(x2), rounded once.") \
   ROW(sign,                1, 1, refuse,    native,    native, native, same,     costly, "x divided by its magnitude; 0 where x is 0.") \
-  ROW(heaviside,           2, 1, to_float,  to_float,  native, refuse, same,     costly, "0 where x1 is negative, 1 where it is positive, and x2 where it is zero.") \
+  ROW(heaviside,           2, 1, to_float,  to_float,  native, refuse, same,     never,  "0 where x1 is negative, 1 where it is positive, and x2 where it is zero.") \
   ROW(copysign,            2, 1, to_float,  to_float,  native, refuse, same,     costly, "The magnitude of x1 with the sign of x2.") \
   ROW(nextafter,           2, 1, to_float,  to_float,  exact,  refuse, same,     costly, "The floating-point number after x1 in the direction of x2.")
 
@@ -96,11 +97,11 @@
   ROW(log2,                1, 1, to_float,  to_float,  native, native, same,     costly, "The base 2 logarithm of x.") \
   ROW(log10,               1, 1, to_float,  to_float,  native, native, same,     costly, "The base 10 logarithm of x.") \
   ROW(logaddexp,           2, 1, to_float,  to_float,  native, refuse, same,     costly, "log(exp(x1) + exp(x2)), without overflow on the way.") \
-  ROW(logaddexp2,          2, 1, to_float,  to_float,  native, refuse, same,     costly, "log2(2**x1 + 2**x2), without overflow on the way.")
+  ROW(logaddexp2,          2, 1, to_float,  to_float,  native, refuse, same,     never,  "log2(2**x1 + 2**x2), without overflow on the way.")
 
 #define USMARRAY_TRIGONOMETRIC(ROW) \
   ROW(sin,                 1, 1, to_float,  to_float,  native, native, same,     costly, "The sine of x, in radians.") \
-  ROW(sinc,                1, 1, to_double, to_double, native, native, same,     costly, "sin(pi * x) / (pi * x), and 1 at 0.") \
+  ROW(sinc,                1, 1, to_double, to_double, native, native, same,     never,  "sin(pi * x) / (pi * x), and 1 at 0.") \
   ROW(cos,                 1, 1, to_float,  to_float,  native, native, same,     costly, "The cosine of x, in radians.") \
   ROW(tan,                 1, 1, to_float,  to_float,  native, native, same,     costly, "The tangent of x, in radians.") \
   ROW(asin,                1, 1, to_float,  to_float,  native, native, same,     costly, "The inverse sine of x.") \

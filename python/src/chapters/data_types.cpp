@@ -28,7 +28,7 @@ void bind_data_types(const Chapter& m) {
       },
       "The dtype that the arrays, numbers and dtypes promote to.");
 
-  m.def("_casts_within_kind(from_, to) -> bool", detail::casts_within_kind);
+  m.def("_check_cast(from_, to, casting='same_kind')", check_cast);
   m.def("_dtype(dtype: object) -> DType", [](DType dtype) { return dtype; });
 }
 

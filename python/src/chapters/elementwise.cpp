@@ -5,11 +5,12 @@ namespace usmarray::python {
 namespace {
 
 std::string signature(std::string_view name, int operands, int results) {
-  // The package has a wider form of these two, and makes ufuncs of the functions of two operands.
-  const char* prefix = name == "round" || name == "angle" ? "_" : "";
-  return fmt::format("{}{}({}, /, out=None, *, dtype=None{}", prefix, name,
-                     std::array{"x", "x1, x2", "x1, x2, x3"}[operands - 1],
-                     results == 1 ? ", where=True, order='K')" : ") -> tuple[Array, Array]");
+  // The package has a wider form of these, and makes ufuncs of the functions of two operands.
+  const char* prefix = name == "round" || name == "angle" || name == "ldexp" ? "_" : "";
+  return fmt::format(
+      "{}{}({}, /, out=None, *, dtype=None{}", prefix, name,
+      std::array{"x", "x1, x2", "x1, x2, x3"}[operands - 1],
+      results == 1 ? ", where=True, casting='same_kind', order='K')" : ") -> tuple[Array, Array]");
 }
 
 template <class T>
@@ -40,17 +41,18 @@ template <class... Operands>
 struct Keywords<Array, Operands...> {
   template <Array (*function)(const Operands&..., const Output&), bool Counts>
   static Array call(const Operands&... operands, const Output& output, std::optional<DType> dtype,
-                    const Operand& chosen) {
-    if (!dtype && chosen.scalar() && chosen.scalar()->to_complex() != 0.0)
+                    const Operand& chosen, Casting casting) {
+    const bool is_plain = !dtype && (casting == Casting::same_kind || !output.out);
+    if (is_plain && chosen.scalar() && chosen.scalar()->to_complex() != 0.0)
       return function(operands..., output);
     const Array result =
-        function(operand_as<Operands>(cast_within_kind(operands, computed(dtype, Counts)))...,
+        function(operand_as<Operands>(cast_by_rule(operands, computed(dtype, Counts), casting))...,
                  {.order = output.order});
     if (!output.out) check_result(result, dtype);
     const std::optional<Array> mask = mask_of(chosen, result);
     // NumPy leaves the other elements of a new result as they happen to be.
     if (!output.out) return mask ? copy(broadcast_arrays({result, *mask})[0]) : result;
-    const Array values = *cast_within_kind(result, output.out->dtype()).array();
+    const Array values = *cast_by_rule(result, output.out->dtype(), casting).array();
     return where(mask ? *mask : ones_like(values, {.dtype = bool_}), values, *output.out, {output.out});
   }
 };
@@ -60,7 +62,7 @@ struct Keywords<std::pair<Array, Array>, Operands...> {
   template <auto function, bool>
   static std::pair<Array, Array> call(const Operands&... operands, const std::array<Output, 2>& outputs,
                                       std::optional<DType> dtype) {
-    return function(operand_as<Operands>(cast_within_kind(operands, dtype))..., outputs);
+    return function(operand_as<Operands>(cast_by_rule(operands, dtype))..., outputs);
   }
 };
 

@@ -7,7 +7,7 @@ void bind_linear_algebra(const Chapter& m) {
   m.def(
       "matmul(x1, x2, /, out=None, *, dtype=None)",
       [](const Array& x1, const Array& x2, const std::optional<Array>& out, std::optional<DType> dtype) {
-        return dtype ? matmul(*cast_within_kind(x1, dtype).array(), *cast_within_kind(x2, dtype).array(), out)
+        return dtype ? matmul(*cast_by_rule(x1, dtype).array(), *cast_by_rule(x2, dtype).array(), out)
                      : matmul(x1, x2, out);
       },
       "The matrix product. Leading axes broadcast, and a vector acts as one row or one column.");

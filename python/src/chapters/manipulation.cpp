@@ -6,7 +6,7 @@ namespace {
 
 std::vector<Array> all_cast(std::vector<Array> arrays, std::optional<DType> dtype) {
   if (!dtype) return arrays;
-  for (Array& x : arrays) x = *cast_within_kind(x, dtype).array();
+  for (Array& x : arrays) x = *cast_by_rule(x, dtype).array();
   return arrays;
 }
 

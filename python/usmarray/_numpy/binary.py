@@ -6,9 +6,9 @@ import numpy as np
 
 import usmarray as xp
 
-from .._core import Array
-from .._types import DTypeLike, Operand, Order
-from .rules import as_arrays, cast, delivered, into, smallest_inexact, widened, within_kind
+from .._core import Array, _ldexp
+from .._types import Casting, DTypeLike, Operand, Order
+from .rules import as_arrays, cast, cast_by_rule, delivered, into, smallest_inexact, widened
 
 
 def _with_keywords(steps: Callable[[Operand, Operand], Array]) -> Callable[..., Array]:
@@ -20,11 +20,18 @@ def _with_keywords(steps: Callable[[Operand, Operand], Array]) -> Callable[..., 
         *,
         dtype: DTypeLike | None = None,
         where: Operand = True,
+        casting: Casting = "same_kind",
         order: Order = "K",
     ) -> Array:
         if not isinstance(x1, Array) and not isinstance(x2, Array):
             [x1] = as_arrays([x1])
-        return delivered(steps(within_kind(x1, dtype), within_kind(x2, dtype)), out, where, order)
+        return delivered(
+            steps(cast_by_rule(x1, dtype, casting), cast_by_rule(x2, dtype, casting)),
+            out,
+            where,
+            casting,
+            order,
+        )
 
     function.__name__, function.__qualname__, function.__doc__ = steps.__name__, steps.__name__, steps.__doc__
     return function
@@ -41,7 +48,8 @@ def power(x1: Operand, x2: Operand) -> Array:
     """`pow`, but an integer to a negative power is a ValueError, for which signed integer exponents take a
     wait.
     """
-    if isinstance(x2, Array) and x2.dtype.kind == "i" and promoted_kind(x1, x2) == "i" and xp.any(x2 < 0):
+    may_be_negative = isinstance(x2, Array) and x2.dtype.kind == "i" and x2.size > 0
+    if may_be_negative and promoted_kind(x1, x2) == "i" and int(xp.min(x2)) < 0:
         raise ValueError("integers have no negative powers; cast to a floating dtype first")
     return xp.pow(x1, x2)
 
@@ -60,19 +68,8 @@ def ldexp(x1: Operand, x2: Operand) -> Array:
     if exponents.dtype.kind not in "biu":
         raise TypeError(f"the exponents are {exponents.dtype}; cast them to an integer dtype")
     x = smallest_inexact(x)
-    fraction, own = xp.frexp(widened(x))
-    limits = xp.finfo(fraction)
-    total = xp.clip(
-        cast(xp.clip(exponents, -9999, 9999), xp.int64) + own, 2 * limits.minexp, 2 * limits.maxexp - 2
-    )
-
-    def power_of_two(exponent: Array) -> Array:
-        return cast((exponent + limits.maxexp - 1) << limits.nmant, f"i{fraction.itemsize}").view(
-            fraction.dtype
-        )
-
-    # The first product is exact wherever the result is not zero.
-    return cast(fraction * power_of_two(total - total // 2) * power_of_two(total // 2), x.dtype)
+    wide = widened(x)  # a half type cannot hold all its exponents
+    return cast(_ldexp(wide, cast(exponents, wide.dtype)), x.dtype)
 
 
 def divmod(

@@ -10,9 +10,20 @@ from numpy.typing import NDArray
 
 import usmarray as xp
 
-from .._core import Array, _as_strided, _linspace, _meshgrid
-from .._types import ArrayLike, DeviceLike, DTypeLike, Operand, Order, Placement, QueueLike, Target, UsmType
-from .rules import as_arrays, beside, cast, check_kind
+from .._core import Array, _as_strided, _check_cast, _linspace, _meshgrid
+from .._types import (
+    ArrayLike,
+    Casting,
+    DeviceLike,
+    DTypeLike,
+    Operand,
+    Order,
+    Placement,
+    QueueLike,
+    Target,
+    UsmType,
+)
+from .rules import as_arrays, beside, cast
 
 __all__ = [
     "array", "asarray_chkfinite", "ascontiguousarray", "asfortranarray", "asnumpy", "copyto", "diag",
@@ -268,7 +279,7 @@ def vander(x: Array, N: int | None = None, increasing: bool = False) -> Array:
 def copyto(
     dst: Target,
     src: Any,
-    casting: Literal["no", "equiv", "safe", "same_kind", "unsafe"] = "same_kind",
+    casting: Casting = "same_kind",
     where: Operand = True,
 ) -> None:
     """``dst[...] = src`` wherever `where` holds, but by default only if the cast stays within the kind of
@@ -278,8 +289,5 @@ def copyto(
         source = xp.result_type(dst, src)
     else:
         source = (src if isinstance(src, Array) else np.asarray(src)).dtype
-    if casting == "same_kind":
-        check_kind(source, dst.dtype)
-    elif not np.can_cast(source, dst.dtype, casting):
-        raise TypeError(f"{source} to {dst.dtype} is not {casting!r}; use astype first")
+    _check_cast(source, dst.dtype, casting)
     dst[...] = src if where is True else xp.where(where, xp.asarray(src, dst.dtype, device=dst.device), dst)

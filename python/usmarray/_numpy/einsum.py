@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import usmarray as xp
 
-from .._core import Array, _as_strided
-from .._types import DTypeLike, Order
-from .rules import as_arrays, cast, check_kind, into
+from .._core import Array, _as_strided, _check_cast
+from .._types import Casting, DTypeLike, Order
+from .rules import as_arrays, cast, into
 
 __all__ = ["einsum"]
 
@@ -43,7 +43,7 @@ def einsum(
     out: Array | None = None,
     dtype: DTypeLike | None = None,
     order: Order = "K",
-    casting: str = "safe",
+    casting: Casting = "safe",
     optimize: Any = False,
 ) -> Array:
     """The sums of products that subscripts such as "ij,jk->ik" describe.
@@ -57,7 +57,7 @@ def einsum(
     arrays = as_arrays(given, out)
     inputs, output = _parse(subscripts, arrays)
     if dtype is not None and casting != "unsafe":
-        check_kind(xp.result_type(*arrays), dtype)
+        _check_cast(xp.result_type(*arrays), dtype)
     dtype = xp.result_type(*arrays, xp.bool if out is None else out) if dtype is None else dtype
     extents = _extents(arrays, inputs)
     terms = [_simplified(cast(x, dtype), labels, extents) for x, labels in zip(arrays, inputs, strict=True)]

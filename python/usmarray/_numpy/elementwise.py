@@ -9,10 +9,11 @@ import numpy as np
 import usmarray as xp
 
 from .._core import Array, _angle, _round
-from .._types import DTypeLike, Operand, Order
+from .._types import Casting, DTypeLike, Operand, Order
 from .rules import (
     beside,
     cast,
+    cast_by_rule,
     choice,
     compared,
     delivered,
@@ -21,7 +22,6 @@ from .rules import (
     real_only,
     smallest_inexact,
     widened,
-    within_kind,
 )
 
 __all__ = [
@@ -94,9 +94,10 @@ def _with_keywords(steps: Callable[[Array], Array]) -> Callable[..., Array]:
         *,
         dtype: DTypeLike | None = None,
         where: Operand = True,
+        casting: Casting = "same_kind",
         order: Order = "K",
     ) -> Array:
-        return delivered(steps(within_kind(x, dtype)), out, where, order)
+        return delivered(steps(cast_by_rule(x, dtype, casting)), out, where, casting, order)
 
     function.__name__, function.__qualname__, function.__doc__ = steps.__name__, steps.__name__, steps.__doc__
     return function

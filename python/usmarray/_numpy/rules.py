@@ -9,19 +9,12 @@ import usmarray as xp
 
 from .. import _core
 from .._conversion import index_array, operand_array
-from .._core import Array
-from .._types import DType, DTypeLike, Operand, Order, Placement
+from .._core import Array, _check_cast
+from .._types import Casting, DTypeLike, Operand, Order, Placement
 
 
 def unsupported(what: str) -> TypeError:
     return TypeError(f"usmarray's version does not take {what}; do without, or call it on to_numpy(x)")
-
-
-def check_kind(source: DType, target: DTypeLike) -> None:
-    if not _core._casts_within_kind(source, target):
-        raise TypeError(
-            f"going from {source} to {np.dtype(target)} changes the kind of number; use astype first"
-        )
 
 
 def into(out: Array | None, result: Array) -> Array:
@@ -113,18 +106,18 @@ def smallest_inexact(a: Array) -> Array:
     return cast(a, xp.result_type(a, xp.float16)) if a.dtype.kind in "biu" else a
 
 
-def within_kind(x: Any, dtype: DTypeLike | None) -> Any:
+def cast_by_rule(x: Any, dtype: DTypeLike | None, casting: Casting) -> Any:
     """An operand of a ufunc in the `dtype` of its call."""
     if dtype is None or not isinstance(x, Array | np.generic):
         return x
-    check_kind(x.dtype, dtype)
+    _check_cast(x.dtype, dtype, casting)
     return cast(x, dtype) if isinstance(x, Array) else x.astype(dtype)
 
 
-def delivered(result: Array, out: Array | None, where: Operand, order: Order) -> Array:
+def delivered(result: Array, out: Array | None, where: Operand, casting: Casting, order: Order) -> Array:
     """The new result of a ufunc, as its keywords want it."""
     is_plain = out is None and where is True and order == "K"
-    return result if is_plain else xp.positive(result, out, where=where, order=order)
+    return result if is_plain else xp.positive(result, out, where=where, casting=casting, order=order)
 
 
 def joinable(arrays: Iterable[Any], dtype: DTypeLike | None = None) -> list[Array]:
@@ -132,7 +125,7 @@ def joinable(arrays: Iterable[Any], dtype: DTypeLike | None = None) -> list[Arra
     arrays = as_arrays(arrays)
     if dtype is not None:
         for a in arrays:
-            check_kind(a.dtype, dtype)
+            _check_cast(a.dtype, dtype)
     return [cast(a, dtype) for a in arrays]
 
 

@@ -7,9 +7,9 @@ from typing import Any, Literal, Unpack
 
 import usmarray as xp
 
-from .._core import Array, _axes, _interp, _sliding_dot
+from .._core import Array, _axes, _check_cast, _interp, _sliding_dot
 from .._types import ArrayLike, Ints, Operand, Placement
-from .rules import along, beside, cast, check_kind, choice, inexact, one_axis
+from .rules import along, beside, cast, choice, inexact, one_axis
 
 __all__ = [
     "bartlett", "blackman", "convolve", "correlate", "ediff1d", "gradient", "hamming", "hanning", "interp",
@@ -144,7 +144,7 @@ def ediff1d(ary: Array, to_end: Array | None = None, to_begin: Array | None = No
     flat = xp.reshape(ary, -1)
     parts = [part for part in (to_begin, flat[1:] - flat[:-1], to_end) if part is not None]
     for part in parts:
-        check_kind(part.dtype, ary.dtype)
+        _check_cast(part.dtype, ary.dtype)
     return xp.concat([cast(part, ary.dtype) for part in parts], None)
 
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import usmarray as xp
 
 from .. import _core
-from .._core import Array, _axes, _bin_totals
+from .._core import Array, _axes, _bin_totals, _check_cast
 from .._errors import named
-from .._types import ArrayLike, DTypeLike, Ints, Operand, Order, Target
+from .._types import ArrayLike, Casting, DTypeLike, Ints, Operand, Order, Target
 from . import binary
-from .rules import as_arrays, as_indices, beside, cast, check_kind, into, one_axis
+from .rules import as_arrays, as_indices, beside, cast, into, one_axis
 
 __all__ = [
     "add", "atan2", "bitwise_and", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor",
@@ -49,6 +49,7 @@ class ufunc(functools.partial[Array]):
             *,
             dtype: DTypeLike | None = None,
             where: ArrayLike = True,
+            casting: Casting = "same_kind",
             order: Order = "K",
         ) -> Array: ...
 
@@ -160,7 +161,7 @@ class ufunc(functools.partial[Array]):
         positions = _flat_positions(a, indices)
         wide = xp.result_type(self._operand(xp.empty_like(a, shape=0), a.dtype), b)
         if wide.kind not in "biu":
-            check_kind(wide, a.dtype)
+            _check_cast(wide, a.dtype)
         values = xp.reshape(xp.broadcast_to(xp.asarray(b, wide, device=a.device), positions.shape), -1)
         positions, combiner = xp.reshape(positions, -1), self._opposite or self
         if combiner is add and a.size <= 64 * positions.size:

@@ -60,15 +60,18 @@ struct logaddexp2 {
   template <class T>
   T operator()(T a, T b) const {
     const auto [high, gap, lost] = larger_and_gap(a, b);
+    constexpr T ln2 = std::numbers::ln2_v<T>;
+    constexpr T log2e = std::numbers::log2e_v<T>;
     const T bounded = gap < -2000 ? -2000 : gap;
     const T whole = sycl::rint(bounded);
-    const T fraction = bounded - whole;
-    // A step of Newton's method mends a GPU's exp2, which is two ULPs off.
-    const T power = sycl::exp2(fraction);
-    const T missing = (fraction - sycl::log2(power) + lost) * std::numbers::ln2_v<T>;
-    const T ratio =
-        sycl::ldexp(sycl::fma(power, missing, power), is_nan(whole) ? 0 : static_cast<int>(whole));
-    return gap == 0 ? high + 1 : sycl::fma(sycl::log1p(ratio), std::numbers::log2e_v<T>, high);
+    const T power = sycl::exp2(bounded - whole);
+    const T ratio = sycl::ldexp(power, is_nan(whole) ? 0 : static_cast<int>(whole));
+    // A GPU's exp2 and log1p are too far off. The logarithm tells the error of the first, and replaces the
+    // second.
+    const T missing = sycl::fma(lost, ln2, sycl::fma(bounded - whole, ln2, -sycl::log(power)));
+    const T sum = 1 + ratio;
+    const T rest = sycl::fma(ratio, missing, ratio - (sum - 1)) / sum;
+    return gap == 0 ? high + 1 : sycl::fma(rest, log2e, sycl::fma(sycl::log(sum), log2e, high));
   }
 };
 

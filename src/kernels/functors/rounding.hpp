@@ -148,6 +148,15 @@ struct frexp {
   }
 };
 
+struct ldexp {
+  template <class T>
+  T operator()(T x, T exponent) const {
+    constexpr T beyond_any_range = 9999;
+    const T bounded = sycl::fmin(sycl::fmax(exponent, -beyond_any_range), beyond_any_range);
+    return is_nan(exponent) ? exponent : sycl::ldexp(x, static_cast<int>(bounded));
+  }
+};
+
 struct sign {
   template <class T>
   T operator()(T x) const {

@@ -53,7 +53,11 @@ def test_every_function_at_every_dtype(name):
         )
         for args in calls:
             fused = assert_as_eager(lambda *a: copied(function(*a)), *args, context=f"{name} {dtype}")
-            if fused and name not in ("nextafter", "gcd", "lcm") and dtype != xp.uint64:
+            if (
+                fused
+                and name not in ("nextafter", "gcd", "lcm", "heaviside", "logaddexp2")
+                and dtype != xp.uint64
+            ):
                 assert fused.explain(*args).count("\n") == 0 and "fused" in fused.explain(*args)
 
 

@@ -58,7 +58,10 @@ ELEMENTWISE = """
     np.invert(x); np.conjugate(x * 1); np.degrees(x); np.radians(x); np.left_shift(x, i); np.right_shift(x, i)
     np.round(x * 1, 1); np.angle(x * 1, deg=True); np.sqrt(2.0); np.add(1, 2.5); np.maximum(w, [1, 2, 3])
     w * [1, 2, 3]; np.where([True, False, True], w, 0); np.add(x, y, c := y.copy(), where=m)
-    np.multiply(x, y, dtype=complex)
+    np.multiply(x, y, dtype=complex); np.multiply(x.real, 1.5, i.copy(), casting="unsafe")
+    np.multiply(i, 2.5, dtype="i2", casting="unsafe"); np.power(i, 1.5, i.copy(), casting="unsafe")
+    np.floor_divide(x, 0.5, i.copy(), casting="unsafe"); np.add(x, y, np.zeros(x.shape, "f4"), casting="safe")
+    np.rint(x.real, i.copy(), where=m, casting="unsafe"); np.add(x, y, dtype=float, casting="no")
 """
 UFUNC_METHODS = """
     np.add.reduce(x, None, initial=2); np.maximum.reduce(x, -1, initial=1, where=m); np.subtract.reduce(x)

@@ -224,7 +224,7 @@ def test_bad_values_are_refused_by_name(code):
 
 
 @expressions("""
-    np.add(a, 1, casting="no"); np.quantile(a, 0.5, weights=a); np.var(a, mean=0)
+    np.add(a, 1, subok=False); np.quantile(a, 0.5, weights=a); np.var(a, mean=0)
     np.broadcast_to(a, (6, 8), True)
 """)
 def test_an_argument_that_we_lack_is_named_with_the_remedy(code):
@@ -259,7 +259,7 @@ def test_methods_copy_and_view_as_numpys_do():
     for twin in x.astype(x.dtype), x.copy(), x.flatten():
         twin.fill(0)
     assert values_of(x) == [0, 1, 2, 3, 4, 5] and np.array_equal(x.to_numpy(), host(x))
-    with pytest.raises(TypeError, match=r"^astype: int64 to int8 is not 'safe'"):
+    with pytest.raises(TypeError, match=r"^astype: going from int64 to int8 is not 'safe'"):
         x.astype(xp.int8, casting="safe")
 
 
