@@ -74,9 +74,8 @@ const Hardware* describe(const sycl::device& device, int sycl_index,
 
 std::vector<const Hardware*> discover() try {
   load_cuda_adapter();
-  std::vector<sycl::device> offered;
-  with_thread_limit([&] { offered = sycl::device::get_devices(); });
-  keep_cpu_driver_off_environment();
+  const std::vector<sycl::device> offered = sycl::device::get_devices();
+  answer_cpu_drivers_getenv();
   std::vector<sycl::device> ranked = offered;
   std::ranges::stable_sort(ranked, {}, [](const auto& d) { return std::pair{kind_of(d), backend_of(d)}; });
 

@@ -1,25 +1,38 @@
-// Intel's CPU driver 2025.3 calls getenv at every launch, on a thread of its own, and so crashes if the
-// program changes its environment while work is queued. This can go when the driver reads that variable once.
+// We answer two of the getenv calls of Intel's CPU driver 2025.3 ourselves. This can go when both are mended:
+// - It reads one variable at every launch, on a thread of its own, and so crashes if the program changes its
+//   environment while work is queued.
+// - It ignores a container's quota, and takes the number of its threads only from a variable, as it makes
+//   its first context.
 #include <link.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <cstring>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
+#include "runtime/threads.hpp"
 #include "runtime/workarounds/workarounds.hpp"
 
 namespace usmarray::runtime {
 namespace {
 
 constexpr const char* asked_at_each_launch = "OCLBACKEND_PLUGINS";
+constexpr const char* thread_count = "DPCPP_CPU_NUM_CUS";
 constexpr Elf64_Addr page_size = 4 << 10;
 
+// Set before the driver can ask, and never freed.
+char* plugins = nullptr;
+char* threads = nullptr;
+
 char* driver_getenv(const char* name) {
-  return std::string_view{name} == asked_at_each_launch ? nullptr : std::getenv(name);
+  if (std::string_view{name} == asked_at_each_launch) return plugins;
+  char* value = std::getenv(name);
+  return !value && std::string_view{name} == thread_count ? threads : value;
 }
 
 using Getenv = decltype(&driver_getenv);
@@ -66,8 +79,9 @@ void replace_getenv(const LoadedLibrary& library) {
 
 }  // namespace
 
-void keep_cpu_driver_off_environment() {
-  if (std::getenv(asked_at_each_launch)) return;
+void answer_cpu_drivers_getenv() {
+  if (const char* value = std::getenv(asked_at_each_launch)) plugins = strdup(value);
+  if (const std::optional limit = thread_limit()) threads = strdup(std::to_string(*limit).c_str());
   const auto visit = [](dl_phdr_info* library, std::size_t, void*) {
     if (std::string_view{library->dlpi_name}.find("libintelocl.so") != std::string_view::npos)
       replace_getenv({library->dlpi_addr, {library->dlpi_phdr, library->dlpi_phnum}});

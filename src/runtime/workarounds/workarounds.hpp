@@ -2,8 +2,6 @@
 
 #include <string>
 
-#include "core/function_ref.hpp"
-
 namespace usmarray::runtime {
 
 /// Loads the adapter through which SYCL reaches NVIDIA GPUs. It has to precede the first SYCL call:
@@ -16,10 +14,8 @@ std::string cpu_driver_failure();
 /// The same for NVIDIA's driver, if it is installed.
 std::string nvidia_driver_failure();
 
-/// Makes the CPU's driver obey `thread_limit`, if it starts within `start_driver`.
-void with_thread_limit(core::FunctionRef<void()> start_driver);
-
-/// Answers the getenv call that the CPU driver makes at every launch. Its other calls still reach getenv.
-void keep_cpu_driver_off_environment();
+/// Makes the CPU's driver obey `thread_limit`, and leave the environment alone at a launch. It has to follow
+/// the listing of the devices, and precede the first context.
+void answer_cpu_drivers_getenv();
 
 }  // namespace usmarray::runtime

@@ -69,19 +69,21 @@ def test_threads_call_one_fused_function():
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("variable", ["USMARRAY_NUM_THREADS", "OMP_NUM_THREADS"])
 def test_a_limit_on_threads_holds_for_kernels_and_products(variable):
+    """Unlike the cores in use, a thread's share of the work does not depend on how busy the machine is."""
     script = """
-        import os, time
+        import statistics, time
+        def larger_share(work):
+            own, total = time.thread_time(), time.process_time()
+            work()[0, 0].item()
+            share = (time.thread_time() - own) / (time.process_time() - total)
+            return max(share, 1 - share)
         x = xp.ones((2500, 2500), device="cpu")
-        assert "DPCPP_CPU_NUM_CUS" not in os.popen("env").read()
-        (xp.sin(x) @ x[:, :300])[0, 0].item()
-        start, used = time.perf_counter(), time.process_time()
-        for _ in range(10):
-            (xp.sin(xp.sin(xp.sin(x))) @ x[:, :100])[0, 0].item()
-        cores = (time.process_time() - used) / (time.perf_counter() - start)
-        print(x.device.compute_units, cores < 1.2)
+        print(x.device.compute_units)
+        for work in lambda: xp.sin(x), lambda: x @ x[:, :100]:
+            print(statistics.median(larger_share(work) for _ in range(21)) > 0.75)
     """
     others = {"OMP_NUM_THREADS": "2", "USMARRAY_NUM_THREADS": ""}
-    assert run_python(script, **others | {variable: "1"}) == "1 True\n"
+    assert run_python(script, **others | {variable: "1"}) == "1\nTrue\nTrue\n"
 
 
 def test_a_bad_number_of_threads_is_named():
