@@ -21,6 +21,23 @@ int span_of(const Index& index) {
       index);
 }
 
+int64_t checked_position(const Operation& op, int64_t index, int axis, int64_t extent) {
+  if (index < -extent || index >= extent)
+    fail<IndexError>(op, "index {} is out of bounds for axis {} with size {}", index, axis, extent);
+  return index < 0 ? index + extent : index;
+}
+
+/// The view that an integer for each axis gives, which loops over elements cannot afford to parse.
+std::optional<Array> element(const Operation& op, const Array& x, const std::vector<Index>& subscript) {
+  const auto is_integer = [](const Index& index) { return std::holds_alternative<int64_t>(index); };
+  if (std::ssize(subscript) != x.ndim() || !std::ranges::all_of(subscript, is_integer)) return std::nullopt;
+  int64_t offset = x.offset();
+  for (int axis = 0; axis < x.ndim(); ++axis)
+    offset +=
+        checked_position(op, std::get<int64_t>(subscript[axis]), axis, x.shape()[axis]) * x.strides()[axis];
+  return with_layout(x, {{}, {}, offset});
+}
+
 /// A subscript taken apart into a view, and the arrays that index some of the view's axes.
 class Subscript {
  public:
@@ -81,11 +98,8 @@ class Subscript {
   }
 
   void apply(int64_t index) {
-    const int64_t extent = layout_.shape[axis_];
-    if (index < -extent || index >= extent)
-      fail<IndexError>(op_, "index {} is out of bounds for axis {} with size {}", index, source_axis_,
-                       extent);
-    layout_.offset += (index < 0 ? index + extent : index) * layout_.strides[axis_];
+    layout_.offset +=
+        checked_position(op_, index, source_axis_, layout_.shape[axis_]) * layout_.strides[axis_];
     layout_.shape.erase(layout_.shape.begin() + axis_);
     layout_.strides.erase(layout_.strides.begin() + axis_);
     note_advanced();
@@ -188,6 +202,7 @@ class Subscript {
 Array Array::operator[](const std::vector<Index>& subscript) const {
   const std::vector<Array> arrays = arrays_in(subscript);
   const Operation op{"__getitem__", *this, arrays};
+  if (std::optional one = element(op, *this, subscript)) return std::move(*one);
   Subscript parsed{op, *this, subscript};
   if (parsed.is_view()) return std::move(parsed).view();
   if (parsed.masks_all_axes()) return select(op, arrays[0], parsed.view());
@@ -201,12 +216,13 @@ Array Array::operator[](const Index& index) const { return (*this)[std::vector{i
 
 void Array::set(const std::vector<Index>& subscript, const Operand& value) const {
   const Operation op{"__setitem__", *this, arrays_in(subscript), value};
-  Subscript parsed{op, *this, subscript};
-  if (parsed.is_view()) {
-    const Array part = std::move(parsed).view();
+  const auto write = [&](const Array& part) {
     op.check_writeable(part);
-    return assign(op, part, value);
-  }
+    assign(op, part, value);
+  };
+  if (const std::optional one = element(op, *this, subscript)) return write(*one);
+  Subscript parsed{op, *this, subscript};
+  if (parsed.is_view()) return write(std::move(parsed).view());
   const Array view = parsed.view();
   op.check_writeable(view);
 
