@@ -5,6 +5,8 @@
 #include <thread>
 #include <usmarray/buffer.hpp>
 
+#include "slow_work.hpp"
+
 namespace ua = usmarray;
 using Catch::Matchers::ContainsSubstring;
 using Ints = std::vector<int>;
@@ -42,27 +44,7 @@ Ints contents(Buffer& buffer) {
   return {elements.begin(), elements.end()};
 }
 
-/// `value + 1`, after about a twentieth of a second.
-struct SlowSuccessor {
-  explicit SlowSuccessor(const sycl::queue& queue)
-      : rounds{queue.get_device().is_cpu() ? 25'000'000 : 5'000'000} {}
-
-  int operator()(int value) const {
-    std::uint32_t state = 1U | value;  // xorshift never reaches zero, which the compiler does not know
-    for (int i = 0; i < rounds; ++i) {
-      state ^= state << 13;
-      state ^= state >> 17;
-      state ^= state << 5;
-    }
-    return value + (state != 0);
-  }
-
-  int rounds;
-};
-
-sycl::event slowly_increment(sycl::queue queue, const int* from, int* to) {
-  return queue.single_task([=, successor = SlowSuccessor{queue}] { *to = successor(*from); });
-}
+using ::slowly_increment;
 
 sycl::event slowly_increment(sycl::queue queue, sycl::buffer<int>& buffer) {
   return queue.submit([&](sycl::handler& handler) {
@@ -71,7 +53,7 @@ sycl::event slowly_increment(sycl::queue queue, sycl::buffer<int>& buffer) {
   });
 }
 
-/// Reads only at its end, unlike the two above.
+/// Reads only at its end, unlike `slowly_increment`.
 sycl::event slowly_copy(sycl::queue queue, const int* from, int* to) {
   return queue.single_task([=, successor = SlowSuccessor{queue}] { *to = from[successor(0) - 1]; });
 }
@@ -87,13 +69,6 @@ void add(sycl::queue queue, sycl::buffer<int, N>& buffer, int amount) {
     handler.parallel_for(buffer.get_range(), [=](sycl::id<N> i) { x[i] += amount; });
   });
 }
-
-bool is_pending(const sycl::event& event) {
-  return event.get_info<sycl::info::event::command_execution_status>() !=
-         sycl::info::event_command_status::complete;
-}
-
-int* pointer(const ua::Array& x) { return static_cast<int*>(x.data_ptr()); }
 
 /// The number of ints that the start of a sub-buffer must be a multiple of.
 int granule(const sycl::queue& queue) {
@@ -188,6 +163,7 @@ TEST_CASE(
   sycl::buffer buffer{values};
   // The first round loads kernels and fills the pool, for which a driver may wait.
   for (const bool is_warm : {false, true}) {
+    const Gate gate{is_warm};
     const sycl::event earlier = slowly_increment(other, buffer);
     {
       ua::usm_accessor access{buffer, queue};
@@ -196,6 +172,7 @@ TEST_CASE(
     }
     add(other, buffer, 100);
     if (is_warm) CHECK(is_pending(earlier));
+    Gate::open();
     CHECK(contents(buffer) == Ints{is_warm ? 205 : 103});
   }
 }
@@ -411,6 +388,7 @@ TEST_CASE("the host does not wait for a queue that only an accessor's array was 
   Ints values{1};
   sycl::buffer buffer{values};
   for (const bool is_warm : {false, true}) {
+    const Gate gate{is_warm};
     sycl::event work;
     {
       ua::usm_accessor access{buffer, queue};
@@ -419,6 +397,7 @@ TEST_CASE("the host does not wait for a queue that only an accessor's array was 
       access.set_synchronization_event(work);
     }
     if (is_warm) CHECK(is_pending(work));
+    Gate::open();
     CHECK(contents(buffer) == Ints{is_warm ? 3 : 2});
   }
 }

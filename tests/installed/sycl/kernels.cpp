@@ -4,6 +4,8 @@
 #include <thread>
 #include <usmarray/sycl.hpp>
 
+#include "slow_work.hpp"
+
 namespace ua = usmarray;
 using Ints = std::vector<int>;
 
@@ -15,34 +17,13 @@ sycl::queue own_queue(const sycl::property_list& properties = {}) {
   return {ours.get_context(), ours.get_device(), properties};
 }
 
-/// `*to = *from + 1`, with the write about a tenth of a second after the read.
-sycl::event slowly_increment(sycl::queue& queue, const int* from, int* to, const sycl::event& after = {}) {
-  const int rounds = queue.get_device().is_cpu() ? 40'000'000 : 10'000'000;
-  return queue.single_task(after, [=] {
-    const int value = *from;
-    // Xorshift never reaches zero, which the compiler does not know.
-    std::uint32_t state = 1U | value;
-    for (int i = 0; i < rounds; ++i) {
-      state ^= state << 13;
-      state ^= state >> 17;
-      state ^= state << 5;
-    }
-    *to = value + (state != 0);
-  });
-}
-
-int* pointer(const ua::Array& x) { return static_cast<int*>(x.data_ptr()); }
+using ::slowly_increment;
 
 sycl::event slowly_increment(const ua::Array& x) {
   sycl::event done;
   ua::enqueue(ua::Operation{"slow", x}, {x},
               [&](sycl::queue& queue) { done = slowly_increment(queue, pointer(x), pointer(x)); });
   return done;
-}
-
-bool is_pending(const sycl::event& event) {
-  return event.get_info<sycl::info::event::command_execution_status>() !=
-         sycl::info::event_command_status::complete;
 }
 
 ua::Array one(int value, ua::Options options = {}) {
@@ -77,9 +58,11 @@ TEST_CASE("adopting a queue that is out of order waits for its work on the devic
   sycl::queue queue = own_queue();
   const ua::Array x = one(1);
   ua::synchronize();
+  const Gate gate;
   const sycl::event slow = slowly_increment(queue, pointer(x), pointer(x));
   CHECK(ua::from_sycl(queue) == x.device());
   CHECK(is_pending(slow));
+  Gate::open();
   CHECK(x.item<int>() == 2);
 }
 
@@ -95,11 +78,13 @@ TEST_CASE("a wrapped pointer is freed after the last array and the last work") {
   });
   CHECK(x->data_ptr() == data);
   ua::sum(*x);  // loads the kernel and fills the pool, for which a driver may wait
+  const Gate gate;
   const sycl::event slow = slowly_increment(*x);
   const ua::Array total = ua::sum(*x);
   x.reset();
   CHECK(is_pending(slow));
   CHECK_FALSE(freed);
+  Gate::open();
   CHECK(total.item<int>() == 11);
   ua::synchronize();
   CHECK(freed);
@@ -153,10 +138,12 @@ TEST_CASE("views, dispatch and enqueue check their arguments") {
 TEST_CASE("enqueue follows an array from queue to queue, and the host does not wait") {
   const ua::Array x = one(1);
   const ua::Array elsewhere = x.to_device(ua::Queue{x.device()});
+  const Gate gate;
   slowly_increment(x);
   const sycl::event second = slowly_increment(elsewhere);
   x *= 10;
   CHECK(is_pending(second));
+  Gate::open();
   CHECK(x.item<int>() == 30);
 }
 
@@ -170,6 +157,7 @@ TEST_CASE("enqueue finishes work on memory that the host sees") {
 TEST_CASE("work on another queue runs after ours and before ours") {
   sycl::queue queue = GENERATE(own_queue(), own_queue(sycl::property::queue::in_order{}));
   const ua::Array x = one(1);
+  const Gate gate;
   slowly_increment(x);
   sycl::event theirs;
   ua::enqueue_after(ua::Operation{"theirs", x}, {x}, [&](const sycl::event& ready) {
@@ -177,6 +165,7 @@ TEST_CASE("work on another queue runs after ours and before ours") {
   });
   x *= 10;
   CHECK(is_pending(theirs));
+  Gate::open();
   CHECK(x.item<int>() == 30);
 }
 

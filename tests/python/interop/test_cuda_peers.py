@@ -1,9 +1,12 @@
 """Exchange with PyTorch, CuPy and JAX on an NVIDIA GPU, while the producer is still busy."""
 
 import contextlib
+import ctypes
 import gc
+import itertools
 import os
 import sys
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -40,6 +43,7 @@ def peer(request):
             from_dlpack=module.from_dlpack,
             from_interface=lambda x: module.as_tensor(x, device="cuda"),
             side_stream=lambda: module.cuda.stream(module.cuda.Stream()),
+            stream=lambda: module.cuda.current_stream().cuda_stream,
             stall=lambda: module.cuda._sleep(100_000_000),
         )
     spin = 'extern "C" __global__ void spin() { for (long t = clock64(); clock64() - t < 100000000;); }'
@@ -50,6 +54,7 @@ def peer(request):
         from_dlpack=module.from_dlpack,
         from_interface=module.asarray,
         side_stream=lambda: module.cuda.Stream(non_blocking=True),
+        stream=lambda: module.cuda.get_current_stream().ptr,
         stall=lambda: kernel((1,), (1,), ()),
     )
 
@@ -72,6 +77,23 @@ def without_hand_over(array):
 
 def methods_only(array):
     return SimpleNamespace(__dlpack_device__=array.__dlpack_device__, __dlpack__=array.__dlpack__)
+
+
+def without_stream(array):
+    return SimpleNamespace(__cuda_array_interface__=array.__cuda_array_interface__ | {"stream": None})
+
+
+@contextlib.contextmanager
+def held(stream):
+    """A gate before the later work of a CUDA stream, which opens at the end of the block."""
+    driver, opened, stream = ctypes.CDLL("libcuda.so.1"), threading.Event(), ctypes.c_void_p(stream)
+    wait = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)(lambda _: opened.wait(20))
+    assert driver.cuLaunchHostFunc(stream, wait, None) == 0
+    try:
+        yield
+    finally:
+        opened.set()
+        driver.cuStreamSynchronize(stream)
 
 
 def warmed_up(race):
@@ -116,56 +138,66 @@ def test_the_default_queue_is_in_order_with_the_default_stream(peer):
 
 
 @pytest.mark.parametrize(
-    "route, total",
-    [(lambda a: a, N), (methods_only, N), (without_hand_over, 0)],
-    ids=["direct", "hand-over", "none"],
+    "peer, route",
+    [*itertools.product(["torch", "cupy"], [lambda a: a, methods_only]), ("cupy", interface_only)],
+    indirect=["peer"],
 )
-def test_an_import_from_a_side_stream_needs_the_hand_over(peer, route, total):
+def test_an_import_follows_a_side_stream(peer, route):
+    convert = xp.asarray if route is interface_only else xp.from_dlpack
+
     def race():
         with peer.side_stream():
             t = peer.zeros()
             t.sum().item()
             peer.stall()
             t += 1
-            seen = float(xp.sum(xp.from_dlpack(route(t))))
-            t.sum().item()
-        return seen
+            return float(xp.sum(convert(route(t))))
 
-    assert warmed_up(race) == total
+    assert warmed_up(race) == N
 
 
 @pytest.mark.parametrize(
-    "route, total", [(lambda a: a, N), (without_hand_over, 0)], ids=["hand-over", "none"]
+    "peer, route",
+    [("torch", without_hand_over), ("cupy", without_hand_over), ("cupy", without_stream)],
+    indirect=["peer"],
 )
-def test_an_export_to_a_side_stream_needs_the_hand_over(peer, route, total):
+def test_an_import_without_the_hand_over_overtakes_a_side_stream(peer, route):
+    convert = xp.asarray if route is without_stream else xp.from_dlpack
+    for gate in contextlib.nullcontext, held:  # the first round loads kernels
+        with peer.side_stream():
+            t = peer.zeros()
+            t.sum().item()
+            with gate(peer.stream()):
+                t += 1
+                seen = float(xp.sum(convert(route(t))))
+            assert t.sum().item() == N
+    assert seen == 0
+
+
+def test_a_side_stream_follows_an_export(peer):
     side = peer.side_stream()
 
     def race():
         x = zeros()
-        xp.synchronize()
         peer.stall()
         x += 1
         with side:
-            return peer.from_dlpack(route(x)).sum().item()
+            return peer.from_dlpack(x).sum().item()
 
-    assert warmed_up(race) == total
+    assert warmed_up(race) == N
 
 
-@pytest.mark.parametrize("peer", ["cupy"], indirect=True)
-@pytest.mark.parametrize("change, total", [({}, N), ({"stream": None}, 0)], ids=["hand-over", "none"])
-def test_an_import_by_the_cuda_interface_needs_its_stream(peer, change, total):
-    def race():
-        with peer.side_stream():
-            t = peer.zeros()
-            t.sum().item()
-            peer.stall()
-            t += 1
-            source = SimpleNamespace(__cuda_array_interface__=t.__cuda_array_interface__ | change)
-            seen = float(xp.sum(xp.asarray(source)))
-            t.sum().item()
-        return seen
-
-    assert warmed_up(race) == total
+def test_a_side_stream_overtakes_an_export_without_the_hand_over(peer):
+    side = peer.side_stream()
+    for gate in contextlib.nullcontext, held:  # the first round loads kernels
+        x = zeros()
+        xp.synchronize()
+        with gate(peer.stream()):
+            x += 1
+            with side:
+                seen = peer.from_dlpack(without_hand_over(x)).sum().item()
+        assert float(xp.sum(x)) == N
+    assert seen == 0
 
 
 def exchanged(peer, route):
