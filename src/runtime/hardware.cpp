@@ -75,7 +75,7 @@ const Hardware* describe(const sycl::device& device, int sycl_index,
 std::vector<const Hardware*> discover() try {
   load_cuda_adapter();
   const std::vector<sycl::device> offered = sycl::device::get_devices();
-  answer_cpu_drivers_getenv();
+  replace_cpu_drivers_imports();
   std::vector<sycl::device> ranked = offered;
   std::ranges::stable_sort(ranked, {}, [](const auto& d) { return std::pair{kind_of(d), backend_of(d)}; });
 
@@ -111,6 +111,8 @@ std::string available() {
   std::vector<std::string> failures{
       std::ranges::any_of(all_hardware(), &Hardware::is_cpu) ? "" : cpu_driver_failure(), missing_nvidia()};
   std::erase(failures, "");
+  if (const char* selector = std::getenv("ONEAPI_DEVICE_SELECTOR"))
+    failures.push_back(fmt::format("ONEAPI_DEVICE_SELECTOR is {:?}, so unset it to see all", selector));
   if (names.empty() && failures.empty()) failures = {"install intel-opencl-rt for the CPU, or a GPU driver"};
   failures.insert(failures.begin(), names.empty() ? "there are no devices"
                                                   : fmt::format("available: {}", fmt::join(names, ", ")));

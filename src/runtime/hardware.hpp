@@ -42,7 +42,7 @@ struct Hardware {
   PoolCounters* counters = nullptr;  ///< one for each listed device, which its parts and contexts share
   std::string origin;                ///< how it derives from a listed device; empty if it is one
 
-  bool is_cpu() const { return kind == "cpu"; }
+  bool is_cpu() const { return architecture == plan::Architecture::cpu; }
   bool is_cuda() const { return backend == "cuda"; }
   std::string str() const;
   /// Whether memory of one can be used on the other as it is.

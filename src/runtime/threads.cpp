@@ -50,10 +50,11 @@ int cores_in_quota() {
 }  // namespace
 
 std::optional<int> thread_limit() {
-  const int limit = requested_threads().value_or(cores_in_quota());
+  const std::optional<int> requested = requested_threads();
+  const int limit = requested.value_or(cores_in_quota());
   cpu_set_t cores;
   const int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
-  return limit < count ? std::optional{limit} : std::nullopt;
+  return requested || limit < count ? std::optional{std::min(limit, count)} : std::nullopt;
 }
 
 }  // namespace usmarray::runtime

@@ -5,7 +5,7 @@
 
 namespace usmarray::runtime {
 
-/// USMARRAY_NUM_THREADS, else OMP_NUM_THREADS, else a container's quota. Empty if that leaves all the cores.
+/// USMARRAY_NUM_THREADS, else OMP_NUM_THREADS, else a container's quota. Empty if nothing sets a limit.
 std::optional<int> thread_limit();
 
 }  // namespace usmarray::runtime

@@ -16,6 +16,6 @@ std::string nvidia_driver_failure();
 
 /// Makes the CPU's driver obey `thread_limit`, and leave the environment alone at a launch. It has to follow
 /// the listing of the devices, and precede the first context.
-void answer_cpu_drivers_getenv();
+void replace_cpu_drivers_imports();
 
 }  // namespace usmarray::runtime

@@ -41,6 +41,11 @@ def test_a_missing_numpy_is_not_blamed_on_the_runtime():
     assert "numpy" in output and "another SYCL runtime" not in output
 
 
+def test_a_selector_that_hides_every_device_is_named():
+    with pytest.raises(AssertionError, match=r'no devices; ONEAPI_DEVICE_SELECTOR is "hip:\*"'):
+        run_python("xp.ones(1)", ONEAPI_DEVICE_SELECTOR="hip:*")
+
+
 @pytest.mark.unsanitized
 def test_a_driver_that_does_not_load_is_explained_in_the_loaders_words(tmp_path):
     (tmp_path / "driver.so").write_text("no library")

@@ -71,19 +71,28 @@ def test_threads_call_one_fused_function():
 def test_a_limit_on_threads_holds_for_kernels_and_products(variable):
     """Unlike the cores in use, a thread's share of the work does not depend on how busy the machine is."""
     script = """
-        import statistics, time
-        def larger_share(work):
-            own, total = time.thread_time(), time.process_time()
+        import contextlib, os, statistics, time
+        def of_threads(read):
+            values = {}
+            for thread in os.listdir("/proc/self/task"):
+                with contextlib.suppress(OSError):  # it may have ended
+                    values[thread] = read(int(thread))
+            return values
+        def seconds(thread):
+            return int(open(f"/proc/self/task/{thread}/schedstat").read().split()[0]) / 1e9
+        def largest_share(work):
+            before, start = of_threads(seconds), time.process_time()
             work()[0, 0].item()
-            share = (time.thread_time() - own) / (time.process_time() - total)
-            return max(share, 1 - share)
+            total = time.process_time() - start
+            return max(after - before.get(thread, 0) for thread, after in of_threads(seconds).items()) / total
         x = xp.ones((2500, 2500), device="cpu")
         print(x.device.compute_units)
-        for work in lambda: xp.sin(x), lambda: x @ x[:, :100]:
-            print(statistics.median(larger_share(work) for _ in range(21)) > 0.75)
+        for work in lambda: xp.sin(xp.sin(x)), lambda: x @ x[:, :100]:
+            print(statistics.median(largest_share(work) for _ in range(21)) > 0.75)
+        print(all(cores == os.sched_getaffinity(0) for cores in of_threads(os.sched_getaffinity).values()))
     """
     others = {"OMP_NUM_THREADS": "2", "USMARRAY_NUM_THREADS": ""}
-    assert run_python(script, **others | {variable: "1"}) == "1\nTrue\nTrue\n"
+    assert run_python(script, **others | {variable: "1"}) == "1\n" + "True\n" * 3
 
 
 def test_a_bad_number_of_threads_is_named():

@@ -1,9 +1,12 @@
-// We answer two of the getenv calls of Intel's CPU driver 2025.3 ourselves. This can go when both are mended:
-// - It reads one variable at every launch, on a thread of its own, and so crashes if the program changes its
+// Intel's CPU driver 2025.3 gets our versions of two functions that it imports. This can go when all these
+// are mended:
+// - It calls getenv at every launch, on a thread of its own, and so crashes if the program changes its
 //   environment while work is queued.
 // - It ignores a container's quota, and takes the number of its threads only from a variable, as it makes
 //   its first context.
+// - It pins its threads to the first cores, for which processes with a few threads each would fight.
 #include <link.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -35,7 +38,10 @@ char* driver_getenv(const char* name) {
   return !value && std::string_view{name} == thread_count ? threads : value;
 }
 
-using Getenv = decltype(&driver_getenv);
+/// It names a thread to pin it, and moves its own only for a moment.
+int driver_setaffinity(pid_t thread, std::size_t bytes, const cpu_set_t* cores) {
+  return thread == 0 ? sched_setaffinity(thread, bytes, cores) : 0;
+}
 
 struct LoadedLibrary {
   Elf64_Addr base;
@@ -68,23 +74,26 @@ struct LoadedLibrary {
   }
 };
 
-void replace_getenv(const LoadedLibrary& library) {
-  const Elf64_Addr slot = library.slot_of("getenv");
+template <class Function>
+void replace_import(const LoadedLibrary& library, std::string_view name, Function* ours) {
+  const Elf64_Addr slot = library.slot_of(name);
   auto* its_page = reinterpret_cast<void*>(slot & -page_size);
   if (slot == 0 || mprotect(its_page, page_size, PROT_READ | PROT_WRITE) != 0) return;
-  std::atomic_ref{*reinterpret_cast<Getenv*>(slot)} = driver_getenv;  // another library's work may be running
+  std::atomic_ref{*reinterpret_cast<Function**>(slot)} = ours;  // another library's work may be running
   const auto [first, end] = library.segment(PT_GNU_RELRO);
   if (first <= slot && slot < (end & -page_size)) mprotect(its_page, page_size, PROT_READ);
 }
 
 }  // namespace
 
-void answer_cpu_drivers_getenv() {
+void replace_cpu_drivers_imports() {
   if (const char* value = std::getenv(asked_at_each_launch)) plugins = strdup(value);
   if (const std::optional limit = thread_limit()) threads = strdup(std::to_string(*limit).c_str());
   const auto visit = [](dl_phdr_info* library, std::size_t, void*) {
-    if (std::string_view{library->dlpi_name}.find("libintelocl.so") != std::string_view::npos)
-      replace_getenv({library->dlpi_addr, {library->dlpi_phdr, library->dlpi_phnum}});
+    if (std::string_view{library->dlpi_name}.find("libintelocl.so") == std::string_view::npos) return 0;
+    const LoadedLibrary driver{library->dlpi_addr, {library->dlpi_phdr, library->dlpi_phnum}};
+    replace_import(driver, "getenv", driver_getenv);
+    if (threads) replace_import(driver, "sched_setaffinity", driver_setaffinity);
     return 0;
   };
   dl_iterate_phdr(visit, nullptr);
