@@ -5,7 +5,8 @@ import functools
 import operator
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, overload
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from . import _core
 
@@ -38,8 +39,21 @@ class Fused[**P, R](_core._Fused):
         name: str = getattr(self, "__qualname__", "")
         with contextlib.suppress(AttributeError):
             if operator.attrgetter(name)(sys.modules.get(self.__module__)) is self:
+                if self.__module__ == "__main__" and isinstance(self._function, FunctionType):
+                    return Fused, (self._twin, self._exclusive), {"__qualname__": name}
                 return name
         return Fused, (self._function, self._exclusive)
+
+    @functools.cached_property
+    def _twin(self) -> FunctionType:
+        """The function under a name that leads to it, for that of a script.
+
+        So pickle can still record a name, while cloudpickle sends the code to workers that lack the script.
+        """
+        own = cast(FunctionType, self._function)
+        twin = FunctionType(own.__code__, own.__globals__, own.__name__, own.__defaults__, own.__closure__)
+        twin.__kwdefaults__, twin.__qualname__ = own.__kwdefaults__, f"{own.__qualname__}._twin"
+        return twin
 
 
 class _BoundFused(functools.partial[Any]):

@@ -42,9 +42,10 @@ struct Keywords<Array, Operands...> {
   template <Array (*function)(const Operands&..., const Output&), bool Counts>
   static Array call(const Operands&... operands, const Output& output, std::optional<DType> dtype,
                     const Operand& chosen, Casting casting) {
-    const bool is_plain = !dtype && (casting == Casting::same_kind || !output.out);
-    if (is_plain && chosen.scalar() && chosen.scalar()->to_complex() != 0.0)
+    if (!dtype && casting == Casting::same_kind && chosen.scalar() && chosen.scalar()->to_complex() != 0.0)
       return function(operands..., output);
+    if (casting == Casting::no || casting == Casting::equiv)
+      (cast_by_rule(operands, dtype.value_or(result_type({operands...})), casting), ...);
     const Array result =
         function(operand_as<Operands>(cast_by_rule(operands, computed(dtype, Counts), casting))...,
                  {.order = output.order});

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, Self
 
+from numpy.lib.format import MAGIC_PREFIX
+
 from .._conversion import asarray
 from .._core import Array, _call_as
 from .._types import DeviceLike, DTypeLike, QueueLike, UsmType
@@ -53,6 +55,23 @@ class Archive(Mapping[str, Array]):
         self.close()
 
 
+def _as_saved(path: str) -> str:
+    """A program for NumPy counts on `save` to add .npy to a name, which ours does not."""
+    bare = path.removesuffix(".npy")
+    if bare == path or not os.path.isfile(bare):
+        return path
+    if not os.path.exists(path):
+        return bare
+    if os.path.getmtime(bare) > os.path.getmtime(path):
+        with open(bare, "rb") as other:
+            if other.read(len(MAGIC_PREFIX)) == MAGIC_PREFIX:
+                raise ValueError(
+                    f"{path!r} is older than the array in {bare!r}, since save adds no suffix; "
+                    "give save the whole name, and delete or rename one of the two"
+                )
+    return path
+
+
 def load(
     file: File,
     /,
@@ -68,12 +87,8 @@ def load(
     A binary .npy file is left at the array's end. With `dtype` arrays are cast on the way, which a device
     without double precision needs for doubles.
     """
-    if (
-        isinstance(file, str | os.PathLike)
-        and not os.path.exists(file)
-        and os.path.isfile(bare := os.fspath(file).removesuffix(".npy"))
-    ):
-        file = bare  # a program for NumPy counts on `save` to add the suffix
+    if isinstance(file, str | os.PathLike):
+        file = _as_saved(os.fspath(file))
     read = partial(read_array, device=device, usm_type=usm_type, sycl_queue=sycl_queue, dtype=dtype)
     with files.reading(file) as stream:
         is_archive = False

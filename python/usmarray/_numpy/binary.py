@@ -11,7 +11,7 @@ from .._types import Casting, DTypeLike, Operand, Order
 from .rules import as_arrays, cast, cast_by_rule, delivered, into, smallest_inexact, widened
 
 
-def _with_keywords(steps: Callable[[Operand, Operand], Array]) -> Callable[..., Array]:
+def _with_keywords(steps: Callable[[Operand, Operand], Array], casts_x2: bool = True) -> Callable[..., Array]:
     def function(
         x1: Operand,
         x2: Operand,
@@ -25,16 +25,17 @@ def _with_keywords(steps: Callable[[Operand, Operand], Array]) -> Callable[..., 
     ) -> Array:
         if not isinstance(x1, Array) and not isinstance(x2, Array):
             [x1] = as_arrays([x1])
-        return delivered(
-            steps(cast_by_rule(x1, dtype, casting), cast_by_rule(x2, dtype, casting)),
-            out,
-            where,
-            casting,
-            order,
+        result = steps(
+            cast_by_rule(x1, dtype, casting), cast_by_rule(x2, dtype if casts_x2 else None, casting)
         )
+        return delivered(result, out, dtype, where, casting, order)
 
     function.__name__, function.__qualname__, function.__doc__ = steps.__name__, steps.__name__, steps.__doc__
     return function
+
+
+def _with_keywords_for_x1(steps: Callable[[Operand, Operand], Array]) -> Callable[..., Array]:
+    return _with_keywords(steps, casts_x2=False)
 
 
 def promoted_kind(*operands: Operand) -> str:
@@ -61,7 +62,7 @@ def float_power(x1: Operand, x2: Operand) -> Array:
     return xp.pow(cast(base, xp.result_type(base, exponent, xp.float64)), exponent)
 
 
-@_with_keywords
+@_with_keywords_for_x1
 def ldexp(x1: Operand, x2: Operand) -> Array:
     """``x1 * 2**x2`` for integers `x2`, rounded once."""
     x, exponents = as_arrays([x1, x2])

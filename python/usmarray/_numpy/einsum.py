@@ -12,7 +12,7 @@ import usmarray as xp
 
 from .._core import Array, _as_strided, _check_cast
 from .._types import Casting, DTypeLike, Order
-from .rules import as_arrays, cast, into
+from .rules import as_arrays, cast, cast_by_rule, into
 
 __all__ = ["einsum"]
 
@@ -56,9 +56,9 @@ def einsum(
     )
     arrays = as_arrays(given, out)
     inputs, output = _parse(subscripts, arrays)
-    if dtype is not None and casting != "unsafe":
-        _check_cast(xp.result_type(*arrays), dtype)
     dtype = xp.result_type(*arrays, xp.bool if out is None else out) if dtype is None else dtype
+    for x in arrays:
+        _check_cast(x.dtype, dtype, casting)
     extents = _extents(arrays, inputs)
     terms = [_simplified(cast(x, dtype), labels, extents) for x, labels in zip(arrays, inputs, strict=True)]
 
@@ -76,7 +76,8 @@ def einsum(
         i, j = min(itertools.combinations(range(len(terms)), 2), key=cost)
         terms[i] = _contract(terms[i], terms[j], needed_beyond(i, j), extents)
         del terms[j]
-    return into(out, xp.asarray(terms[0].arranged(*([label] for label in output)), order=order))
+    result = xp.asarray(terms[0].arranged(*([label] for label in output)), order=order)
+    return result if out is None else into(out, cast_by_rule(result, out.dtype, casting))
 
 
 def _from_sublists(operands: Sequence[Any]) -> tuple[str, Sequence[Any]]:

@@ -97,7 +97,7 @@ def _with_keywords(steps: Callable[[Array], Array]) -> Callable[..., Array]:
         casting: Casting = "same_kind",
         order: Order = "K",
     ) -> Array:
-        return delivered(steps(cast_by_rule(x, dtype, casting)), out, where, casting, order)
+        return delivered(steps(cast_by_rule(x, dtype, casting)), out, dtype, where, casting, order)
 
     function.__name__, function.__qualname__, function.__doc__ = steps.__name__, steps.__name__, steps.__doc__
     return function

@@ -107,15 +107,21 @@ def smallest_inexact(a: Array) -> Array:
 
 
 def cast_by_rule(x: Any, dtype: DTypeLike | None, casting: Casting) -> Any:
-    """An operand of a ufunc in the `dtype` of its call."""
+    """An operand of a ufunc in the `dtype` of its call. A Python number adapts, but for an unsafe cast."""
+    if dtype is not None and casting == "unsafe" and isinstance(x, int | float):
+        return np.asarray(x).astype(dtype)[()]
     if dtype is None or not isinstance(x, Array | np.generic):
         return x
     _check_cast(x.dtype, dtype, casting)
     return cast(x, dtype) if isinstance(x, Array) else x.astype(dtype)
 
 
-def delivered(result: Array, out: Array | None, where: Operand, casting: Casting, order: Order) -> Array:
+def delivered(
+    result: Array, out: Array | None, dtype: DTypeLike | None, where: Operand, casting: Casting, order: Order
+) -> Array:
     """The new result of a ufunc, as its keywords want it."""
+    if dtype is not None and result.dtype != dtype:
+        raise TypeError(f"the result is {result.dtype}, and cannot be {np.dtype(dtype)}; use astype after")
     is_plain = out is None and where is True and order == "K"
     return result if is_plain else xp.positive(result, out, where=where, casting=casting, order=order)
 

@@ -242,7 +242,9 @@ def _ufunc(
     result._is_associative = associative or identity is not None or reduction is not None
     result.identity, result._opposite, result._reduction, result._scan = identity, opposite, reduction, scan
     for name in "accumulate", "at", "outer", "reduce", "reduceat":
-        setattr(result, name, named(getattr(result, name), f"{result.__name__}.{name}"))
+        method = named(getattr(result, name), path := f"{result.__name__}.{name}")
+        method.__module__, method.__qualname__ = "usmarray", path  # where pickle finds it
+        setattr(result, name, method)
     return result
 
 

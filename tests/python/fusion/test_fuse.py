@@ -252,6 +252,25 @@ def test_a_fused_function_pickles_by_name():
     assert pickle.loads(pickle.dumps(Layer.apply)) is Layer.apply
 
 
+@pytest.mark.unsanitized
+def test_the_fused_functions_of_a_script_go_to_workers():
+    pytest.importorskip("joblib")
+    script = """
+        import joblib, pickle
+        @xp.fuse
+        def halved(x, *, times=2):
+            return halved(x / 2, times=times - 1) if times else x
+        class Model:
+            @xp.fuse
+            def step(self, x):
+                return halved(x) + 1
+        calls = [halved, Model().step]
+        print([pickle.loads(pickle.dumps(call))(xp.ones(())).item() for call in calls])
+        print([x.item() for x in joblib.Parallel(2)(joblib.delayed(call)(xp.ones(())) for call in calls)])
+    """
+    assert run_python(script) == "[0.25, 1.25]\n" * 2
+
+
 @pytest.mark.parametrize("function", [long_chain, functools.partial(long_chain)])
 def test_a_fused_function_without_a_name_of_its_own_pickles(function):
     x = xp.ones(1)

@@ -1,6 +1,7 @@
 """NumPy's ways of calling, what is left out, and the names for people who come from dpctl."""
 
 import io
+import os
 import pickle
 
 import numpy as np
@@ -95,6 +96,21 @@ def test_numpys_save_completes_the_name(tmp_path):
     np.save(tmp_path / "x", xp.arange(2))
     xp.save(tmp_path / "y", xp.arange(2))
     assert np.load(tmp_path / "x.npy").tolist() == values_of(xp.load(tmp_path / "y.npy")) == [0, 1]
+
+
+def test_load_does_not_take_an_old_file_for_one_that_was_saved_without_its_suffix(tmp_path):
+    np.save(tmp_path / "x", np.zeros(2))
+    os.utime(tmp_path / "x.npy", (0, 0))
+    (tmp_path / "x").write_text("no array")
+    assert values_of(xp.load(tmp_path / "x.npy")) == [0, 0]
+    xp.save(tmp_path / "x", xp.ones(2))
+    with pytest.raises(ValueError, match=r"^load: .*x\.npy' is older than the array in"):
+        xp.load(tmp_path / "x.npy")
+
+
+def test_the_methods_of_a_ufunc_pickle():
+    for method in xp.add.reduce, xp.power.outer, xp.maximum.at:
+        assert pickle.loads(pickle.dumps(method)) is method
 
 
 def test_an_array_over_existing_memory_stays_within_the_block():
