@@ -63,7 +63,8 @@ ELEMENTWISE = """
     np.floor_divide(x, 0.5, i.copy(), casting="unsafe"); np.add(x, y, np.zeros(x.shape, "f4"), casting="safe")
     np.rint(x.real, i.copy(), where=m, casting="unsafe"); np.add(x, y, dtype=float, casting="no")
     np.power(i, 2.5, dtype=int, casting="unsafe"); np.ldexp(x, i, dtype=float); np.add(x, i, casting="equiv")
-    np.einsum("i,i", v, v, dtype="f4"); np.einsum("i,i", v.real, s.real, out=np.zeros((), int), casting="unsafe")
+    np.einsum("i,i", v, v, dtype="f4")
+    np.einsum("i,i", v.real, s.real, out=np.zeros((), int), casting="unsafe")
 """
 UFUNC_METHODS = """
     np.add.reduce(x, None, initial=2); np.maximum.reduce(x, -1, initial=1, where=m); np.subtract.reduce(x)
