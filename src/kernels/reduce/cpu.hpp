@@ -198,6 +198,13 @@ struct CpuReduce : CpuKernel {
       for (int64_t first = 0; first < width; first += cpu::lanes)
         totals[first + lane] = add_batch(totals[first + lane], first + lane, per_stream);
     }
+    // For a state that is one number, the next loop's masks would double the work.
+    for (; core::Number<State> && row < full_rows; ++row) {
+      for (int64_t first = 0; first < width; first += cpu::lanes) {
+        const int64_t column = first + lane;
+        totals[column] = R::combine(totals[column], R::lift(value(row, column), position(row, column)));
+      }
+    }
     for (; row < rows.count; ++row) {
       const int64_t valid = row < full_rows ? width : rows.last_width;
       // A short row is read together with the end of the one before it, so nothing past it is touched.
