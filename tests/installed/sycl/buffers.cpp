@@ -44,8 +44,6 @@ Ints contents(Buffer& buffer) {
   return {elements.begin(), elements.end()};
 }
 
-using ::slowly_increment;
-
 sycl::event slowly_increment(sycl::queue queue, sycl::buffer<int>& buffer) {
   return queue.submit([&](sycl::handler& handler) {
     const sycl::accessor x{buffer, handler};
