@@ -56,6 +56,7 @@ target_compile_features(usmarray PUBLIC cxx_std_20)
 target_link_libraries(usmarray PRIVATE sycl_runtime Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(usmarray PRIVATE -fuse-ld=lld
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections LINKER:--no-undefined
+    LINKER:--icf=all LINKER:-O2 # many kernels have the same host code; so never compare functions' addresses
     LINKER:-z,nodelete # the CPU driver keeps a pointer to one of our functions
     LINKER:-Bsymbolic-functions) # calls between our own files need no jump table
 set_target_properties(usmarray PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
