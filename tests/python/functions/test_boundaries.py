@@ -45,7 +45,7 @@ def tiles():
     return [(m, n) for m, n in itertools.product(TILE_SIZES, TILE_SIZES) if m == n or (m % 2 and n % 2)]
 
 
-@pytest.mark.gpu_schedule(half=1)
+@pytest.mark.gpu_schedule(half=0)
 @each("dtype", ONE_OF_EACH_SIZE)
 def test_maps(dtype):
     for shape, layout, _ in lines():
@@ -58,7 +58,7 @@ def test_maps(dtype):
         check("copy", x, order="C")
 
 
-@pytest.mark.gpu_schedule(half=1)
+@pytest.mark.gpu_schedule(half=0)
 def test_maps_that_cast_broadcast_or_select():
     for shape, layout, _ in lines():
         x, row = new(xp.float32, shape, layout), new(xp.int8, shape[-1:])
@@ -66,7 +66,7 @@ def test_maps_that_cast_broadcast_or_select():
         check("astype", x, xp.float16)
 
 
-@pytest.mark.gpu_schedule(half=1)
+@pytest.mark.gpu_schedule(half=0)
 @each("dtype", dtypes("int8 float16 float32 int64 complex128"))
 def test_sums(dtype):
     for shape, layout, _ in lines():
@@ -79,7 +79,7 @@ def test_sums(dtype):
             check("sum", x, axis=axis)
 
 
-@pytest.mark.gpu_schedule(half=1)
+@pytest.mark.gpu_schedule(half=0)
 @each("dtype", dtypes("bool uint8 int16 uint16 int32 uint32 bfloat16"))
 def test_sums_widen_each_narrow_dtype(dtype):
     for shape, layout, axis in lines(FEW_SIZES):
@@ -204,7 +204,7 @@ def test_products():
         check("prod", odd, axis=axis)
 
 
-@pytest.mark.gpu_schedule(half=1)
+@pytest.mark.gpu_schedule(half=0)
 def test_masks():
     for shape, layout, axis in lines():
         x, mask = new(xp.float32, shape, layout), new(xp.bool, shape)
@@ -217,7 +217,7 @@ def test_masks():
         check("repeat", x, arrange(generator().integers(0, 3, shape[axis])), axis=axis)
 
 
-@pytest.mark.gpu_schedule(half=1)
+@pytest.mark.gpu_schedule(half=0)
 def test_masks_that_select_everything_or_nothing():
     for n, value in itertools.product(SIZES, [False, True]):
         assert_matches(xp.arange(n)[xp.full(n, value)], np.arange(n * value), f"{n} times {value}")
@@ -315,7 +315,7 @@ def test_matmul_with_a_tiny_result_and_a_long_sum(dtype):
     check("vecdot", new(dtype, (10**6 + 3,), whole=True), new(dtype, (10**6 + 3,), "reversed", whole=True))
 
 
-@pytest.mark.gpu_schedule(half=1)
+@pytest.mark.gpu_schedule(half=0)
 def test_maps_with_results_over_16_mib():
     x = new(xp.float32, (2049, 2051))
     check("add", x, x)
@@ -339,7 +339,7 @@ def test_reductions_and_scans_of_millions(shape):
     check("var", x)
 
 
-@pytest.mark.gpu_schedule(half=1)
+@pytest.mark.gpu_schedule(half=0)
 def test_masks_and_gathers_of_millions():
     x, mask = xp.arange(LONG), new(xp.bool, (LONG,))
     assert_matches(x[mask], np.flatnonzero(host(mask)))

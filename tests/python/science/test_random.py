@@ -11,7 +11,7 @@ from helpers import INTEGERS, USM_TYPES, each, host, needs_cpu, run_python
 import usmarray as xp
 
 stats = pytest.importorskip("scipy.stats")
-on_gpu_schedule = pytest.mark.gpu_schedule(half=1)
+on_gpu_schedule = pytest.mark.gpu_schedule(half=0)
 
 COUNT = 200_000
 LEAST_P = 1e-4
