@@ -134,14 +134,15 @@ struct CpuInterpreter : CpuKernel {
   }
 
   USMARRAY_INLINE static void compute(const Local& stage, int64_t lane) {
-    const Run a = stage.inputs[0];
-    const Run b = stage.inputs[1];
-    const Run condition = stage.inputs[2];
-    const int64_t count = stage.width * stage.height;
-    std::byte* output = stage.output;
     with_semantics<Word>(stage.opcode, [&]<class S>(S) USMARRAY_INLINE {
       using T = typename S::From;
       if constexpr (S::action != Action::load && S::action != Action::store) {
+        // Read before the branch, these would be spilled for all steps, since some make calls.
+        const Run a = stage.inputs[0];
+        const Run b = stage.inputs[1];
+        const Run condition = stage.inputs[2];
+        const int64_t count = stage.width * stage.height;
+        std::byte* output = stage.output;
 #pragma nounroll
         for (int64_t first = 0; first < count; first += cpu::lanes) {
           const T x = a.get<T>(first, lane);
