@@ -108,6 +108,10 @@ def test_load_does_not_take_an_old_file_for_one_that_was_saved_without_its_suffi
         xp.load(tmp_path / "x.npy")
 
 
+def test_einsum_mixes_integers_and_floats_without_fp64():
+    assert run_python("print(xp.einsum('i,i', xp.arange(3), xp.ones(3)))", USMARRAY_MASK_FP64="1") == "3.0\n"
+
+
 def test_the_methods_of_a_ufunc_pickle():
     for method in xp.add.reduce, xp.power.outer, xp.maximum.at:
         assert pickle.loads(pickle.dumps(method)) is method
