@@ -23,6 +23,7 @@ _VARIANTS: dict[np.ufunc, Callable[..., Any]] = {
     np.floor_divide: variants.floor_divide,
     np.reciprocal: variants.reciprocal,
 }
+_KEYWORDS = {"axis", "casting", "dtype", "initial", "keepdims", "order", "out", "where"}
 
 
 def _special_function(ufunc: np.ufunc) -> Callable[..., Any] | None:
@@ -50,15 +51,6 @@ def array_ufunc(_x: Array, ufunc: np.ufunc, method: str, /, *inputs: Any, **opti
         options["out"] = outputs if ufunc.nout > 1 else outputs[0]
     # NumPy hands over some of its scalars as arrays.
     operands = [x[()] if type(x) is np.ndarray and x.ndim == 0 else x for x in inputs]
-    if unknown := options.keys() - {
-        "axis",
-        "casting",
-        "dtype",
-        "initial",
-        "keepdims",
-        "order",
-        "out",
-        "where",
-    }:
+    if unknown := options.keys() - _KEYWORDS:
         raise TypeError(f"{name}: {unsupported(f'the keyword {min(unknown)!r}')}")
     return _call_as(name, ours, tuple(operands), options)
