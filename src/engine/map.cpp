@@ -50,7 +50,7 @@ bool copy_at_once(const Operation& op, const Array& out, const Operand& value) {
   const core::Value constant = x ? core::Value{} : core::encode(op.name(), *value.scalar(), out.dtype());
   bool is_done = false;
   run(op, {&out}, {x}, [&](runtime::Queue& queue) {
-    is_done = queue.may_run_now(true);
+    is_done = queue.may_run_now();
     if (is_done) std::memmove(view(out).data, x ? view(*x).data : static_cast<const void*>(&constant), bytes);
   });
   return is_done;

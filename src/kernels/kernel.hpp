@@ -40,9 +40,7 @@ namespace gpu = plan::gpu;
 template <class T, sycl::memory_scope Scope = sycl::memory_scope::device>
 using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, Scope>;
 
-inline bool on_cpu(const runtime::Queue& queue) {
-  return queue.hardware().architecture == plan::Architecture::cpu;
-}
+inline bool on_cpu(const runtime::Queue& queue) { return queue.hardware().is_cpu(); }
 
 /// The `image` of a kernel that computes in T. Kernels of one type share most of their out-of-line code.
 template <core::Number T>

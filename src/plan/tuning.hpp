@@ -83,16 +83,17 @@ namespace cpu {
 inline constexpr int lanes = 16;
 /// Bytes of one operand that are staged at a time. Those of all operands fit the second-level cache.
 inline constexpr int tile_bytes = 16 << 10;
+/// The same for a dense row whose operands are cast. Those fit the first-level cache.
+inline constexpr int casting_tile_bytes = 8 << 10;
 inline constexpr int transposed_tile_width = 64;
 /// Shorter rows are copied end to end, since their last vectors would be mostly waste.
 inline constexpr int min_row_width = 48;
 /// Elements that pay for handing a group to a thread.
 inline constexpr std::int64_t group_elements = 1 << 15;
 inline constexpr int groups_per_unit = 8;
-/// Work on so many elements, or a copy of so many bytes, takes the calling thread less time than waking
-/// others.
-inline constexpr std::int64_t direct_elements = 1 << 16;
-inline constexpr std::int64_t direct_bytes = 512 << 10;
+/// The piece of a copy that a thread takes. glibc copies less than the second-level cache holds with a string
+/// instruction, which on Zen 3 can be ten times slower.
+inline constexpr std::int64_t copy_bytes = 2 << 20;
 
 /// A result this large would only evict useful data, so it is written past the caches, in tiles small
 /// enough that loads and stores still overlap.
@@ -132,6 +133,8 @@ inline constexpr int matmul_row_bytes = 512;
 
 /// Bytes of one value in a tile. Those of a typical program fit the first-level cache together.
 inline constexpr int interpreter_tile_bytes = 4 << 10;
+/// On a queue whose launches cost next to nothing, smaller results are computed at once.
+inline constexpr int min_deferred_elements = (1 << 16) + 1;
 /// Bytes that could be moved in the time of a launch, and of one 32-bit step of the interpreter on one
 /// element.
 inline constexpr int launch_bytes = 256 << 10;
@@ -160,8 +163,7 @@ inline constexpr int min_tiled_matmul = 36;
 
 /// Intermediate results that a program may keep at a time. They fill 64 KiB of a GPU's local memory.
 inline constexpr int max_slots = 8;
-/// Smaller results are computed at once, unless they have to wait for deferred work. So are those that a CPU
-/// computes on the calling thread.
+/// Smaller results are computed at once, unless they have to wait for deferred work.
 inline constexpr int min_deferred_elements = 1024;
 /// Operations that are deferred at a time.
 inline constexpr int max_deferred_operations = 256;

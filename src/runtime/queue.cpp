@@ -9,9 +9,11 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "plan/arithmetic.hpp"
 #include "runtime/calling_thread.hpp"
 #include "runtime/native.hpp"
 #include "runtime/process.hpp"
+#include "runtime/thread_pool.hpp"
 
 namespace usmarray::runtime {
 namespace {
@@ -119,7 +121,7 @@ class Queue::Waiter {
 Queue::Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing)
     : hardware_{hardware},
       is_default_{is_default},
-      is_direct_{is_default && hardware.is_cpu()},
+      is_direct_{is_default && hardware.is_cpu() && hardware.origin.empty()},
       id_{++queues_made},
       pools_{{{*this, UsmType::device}, {*this, UsmType::shared}, {*this, UsmType::host}}} {
   if (is_forked()) return;
@@ -191,7 +193,13 @@ void Queue::trim(std::int64_t kept) {
 
 void Queue::copy(void* to, const void* from, std::int64_t bytes) try {
   if (bytes == 0) return;
-  if (bytes <= plan::cpu::direct_bytes && may_run_now(true)) return void(std::memcpy(to, from, bytes));
+  if (may_run_now()) {
+    constexpr std::int64_t piece = plan::cpu::copy_bytes;
+    return parallel_for(plan::ceil_div(bytes, piece), [&](std::int64_t i) {
+      std::memcpy(static_cast<std::byte*>(to) + i * piece, static_cast<const std::byte*>(from) + i * piece,
+                  std::min(piece, bytes - i * piece));
+    });
+  }
   sycl::ext::oneapi::experimental::memcpy(native().queue, to, from, bytes);
   count_command();
 } catch (...) {
@@ -199,7 +207,7 @@ void Queue::copy(void* to, const void* from, std::int64_t bytes) try {
 }
 
 void Queue::fill(void* to, std::uint8_t byte, std::int64_t bytes) try {
-  if (bytes <= plan::cpu::direct_bytes && may_run_now(true)) return void(std::memset(to, byte, bytes));
+  if (bytes <= plan::cpu::copy_bytes && may_run_now()) return void(std::memset(to, byte, bytes));
   sycl::ext::oneapi::experimental::memset(native().queue, to, byte, bytes);
   count_command();
 } catch (...) {
@@ -229,9 +237,9 @@ bool Queue::is_known_idle() const {
 }
 
 // The runtime counts on a waiting thread to join its work, so this wait loses nothing.
-bool Queue::drain_for(bool is_serial) {
+bool Queue::drain() {
   refuse_if_forked();
-  if (admitted_elements >= (is_serial ? much_work(hardware_) : plan::cpu::direct_elements + 1)) return false;
+  if (admitted_elements >= much_work(hardware_)) return false;
   if (stack_room() < direct_stack_bytes) return false;
   if (is_known_idle()) return true;
   if (may_hold_foreign_work()) return native().queue.ext_oneapi_empty();

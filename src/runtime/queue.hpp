@@ -52,7 +52,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   }
   void trim(std::int64_t kept = 0);
 
-  /// Queues a copy, or does a small one now. Either side may be ordinary host memory.
+  /// Queues a copy, or does it now. Either side may be ordinary host memory.
   void copy(void* to, const void* from, std::int64_t bytes);
 
   /// Queues setting each of so many bytes to `byte`.
@@ -62,12 +62,13 @@ class Queue : public std::enable_shared_from_this<Queue> {
   /// each takes memory.
   void admit(std::int64_t elements);
 
-  /// Whether small work runs on the calling thread. That is so for a CPU's default queue.
+  /// Whether the calling thread does all but long work itself, with the thread pool. That is so for the
+  /// default queue of the whole CPU.
   bool is_direct() const { return is_direct_; }
 
-  /// Whether the caller may do its next step itself, because the queue is empty. The step must be small, or
-  /// else of a kind that one thread would do anyway. For a little work of our own, this waits.
-  bool may_run_now(bool is_serial) { return is_direct_ && drain_for(is_serial); }
+  /// Whether the caller may do its next step itself, because the step is not long and the queue is empty. For
+  /// a little work of our own, this waits.
+  bool may_run_now() { return is_direct_ && drain(); }
 
   /// Whoever puts a command on the SYCL queue calls this afterwards.
   void count_command();
@@ -107,7 +108,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   Queue(const Hardware& hardware, bool is_default, const NativeQueue* existing = nullptr);
   static std::shared_ptr<Queue> register_queue(Queue* queue);
   std::shared_ptr<Waiter> waiter();
-  bool drain_for(bool is_serial);
+  bool drain();
   bool is_known_idle() const;
 
   const Hardware& hardware_;

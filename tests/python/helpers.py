@@ -80,9 +80,7 @@ def disguised(device):
 
 def keep_busy(device):
     """Queues a few milliseconds of work, to vary the timing of a random test. gate.py holds a queue."""
-    x = xp.ones(2**21, dtype=xp.float32, device=device)
-    for _ in range(8):
-        xp.sin(x, out=x)
+    xp.ones(2**25, dtype=xp.uint8, device=device)  # a CPU's default queue would do less at once
 
 
 def generator():

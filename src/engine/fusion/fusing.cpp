@@ -155,7 +155,7 @@ class ThreadDeferral final : public engine::Deferral, public std::enable_shared_
   /// an array. An explanation is the same for every queue.
   bool may_start_a_kernel(const Formula* formula, const Array& out) const {
     const bool runs_at_once = out.device().impl()->is_direct() && !explanation_;
-    const int64_t least = runs_at_once ? plan::cpu::direct_elements + 1 : plan::min_deferred_elements;
+    const int64_t least = runs_at_once ? plan::cpu::min_deferred_elements : plan::min_deferred_elements;
     return formula && out.size() >= least &&
            (formula->form != Formula::Form::cast ||
             out.size() * itemsize(out.dtype()) == storage_of(out).bytes());

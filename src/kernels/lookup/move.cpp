@@ -220,8 +220,7 @@ void scatter_in_order_on_cpu(runtime::Queue& queue, const Lookup& lookup, plan::
   plan.grid.tiles_per_group = plan::round_up(plan.grid.tiles_per_group, period);
   plan.groups = ceil_div(plan.grid.tiles, plan.grid.tiles_per_group);
 
-  const bool pays = elements > cpu::direct_elements &&
-                    lookup.indices.extent * std::abs(lookup.stride) > cpu::scatter_shared_bytes;
+  const bool pays = lookup.indices.extent * std::abs(lookup.stride) > cpu::scatter_shared_bytes;
   const int64_t threads = std::min<int64_t>(queue.hardware().compute_units, elements / cpu::group_elements);
   launch_on_cpu<false>(queue, lookup, plan, pays ? std::max<int64_t>(threads / plan.groups, 1) : 1);
 }

@@ -1,4 +1,4 @@
-// Running a small kernel on the calling thread of a CPU.
+// Running a CPU's kernel without its queue.
 #pragma once
 
 #include "runtime/native.hpp"

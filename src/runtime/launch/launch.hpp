@@ -100,7 +100,7 @@ void launch([[maybe_unused]] Queue& queue, [[maybe_unused]] std::int64_t groups,
     if (groups == 0) return;
     const auto items = static_cast<std::size_t>(items_per_group<Kernel>(queue.hardware().architecture));
     if constexpr (for_cpu) {
-      if (queue.may_run_now(groups == 1)) {
+      if (queue.may_run_now()) {
         static const std::optional linked =
             link_kernel(queue, sycl::get_kernel_id<Entry<Kernel>>(), sizeof kernel);
         if (linked) return linked->run(&kernel, LocalMemory<Kernel>::bytes, groups, items);

@@ -20,7 +20,7 @@ class LinkedKernel {
   static std::optional<LinkedKernel> link(std::span<const std::byte> image, std::string_view name,
                                           std::size_t kernel_bytes);
 
-  /// Runs the groups one after another, with their local memory on the stack.
+  /// Runs the groups on this thread and the pool's, with their local memory on the stack.
   void run(const void* kernel, std::size_t local_bytes, std::size_t groups, std::size_t items) const;
 
  private:

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "core/function_ref.hpp"
+
 namespace usmarray::runtime {
 
 /// Loads the adapter through which SYCL reaches NVIDIA GPUs. It has to precede the first SYCL call:
@@ -17,5 +19,8 @@ std::string nvidia_driver_failure();
 /// Makes the CPU's driver obey `thread_limit`, and leave the environment alone at a launch. It has to follow
 /// the listing of the devices, and precede the first context.
 void replace_cpu_drivers_imports();
+
+/// Calls `load`, so that the idle threads of an OpenBLAS that it loads soon go to sleep.
+void with_brief_openblas_spin(core::FunctionRef<void()> load);
 
 }  // namespace usmarray::runtime

@@ -1,4 +1,6 @@
-"""Small work of a CPU's default queue runs on the calling thread, in the order of the queue."""
+"""A CPU's default queue does all but long work on the calling thread and a pool, in the queue's order."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -22,14 +24,15 @@ def launches(script):
 
 
 @pytest.mark.unsanitized  # with SYCL_UR_TRACE, Intel's loader frees what it got from new
-def test_the_runtime_sees_only_large_work_and_that_of_further_queues():
+def test_the_runtime_sees_only_long_work_and_that_of_further_queues():
     assert launches(WORK.format(device="'cpu'")) == 0
     assert launches(WORK.format(device="xp.Queue('cpu')")) > 10
-    assert launches("xp.sin(xp.empty(1 << 20, device='cpu'))") == 1
+    assert launches("xp.sort(xp.sin(xp.ones(1 << 20, device='cpu')))") == 0
+    assert launches("~xp.empty(1 << 25, xp.uint8, device='cpu')") == 1
 
 
-def test_small_work_follows_large_work():
-    x = xp.zeros(1 << 22, device="cpu")
+def test_small_work_follows_long_work():
+    x = xp.zeros(1 << 25, xp.uint8, device="cpu")
     for i in range(1, 20):
         x += 1
         assert xp.sum(x[-8:] * 2).item() == 16 * i
@@ -49,10 +52,48 @@ def test_the_floating_point_mode_of_the_caller_changes_nothing():
     script = """
         import torch
         x = xp.asarray([2.0**-126], dtype=xp.float32, device="cpu")
-        torch.set_flush_denormal(True)
-        print((x / 2).view(xp.int32).item())
+        torch.set_flush_denormal(True)  # which the pool's threads inherit
+        print(*xp.unique((xp.broadcast_to(x, 1 << 22) / 2).view(xp.int32)).tolist())
     """
     assert run_python(script) == f"{np.float32(2.0**-127).view('i4')}\n"
+
+
+@pytest.mark.parametrize("size", [40_000, 100_001, 3_000_000])
+def test_the_pool_gives_the_results_of_the_queue(size):
+    def work(device):
+        x = xp.sin(xp.arange(size, dtype=xp.float32, device=device))
+        results = xp.exp(x), xp.sum(x), xp.cumsum(x), xp.argsort(x), x[x > 0], xp.bincount(x > 0, x)
+        return [xp.to_numpy(result).tobytes() for result in results]
+
+    assert work("cpu") == work(xp.Queue("cpu"))
+
+
+def test_callers_share_the_pool():
+    def count(step):
+        x = xp.zeros(150_000 + 40_000 * step, xp.int32, device="cpu")
+        for _ in range(300):
+            x += step
+        return xp.min(x).item(), xp.max(x).item()
+
+    with ThreadPoolExecutor(6) as callers:
+        assert list(callers.map(count, range(12))) == [(300 * step, 300 * step) for step in range(12)]
+
+
+@pytest.mark.unsanitized
+def test_idle_threads_go_to_sleep():
+    script = """
+        import os, time
+        a = xp.ones((1000, 1000), device="cpu")
+        time.sleep(0.5)  # for the threads of NumPy's OpenBLAS
+        (a @ a) + 1
+        start = time.process_time()
+        time.sleep(0.3)
+        print(time.process_time() - start, end=" ", flush=True)
+        os.system("echo ${OPENBLAS_THREAD_TIMEOUT-unset}")
+    """
+    busy_seconds, variable = run_python(script, OMP_NUM_THREADS="2").split()
+    assert float(busy_seconds) < 0.03
+    assert variable == "unset"
 
 
 @pytest.mark.unsanitized

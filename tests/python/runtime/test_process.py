@@ -198,7 +198,7 @@ REFUSAL = "devices do not work in a process forked after they were first used"
         ("xp.zeros(3)", "urPlatformGet"),
         ("xp.zeros(3)", "urContextCreate"),
         ("xp.zeros(3)", "urQueueCreate"),
-        ("xp.zeros(1 << 20) + 1", "urKernelCreate"),
+        ("xp.zeros(3, device=xp.Queue()) + 1", "urKernelCreate"),
     ],
 )
 def test_a_child_forked_while_a_thread_starts_the_devices_does_not_hang(first_use, function):
@@ -227,7 +227,7 @@ def test_a_child_forked_with_work_pending_is_refused_and_the_parent_goes_on():
 @isolated(USMARRAY_DEVICE="cpu", ONEAPI_DEVICE_SELECTOR="opencl:cpu")
 def test_queued_work_does_not_read_the_environment():
     """A change to os.environ may free the list of variables under a reader. Here any reader crashes."""
-    x = xp.ones(1 << 20, dtype=xp.int32)
+    x = xp.ones(1 << 20, dtype=xp.int32, device=xp.Queue())
     assert int(xp.sum(x + x)) == 2 * x.size
     variables = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "environ")
     former, variables.value = variables.value, 8

@@ -86,13 +86,14 @@ def test_a_limit_on_threads_holds_for_kernels_and_products(variable):
             total = time.process_time() - start
             return max(after - before.get(thread, 0) for thread, after in of_threads(seconds).items()) / total
         x = xp.ones((2500, 2500), device="cpu")
+        queued = xp.ones(x.shape, device=xp.Queue("cpu"))
         print(x.device.compute_units)
-        for work in lambda: xp.sin(xp.sin(x)), lambda: x @ x[:, :100]:
+        for work in lambda: xp.sin(xp.sin(x)), lambda: xp.sin(xp.sin(queued)), lambda: x @ x[:, :100]:
             print(statistics.median(largest_share(work) for _ in range(21)) > 0.75)
         print(all(cores == os.sched_getaffinity(0) for cores in of_threads(os.sched_getaffinity).values()))
     """
     others = {"OMP_NUM_THREADS": "2", "USMARRAY_NUM_THREADS": ""}
-    assert run_python(script, **others | {variable: "1"}) == "1\n" + "True\n" * 3
+    assert run_python(script, **others | {variable: "1"}) == "1\n" + "True\n" * 4
 
 
 def test_a_bad_number_of_threads_is_named():
