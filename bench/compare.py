@@ -8,6 +8,7 @@ import os
 
 # On a CPU, idle threads of one library would otherwise spin through the next one's turn.
 os.environ.setdefault("KMP_BLOCKTIME", "1")
+os.environ.setdefault("GOMP_SPINCOUNT", "20000")  # about a millisecond too
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 import argparse
