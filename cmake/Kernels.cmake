@@ -7,6 +7,8 @@ string(REGEX MATCH intel USMARRAY_INTEL_GPUS "${USMARRAY_TARGETS}")
 
 # Files without SYCL get its arithmetic and its run path too.
 add_compile_options(-fp-model=precise -ffp-contract=off -Wno-overriding-option)
+# A small operation makes many short calls, for which the linker's stubs and Intel's memcpy are slow.
+add_compile_options(-fno-plt -no-intel-lib=libirc)
 add_link_options(-static-intel LINKER:-rpath,${USMARRAY_TOOLCHAIN}/lib LINKER:-rpath-link,${USMARRAY_TOOLCHAIN}/lib)
 
 # SYCL's host interface, for files without kernels and for the link.

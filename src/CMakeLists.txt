@@ -31,6 +31,7 @@ function(add_layer name)
     target_compile_options(usmarray_${name} PRIVATE -flto=thin)
     target_link_options(usmarray_${name} INTERFACE
         -flto=thin -fuse-ld=lld LINKER:--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto
+        LINKER:-mllvm,-import-instr-limit=1000,-mllvm,-inline-threshold=1000
         LINKER:--disable-new-dtags) # so that the run path also serves what the SYCL runtime loads
   endif()
   target_link_libraries(usmarray PRIVATE usmarray_${name})
