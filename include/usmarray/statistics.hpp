@@ -55,6 +55,10 @@ Array bincount(const Array& x, const std::optional<Array>& weights = {}, std::in
 /// passed over, and nothing waits. Integers are summed in 64 bits, and half types in float32.
 Array bin_totals(const Array& bins, std::int64_t count, const std::optional<Array>& weights = {});
 
+/// The same for the largest or the `smallest` of the real `values`, in a dtype of 32 bits or more. NaN wins.
+/// An empty bin gets the dtype's opposite extreme, or an infinity.
+Array bin_extremes(const Array& bins, std::int64_t count, const Array& values, bool smallest = false);
+
 /// The bin of each number among ascending `edges`, as int32, or -1 if it has none. The last bin includes its
 /// right edge.
 Array find_bins(const Array& x, const Array& edges);

@@ -6,6 +6,28 @@
 namespace usmarray {
 namespace {
 
+void check_bins(const Operation& op, const Array& bins, int64_t count, const std::optional<Array>& weights) {
+  check_index_dtype(op, bins);
+  if (count < 0) fail<ValueError>(op, "cannot make {} bins; the number must not be negative", count);
+  if (weights && weights->shape() != bins.shape()) {
+    fail<ValueError>(op, "values of shape {} have weights of shape {}; give one for each",
+                     core::tuple(bins.shape()), core::tuple(weights->shape()));
+  }
+}
+
+/// Calls `kernel` with the queue and the job of filling the `totals`.
+void fill_bins(const Operation& op, const Array& totals, const Array& bins,
+               const std::optional<Array>& weights, auto kernel) {
+  const Array places =
+      contiguous(op, bins, itemsize(bins.dtype()) < 4 || bins.dtype() == int32 ? int32 : int64);
+  const std::optional dense =
+      weights ? std::optional{contiguous(op, *weights, totals.dtype())} : std::nullopt;
+  run(op, {&totals}, {&places, dense ? &*dense : nullptr}, [&](runtime::Queue& queue) {
+    kernel(queue, kernels::BinTotals{view(places), places.size(), dense ? view(*dense).data : nullptr,
+                                     view(totals), totals.size()});
+  });
+}
+
 /// A vector of `count` totals: of int64 without weights, and else of the weights' dtype, which is of 64 bits
 /// or floating.
 Array total_bins(const Operation& op, const Array& bins, const std::optional<Array>& weights, int64_t count) {
@@ -15,18 +37,9 @@ Array total_bins(const Operation& op, const Array& bins, const std::optional<Arr
   if (kind(dtype) == Kind::complex) {
     for (const auto part : {real, imag})
       assign(op, part(totals), total_bins(op, bins, part(*weights), count));
-    return totals;
+  } else {
+    fill_bins(op, totals, bins, weights, kernels::total_bins);
   }
-  const Array places =
-      contiguous(op, bins, itemsize(bins.dtype()) < 4 || bins.dtype() == int32 ? int32 : int64);
-  const std::optional dense = weights ? std::optional{contiguous(op, *weights)} : std::nullopt;
-  run(op, {&totals}, {&places, dense ? &*dense : nullptr}, [&](runtime::Queue& queue) {
-    kernels::total_bins(queue, {view(places),
-                                places.size(),
-                                dense ? view(*dense).data : nullptr,
-                                {view(totals).data, core::modular_dtype(dtype)},
-                                count});
-  });
   return totals;
 }
 
@@ -43,15 +56,25 @@ DType lookup_dtype(const Operation& op, const Array& x, const Array& knots) {
 
 Array bin_totals(const Array& bins, int64_t count, const std::optional<Array>& weights) {
   const Operation op{"bin_totals", bins, weights};
-  check_index_dtype(op, bins);
-  if (count < 0) fail<ValueError>(op, "cannot make {} bins; the number must not be negative", count);
-  if (weights && weights->shape() != bins.shape()) {
-    fail<ValueError>(op, "values of shape {} have weights of shape {}; give one for each",
-                     core::tuple(bins.shape()), core::tuple(weights->shape()));
-  }
+  check_bins(op, bins, count, weights);
   if (!weights) return total_bins(op, bins, weights, count);
   return total_bins(
       op, bins, cast(op, *weights, core::compute_dtype(core::accumulator_dtype(weights->dtype()))), count);
+}
+
+Array bin_extremes(const Array& bins, int64_t count, const Array& values, bool smallest) {
+  const Operation op{"bin_extremes", bins, values};
+  check_bins(op, bins, count, values);
+  const DType given = values.dtype();
+  if (kind(given) == Kind::complex)
+    fail<TypeError>(op, "the values are {}; take their real parts or magnitudes", given);
+  const DType narrowest = kind(given) == Kind::real ? float32 : is_signed_integer(given) ? int32 : uint32;
+  Array extremes = op.allocate({count}, promote_types(given, narrowest));
+  if (count == 0) return extremes;
+  fill_bins(op, extremes, bins, values, [&](runtime::Queue& queue, const kernels::BinTotals& job) {
+    kernels::find_bin_extremes(queue, job, smallest);
+  });
+  return extremes;
 }
 
 Array bincount(const Array& x, const std::optional<Array>& weights, int64_t minlength) {

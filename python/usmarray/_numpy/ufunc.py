@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import usmarray as xp
 
 from .. import _core
-from .._core import Array, _axes, _bin_totals, _check_cast
+from .._core import Array, _axes, _bin_extremes, _bin_totals, _check_cast
 from .._errors import named
 from .._types import ArrayLike, Casting, DTypeLike, Ints, Operand, Order, Target
 from . import binary
@@ -149,8 +149,8 @@ class ufunc(functools.partial[Array]):
             starts + lengths - ends, segments, mode="clip"
         )
         rows = xp.take(rows, sources, 0, mode="clip")
-        if self is add and rows.ndim == 1:
-            return into(out, cast(_bin_totals(segments, starts.size, rows), rows.dtype))
+        if rows.ndim == 1 and (totals := self._by_bin(segments, starts.size, rows)) is not None:
+            return into(out, cast(totals, rows.dtype))
         running = self._running(rows, segments, int(xp.max(lengths, initial=1)))
         return into(out, xp.moveaxis(xp.take(running, ends - 1, 0, mode="clip"), 0, axis))
 
@@ -158,15 +158,22 @@ class ufunc(functools.partial[Array]):
         """``a[indices] = f(a[indices], b)``, where an element that is named several times gets all its
         values.
         """
-        positions = _flat_positions(a, indices)
         wide = xp.result_type(self._operand(xp.empty_like(a, shape=0), a.dtype), b)
         if wide.kind not in "biu":
             _check_cast(wide, a.dtype)
-        values = xp.reshape(xp.broadcast_to(xp.asarray(b, wide, device=a.device), positions.shape), -1)
-        positions, combiner = xp.reshape(positions, -1), self._opposite or self
-        if combiner is add and a.size <= 64 * positions.size:
-            totals = xp.reshape(_bin_totals(positions, a.size, values), a.shape)
-            self(a, cast(totals, a.dtype if wide.kind in "biu" else wide), a)
+        values, combiner = xp.asarray(b, wide, device=a.device), self._opposite or self
+        positions = _flat_positions(a, indices)  # late, since it waits for the device
+        values, positions = (
+            xp.reshape(xp.broadcast_to(values, positions.shape), -1),
+            xp.reshape(positions, -1),
+        )
+        totals = combiner._by_bin(positions, a.size, values) if a.size <= 64 * positions.size else None
+        if totals is not None:
+            totals = xp.reshape(totals, a.shape)
+            if combiner is add:
+                self(a, cast(totals, a.dtype if wide.kind in "biu" else wide), a)
+            else:  # the extreme of an empty bin need not fit the dtype
+                a[...] = self(a, totals)
             return
         order = xp.argsort(positions)
         positions = xp.take(positions, order, mode="clip")
@@ -174,6 +181,14 @@ class ufunc(functools.partial[Array]):
         xp.put(
             a, positions, cast(self(xp.take(a, positions, mode="clip"), totals), a.dtype), "clip"
         )  # of which the last is kept
+
+    def _by_bin(self, bins: Array, count: int, values: Array) -> Array | None:
+        """The combination of the values in each of `count` bins, if there is a kernel for that."""
+        if self is add:
+            return _bin_totals(bins, count, values)
+        if self in (maximum, minimum) and values.dtype.kind != "c":
+            return _bin_extremes(bins, count, values, self is minimum)
+        return None
 
     def _operand(self, array: Array, dtype: DTypeLike | None) -> Array:
         """`array` in the dtype of the combinations."""

@@ -27,11 +27,15 @@ struct BinTotals {
   View bins;  ///< int32 or int64; those outside the range are passed over
   std::int64_t size;
   const std::byte* weights;  ///< of the totals' dtype; null to count
-  View totals;               ///< uint64, or of single or double precision
+  View totals;               ///< for sums: 64-bit integers, or of single or double precision
   std::int64_t bin_count;
 };
 
 /// The totals repeat bit for bit on a device.
 void total_bins(runtime::Queue& queue, const BinTotals& job);
+
+/// The largest or the smallest weight of each bin instead, for any real dtype of 32 or 64 bits. NaN wins. An
+/// empty bin gets the value that loses to all others. There may be no weights at all.
+void find_bin_extremes(runtime::Queue& queue, const BinTotals& job, bool finds_smallest);
 
 }  // namespace usmarray::kernels

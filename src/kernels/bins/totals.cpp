@@ -1,131 +1,17 @@
-// A CPU's threads add up a part of the input each, in order, and their totals are summed. A GPU adds
-// atomically, which repeats only for integers, so it adds floats in fixed point.
-#include "kernels/bins/bins.hpp"
+// Sums by bin. A GPU's atomic additions repeat only for integers, so it adds floats in fixed point.
+#include "kernels/bins/combine.hpp"
 #include "kernels/functors/complex.hpp"
-#include "kernels/kernel.hpp"
-#include "kernels/reduce/reduce.hpp"
 
 namespace usmarray::kernels {
 namespace {
 
-using std::uint64_t;
-
-/// The bin of element `i`, or a number beyond the last.
-[[maybe_unused]] USMARRAY_INLINE inline uint64_t bin_of(const BinTotals& job, int64_t i) {
-  return job.bins.dtype == int32 ? reinterpret_cast<const std::int32_t*>(job.bins.data)[i]
-                                 : reinterpret_cast<const int64_t*>(job.bins.data)[i];
-}
+using namespace binning;
 
 template <class T>
-USMARRAY_INLINE inline T weight_of(const BinTotals& job, int64_t i) {
-  return job.weights ? reinterpret_cast<const T*>(job.weights)[i] : T{1};
-}
-
-template <class T>
-struct CpuTotals : ScalarCpuKernel {
-  BinTotals job;
-  int64_t per_group;
-
-  [[gnu::noinline]] static void add_up(const BinTotals job, T* totals, int64_t begin, int64_t end) {
-    std::fill_n(totals, job.bin_count, T{});
-    for (int64_t i = begin; i < end; ++i) {
-      if (const uint64_t bin = bin_of(job, i); bin < static_cast<uint64_t>(job.bin_count))
-        totals[bin] += weight_of<T>(job, i);
-    }
-  }
-
-  void operator()(const WorkItem& item) const {
-    const int64_t group = item.group_id();
-    add_up(job, reinterpret_cast<T*>(job.totals.data) + group * job.bin_count, group * per_group,
-           std::min((group + 1) * per_group, job.size));
-  }
-};
-
-template <class T>
-void total_on_cpu(runtime::Queue& queue, BinTotals job) {
-  // The threads' totals take at most a quarter of the room of the weights.
-  const int64_t per_group = std::max(cpu::group_elements, 4 * job.bin_count);
-  const int64_t groups = ceil_div(job.size, per_group);
-  if (groups == 1) return launch(queue, 1, CpuTotals<T>{{}, job, per_group});
-  const int64_t row = job.bin_count * int64_t{sizeof(T)};
-  const runtime::Block partial = queue.allocate(groups * row);
-  const View totals = std::exchange(job.totals, {partial.data(), dtype_for<T>});
-  launch(queue, groups, CpuTotals<T>{{}, job, per_group});
-  reduce(queue, {Reducer::sum,
-                 dtype_for<T>,
-                 job.totals,
-                 totals,
-                 plan::simplify({{job.bin_count, {sizeof(T), sizeof(T)}}}),
-                 {{groups, {row}}}});
-}
-
-/// A step gives each element one or two `Word`s, which are combined with those of its bin. Zero changes
-/// nothing. A step may skip whole groups.
-template <class Step>
-struct GpuCombine : GpuKernel {
-  using Word = typename Step::Word;
-  static constexpr int words = Step::words;
-  static constexpr int local_words = (32 << 10) / sizeof(Word);
-
-  Step step;
-  BinTotals job;
-  Word* totals;
-  int64_t per_group;
-
-  using Local = Word[local_words];
-
-  /// `Sharers` neighbouring work-items take the same elements, and combine a word each if they are several.
-  template <int Sharers>
-  USMARRAY_INLINE void take(const WorkItem& item, auto combine) const {
-    constexpr int spacing = gpu::group_size / Sharers;
-    const int64_t end = std::min((item.group_id() + 1) * per_group, job.size);
-    for (int64_t first = item.group_id() * per_group + item.local_id() / Sharers; first < end;
-         first += gpu::batch * spacing) {
-      std::array<uint64_t, gpu::batch> bins;
-      std::array<typename Step::Weight, gpu::batch> weights;
-      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-        const int64_t i = first + k * spacing;
-        bins[k] = i < end ? bin_of(job, i) : ~uint64_t{0};
-        weights[k] = weight_of<typename Step::Weight>(job, std::min(i, end - 1));
-      });
-      const auto is_valid = [&](int k)
-                                USMARRAY_INLINE { return bins[k] < static_cast<uint64_t>(job.bin_count); };
-      std::array<std::array<Word, words>, gpu::batch> parts;
-      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-        parts[k] = step(item.group_id(), is_valid(k) ? bins[k] : 0, weights[k]);
-      });
-      unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-        unroll<words / Sharers>([&](int w) USMARRAY_INLINE {
-          w += item.local_id() % Sharers;
-          const Word word = w == 0 ? parts[k][0] : parts[k][words - 1];
-          if (is_valid(k) && word != 0) combine(bins[k] * words + w, word);
-        });
-      });
-    }
-  }
-
-  /// Few bins are first combined in local memory, where each has as many copies as fit. In global memory, the
-  /// words of a bin take one transaction if they come from one instruction.
-  USMARRAY_INLINE void operator()(const WorkItem& item, Local& local) const {
-    if (step.skips(item.group_id())) return;
-    if (job.bin_count * words > local_words)
-      return take<words>(
-          item, [&](uint64_t place, Word word) USMARRAY_INLINE { Step::combine(totals[place], word); });
-    const int used = static_cast<int>(job.bin_count) * words;
-    const int copies = std::min(local_words / used, +gpu::lanes);
-    for (int i = item.local_id(); i < used * copies; i += gpu::group_size) local[i] = 0;
-    item.barrier();
-    const int own = item.local_id() % copies;
-    take<1>(item, [&](uint64_t place, Word word) USMARRAY_INLINE {
-      Step::combine(local[static_cast<int>(place) * copies + own], word);
-    });
-    item.barrier();
-    for (int i = item.local_id(); i < used; i += gpu::group_size) {
-      Word word = 0;
-      for (int copy = 0; copy < copies; ++copy) word = Step::merge(word, local[i * copies + copy]);
-      if (word != 0) Step::combine(totals[i], word);
-    }
-  }
+struct AddInOrder {
+  using Weight = T;
+  static constexpr Reducer reducer = Reducer::sum;
+  USMARRAY_INLINE T operator()(T total, T weight) const { return total + weight; }
 };
 
 struct Adds {
@@ -225,16 +111,10 @@ struct FixedPoint {
     USMARRAY_INLINE bool skips(int64_t group) const { return !format.has_outliers[group]; }
   };
 
-  struct FindExponents : OverOutliers {
-    using Word = int;
+  struct FindExponents : OverOutliers, KeepsLargest<int> {
     static constexpr int words = 1;
-    USMARRAY_INLINE std::array<Word, 1> operator()(int64_t, uint64_t, T weight) const {
+    USMARRAY_INLINE std::array<int, 1> operator()(int64_t, uint64_t, T weight) const {
       return {this->format.is_outlier(weight) ? exponent_of(weight) : 0};
-    }
-    USMARRAY_INLINE static Word merge(Word a, Word b) { return std::max(a, b); }
-    USMARRAY_INLINE static void combine(Word& largest, Word word) {
-      if (Atomic<Word, sycl::memory_scope::work_group>{largest}.load() < word)
-        Atomic<Word>{largest}.fetch_max(word);
     }
   };
 
@@ -268,24 +148,15 @@ struct FixedPoint {
 
 template <class T>
 void total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
-  // Groups that keep their own totals in local memory are few, since each has to hand them in.
-  constexpr int64_t least_per_group = 16 * gpu::group_size;
-  const int64_t most_groups = job.bin_count > GpuCombine<AddIntegers>::local_words
-                                  ? job.size
-                                  : int64_t{queue.hardware().compute_units} * 6;
-  const int64_t groups = std::min(ceil_div(job.size, least_per_group), most_groups);
-  const auto combine = [&]<class Step>(Step step, void* totals) {
-    launch(queue, groups,
-           GpuCombine<Step>{{}, step, job, static_cast<Step::Word*>(totals), ceil_div(job.size, groups)});
-  };
+  const auto combine = [&](auto step, void* totals) { combine_on_gpu(queue, job, step, totals); };
   if constexpr (std::integral<T>) {
     queue.fill(job.totals.data, 0, job.bin_count * int64_t{sizeof(T)});
     combine(AddIntegers{}, job.totals.data);
   } else {
     using Format = FixedPoint<T>;
     using Sum = Format::Sum;
-    const int64_t bytes =
-        job.bin_count * int64_t{sizeof(Sum)} + (job.bin_count + 1 + groups) * int64_t{sizeof(int)};
+    const int64_t bytes = job.bin_count * int64_t{sizeof(Sum)} +
+                          (job.bin_count + 1 + gpu_groups(queue, job)) * int64_t{sizeof(int)};
     const runtime::Block block = queue.allocate(bytes);
     queue.fill(block.data(), 0, bytes);
     int* const exponents = reinterpret_cast<int*>(block.as<Sum>() + job.bin_count);
@@ -298,7 +169,7 @@ void total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
     launch(queue, 1, typename Format::GuessScale{{}, format, job});
     combine(typename Format::AddCommon{{}, format}, format.sums);
     collect(false);
-    combine(typename Format::FindExponents{{format}}, format.exponents);
+    combine(typename Format::FindExponents{{format}, {}}, format.exponents);
     combine(typename Format::AddOutliers{{format}, {}}, format.sums);
     collect(true);
   }
@@ -307,8 +178,8 @@ void total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
 }  // namespace
 
 void total_bins(runtime::Queue& queue, const BinTotals& job) {
-  dispatch<uint64, float32, float64>(job.totals.dtype, [&]<DType D>(Tag<D>) {
-    on_cpu(queue) ? total_on_cpu<Type<D>>(queue, job) : total_on_gpu<Type<D>>(queue, job);
+  dispatch<uint64, float32, float64>(core::modular_dtype(job.totals.dtype), [&]<DType D>(Tag<D>) {
+    on_cpu(queue) ? combine_on_cpu(queue, job, AddInOrder<Type<D>>{}) : total_on_gpu<Type<D>>(queue, job);
   });
 }
 

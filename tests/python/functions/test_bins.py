@@ -116,6 +116,28 @@ def test_add_at(dtype, size):
     assert_matches(x, want)
 
 
+@each("dtype", dtypes("bool int8 uint16 int32 uint32 int64 uint64 float16 float32 float64 complex64"))
+@each("name", ["maximum", "minimum"])
+@each("size", [5, 3000, 2 * N])
+def test_extremes_at_indices_and_of_segments(dtype, name, size):
+    places, values = generator().integers(-size, size, N), sample(dtype, (N,))
+    want = sample(dtype, (size + 1,))[1:].copy()
+    if values.dtype.kind == "f":
+        values[:6] = [np.nan, -np.nan, np.inf, -np.inf, 0, np.finfo(dtype).smallest_subnormal]
+    elif values.dtype.kind in "iu":
+        values[:2] = [np.iinfo(dtype).min, np.iinfo(dtype).max]
+    x, ours, theirs = xp.asarray(want, copy=True), getattr(xp, name), getattr(np, name)
+    with np.errstate(invalid="ignore"):
+        theirs.at(want, places, values)
+    ours.at(x, xp.asarray(places), xp.asarray(values))
+    np.testing.assert_array_equal(host(x), want, strict=True)
+
+    starts = np.sort(generator().integers(0, N, size))
+    got = ours.reduceat(xp.asarray(values), xp.asarray(starts))
+    np.testing.assert_array_equal(host(got), theirs.reduceat(values, starts), strict=True)
+    assert ours.reduceat(xp.asarray(values), xp.zeros(0, int)).shape == (0,)
+
+
 @each("taps", [1, 5, 64, 3000])
 def test_long_convolutions(taps):
     a, v = sample("float64", (N,), whole=True), sample("float64", (taps,), whole=True)
