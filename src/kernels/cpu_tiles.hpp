@@ -137,7 +137,7 @@ template <class T, class S>
 USMARRAY_INLINE inline void convert_run(std::byte* to, const std::byte* from, int count) {
   int i = 0;
   if constexpr (!ComplexFloat<T> && !ComplexFloat<S>) {
-#pragma nounroll
+#pragma unroll 2
     for (; i + 8 <= count; i += 8)
       store_vector(to + i * sizeof(T), convert_vector<T, S>(from + i * sizeof(S)));
   }

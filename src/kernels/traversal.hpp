@@ -54,9 +54,11 @@ struct Tiles {
   int64_t end(const WorkItem& item) const { return std::min(grid.tiles, begin(item) + grid.tiles_per_group); }
 
   Tile operator[](int64_t tile) const {
-    if (tile == 0) return {{}, grid.width, grid.height};
-    const int64_t x = tile % grid.columns * grid.width;
-    const int64_t y = tile / grid.y_period % ceil_div(grid.y.extent, grid.height) * grid.height;
+    // The first row of tiles, which is all of a dense array, needs no division.
+    const bool is_first = tile < grid.columns;
+    const int64_t x = (is_first ? tile : tile % grid.columns) * grid.width;
+    const int64_t y =
+        is_first ? 0 : tile / grid.y_period % ceil_div(grid.y.extent, grid.height) * grid.height;
     return {indexer(tile), static_cast<int>(std::min<int64_t>(grid.width, grid.x.extent - x)),
             static_cast<int>(std::min<int64_t>(grid.height, grid.y.extent - y))};
   }

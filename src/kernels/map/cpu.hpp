@@ -173,10 +173,12 @@ struct TileMap<F, Types<Out...>, Types<In...>> : CpuKernel {
     const int64_t width = stage.width;
     const int64_t last = std::max<int64_t>(width - cpu::lanes, 0);
     for (int64_t y = 0, height = stage.height; y < height; ++y) {
-      for (int64_t first = 0; first < width; first += cpu::lanes) {
-        const int64_t x = std::min(first, last);
-        for_each_result<Out...>(F{}(rows[sizeof...(Out) + I].template get<In>(x, y, lane)...),
-                                [&](auto n, auto value) USMARRAY_INLINE { rows[n].set(x, y, lane, value); });
+      for (int64_t x = 0; x < width;) {
+        for (x = std::min(x, last); x <= last; x += cpu::lanes) {
+          for_each_result<Out...>(F{}(rows[sizeof...(Out) + I].template get<In>(x, y, lane)...),
+                                  [&](auto n, auto value)
+                                      USMARRAY_INLINE { rows[n].set(x, y, lane, value); });
+        }
       }
     }
   }

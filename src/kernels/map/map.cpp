@@ -40,10 +40,12 @@ const MapKernel& function_kernel(core::Function function, DType first, DType sec
 void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOperands operands) {
   int widest = 1;
   int widest_stored = 1;
+  bool casts = false;
   for (int i = 0; i < kernel.operands; ++i) {
     widest = std::max(widest, itemsize(kernel.dtypes[i]));
     auto& [view, constant] = operands[i];
     if (view.data) widest_stored = std::max(widest_stored, itemsize(view.dtype));
+    casts |= view.data && !core::same_bits(view.dtype, kernel.dtypes[i]);
     if (!view.data && view.dtype != kernel.dtypes[i])
       constant = core::cast(constant, view.dtype, kernel.dtypes[i]);
   }
@@ -53,7 +55,9 @@ void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOpe
     const bool in_place = is_in_place(kernel, operands);
     // Non-temporal stores spare reading the output into the cache, which a write in place has done already.
     const bool streaming = !in_place && count * itemsize(operands[0].view.dtype) >= cpu::streaming_bytes;
-    const int run_bytes = streaming ? cpu::streaming_tile_bytes : cpu::tile_bytes;
+    const int run_bytes = streaming ? cpu::streaming_tile_bytes
+                          : casts   ? cpu::casting_tile_bytes
+                                    : cpu::tile_bytes;
     const plan::TilePlan plan =
         plan::plan_tiles(std::move(loop), cpu::tile_bytes / widest, run_bytes / widest);
     const LoopIndexer indexer{queue, plan.tiles};

@@ -44,14 +44,15 @@ struct ReduceStage {
 
   [[gnu::noinline]] void begin(int64_t task) {
     const plan::CpuReduceGrid& grid = job.grid;
-    slice = task / grid.tasks_per_slice;
-    task %= grid.tasks_per_slice;
+    slice = task < grid.tasks_per_slice ? 0 : task / grid.tasks_per_slice;
+    task -= slice * grid.tasks_per_slice;
     offsets = job.tasks(task);
     next = slice * grid.slice_length;
     end = std::min(next + grid.slice_length, grid.length);
+    width = cpu::lanes * grid.width;
+    if (grid.folded) return;
     const int64_t column = task % ceil_div(grid.columns.extent, grid.width) * grid.width;
-    width = grid.folded ? cpu::lanes * grid.width
-                        : static_cast<int>(std::min<int64_t>(grid.width, grid.columns.extent - column));
+    width = static_cast<int>(std::min<int64_t>(grid.width, grid.columns.extent - column));
   }
 
   template <class T>
@@ -61,12 +62,13 @@ struct ReduceStage {
     const plan::CpuReduceGrid& grid = job.grid;
     const Offsets& steps = grid.run.strides;
     const DType dtype = job.input.dtype;
-    int left = static_cast<int>(std::min(end - next, grid.run.extent - next % grid.run.extent));
+    const int64_t done = next < grid.run.extent ? next : next % grid.run.extent;
+    int left = static_cast<int>(std::min(end - next, grid.run.extent - done));
     const Offsets here = job.reduced(next);
     std::byte* first = job.input.data + offsets[input] + here[input];
     if (grid.folded) {
       const int lines = grid.width;
-      const int64_t step = steps[input] / lines;
+      const int64_t step = lines == 1 ? steps[input] : grid.columns.strides[input];
       const bool in_place = holds<T>(dtype) && step == sizeof(T) && left >= cpu::lanes;
       if (!in_place) {
         left = std::min(left, capacity / lines);
@@ -106,6 +108,14 @@ struct ReduceStage {
     const int64_t first = offsets[output];
     const int64_t step = job.grid.columns.strides[output];
     const int64_t count = job.grid.folded ? job.grid.width : width;
+    // The lanes of one line are combined in registers, unless that would take much code.
+    if constexpr (std::is_arithmetic_v<typename R::State> ||
+                  (reducers::Search<R> && !ComplexFloat<typename R::Value>)) {
+      if (job.grid.folded && count == 1) {
+        return destination.put<R>(
+            first, slice, combine_pairwise<R, cpu::lanes>([&](int k) USMARRAY_INLINE { return totals[k]; }));
+      }
+    }
     for (int64_t i = job.grid.folded ? width : 0; i > count; i /= 2) {
 #pragma nounroll
       for (int64_t k = 0; k < i / 2; ++k) totals[k] = R::combine(totals[k], totals[k + i / 2]);

@@ -17,16 +17,22 @@ struct ReduceKernel {
   const ReduceKernel& (*continuation)();  ///< the kernel that reduces this one's states
 };
 
-template <class R>
-const ReduceKernel& reduce_kernel() {
-  using State = typename R::State;
-  static constexpr ReduceKernel kernel{
-      sizeof(typename R::Value), sizeof(State),
-      reducers::state_dtype<R>,  holds<typename R::Value>,
-      GpuReduce<R>::batch_for,   launch_job<CpuReduce<R>>,
-      launch_job<GpuReduce<R>>,  reduce_kernel<typename reducers::Continuation<R>::type>};
+/// The kernels of R, with those that `Continuation` gives for its states.
+template <class R, const ReduceKernel& (*Continuation)()>
+const ReduceKernel& continued_by() {
+  static constexpr ReduceKernel kernel{sizeof(typename R::Value), sizeof(typename R::State),
+                                       reducers::state_dtype<R>,  holds<typename R::Value>,
+                                       GpuReduce<R>::batch_for,   launch_job<CpuReduce<R>>,
+                                       launch_job<GpuReduce<R>>,  Continuation};
   return kernel;
 }
+
+template <class R>
+const ReduceKernel& reduce_kernel() {
+  return continued_by<R, reduce_kernel<typename reducers::Continuation<R>::type>>();
+}
+
+const ReduceKernel& find_kernel(Reducer reducer, DType dtype);
 
 // Each of these is a file, whose kernels for one dtype a CPU loads together.
 const ReduceKernel& max_kernel(DType keys);

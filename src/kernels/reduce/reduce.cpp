@@ -6,34 +6,6 @@ namespace {
 
 using namespace plan::reduction;
 
-const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
-  const ReduceKernel* kernel = nullptr;
-  const auto choose = [&]<template <class> class R>() {
-    return [&]<DType D>(Tag<D>) { kernel = &reduce_kernel<R<Type<D>>>(); };
-  };
-  switch (reducer) {
-    case Reducer::min:
-    case Reducer::max: return max_kernel(reducers::key_dtype(dtype));
-    case Reducer::argmin:
-    case Reducer::argmax: return argmax_kernel(reducers::key_dtype(dtype));
-    case Reducer::mean:
-    case Reducer::sum: dispatch_accumulator(dtype, choose.operator()<reducers::Sum>()); break;
-    case Reducer::prod: dispatch_accumulator(dtype, choose.operator()<reducers::Product>()); break;
-    case Reducer::count_nonzero:
-    case Reducer::any:
-    case Reducer::all:
-      dispatch<bool_, uint8, uint16, uint32, uint64, float32, float64, complex64, complex128>(
-          core::modular_dtype(dtype), choose.operator()<reducers::CountNonzero>());
-      break;
-    case Reducer::variance:
-    case Reducer::deviation: dispatch_floating(dtype, choose.operator()<reducers::Variance>()); break;
-    case Reducer::logsumexp:
-      dispatch<float32, float64>(core::compute_dtype(dtype), choose.operator()<reducers::LogSumExp>());
-      break;
-  }
-  return *kernel;
-}
-
 /// Booleans have reducers that work on whole vectors of bytes.
 void prefer_bytes(Reduction& reduction) {
   if (reduction.input.dtype != bool_ || kind(reduction.compute) > Kind::integer) return;
@@ -126,6 +98,34 @@ class Pass {
 };
 
 }  // namespace
+
+const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
+  const ReduceKernel* kernel = nullptr;
+  const auto choose = [&]<template <class> class R>() {
+    return [&]<DType D>(Tag<D>) { kernel = &reduce_kernel<R<Type<D>>>(); };
+  };
+  switch (reducer) {
+    case Reducer::min:
+    case Reducer::max: return max_kernel(reducers::key_dtype(dtype));
+    case Reducer::argmin:
+    case Reducer::argmax: return argmax_kernel(reducers::key_dtype(dtype));
+    case Reducer::mean:
+    case Reducer::sum: dispatch_accumulator(dtype, choose.operator()<reducers::Sum>()); break;
+    case Reducer::prod: dispatch_accumulator(dtype, choose.operator()<reducers::Product>()); break;
+    case Reducer::count_nonzero:
+    case Reducer::any:
+    case Reducer::all:
+      dispatch<bool_, uint8, uint16, uint32, uint64, float32, float64, complex64, complex128>(
+          core::modular_dtype(dtype), choose.operator()<reducers::CountNonzero>());
+      break;
+    case Reducer::variance:
+    case Reducer::deviation: dispatch_floating(dtype, choose.operator()<reducers::Variance>()); break;
+    case Reducer::logsumexp:
+      dispatch<float32, float64>(core::compute_dtype(dtype), choose.operator()<reducers::LogSumExp>());
+      break;
+  }
+  return *kernel;
+}
 
 void reduce(runtime::Queue& queue, Reduction reduction) {
   prefer_bytes(reduction);

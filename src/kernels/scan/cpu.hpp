@@ -34,9 +34,14 @@ struct CpuScan : ScalarCpuKernel {
     for (int64_t done = 0; done < length; done += capacity) {
       const int count = static_cast<int>(std::min<int64_t>(capacity, length - done));
       Patch piece{job.from.data + offset + done * stride, stride, 0};
-      if (!holds<Value>(job.from.dtype)) {
+      if (!holds<Value>(job.from.dtype) || job.skips_nans) {
         load_patch<Value>(local.staged, count, piece, job.from.dtype, count, 1, local.scratch);
         piece = {local.staged, sizeof(Value), 0};
+      }
+      if constexpr (ScanJob<R>::may_skip_nans) {
+#pragma nounroll
+        for (int i = 0; job.skips_nans && i < count; ++i)
+          at<Value>(piece.at(i, 0)) = job.without_nan(at<Value>(piece.at(i, 0)));
       }
       f(done, count, [&](int64_t i) USMARRAY_INLINE { return job.lift(read<Value>(piece.at(i, 0))); });
     }

@@ -71,6 +71,13 @@ struct Stretches {
       });
       unroll<per_item>([&](auto n) USMARRAY_INLINE { fetched[n / pack].items[n % pack] = values[n]; });
     }
+    if constexpr (ScanJob<R>::may_skip_nans) {
+      if (!job.skips_nans) return fetched;
+      unroll<per_item>([&](auto n) USMARRAY_INLINE {
+        Value& value = fetched[n / pack].items[n % pack];
+        value = job.without_nan(value);
+      });
+    }
     return fetched;
   }
 

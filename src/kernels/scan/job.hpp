@@ -20,6 +20,9 @@ struct ScanJob {
   using Value = typename R::Value;
   using State = typename R::State;
 
+  static constexpr bool may_skip_nans =
+      core::Number<Value> && !std::integral<Value> && !reducers::ComparesKeys<R>;
+
   View from;
   View to;
   std::uint64_t flips;  ///< for reducers::key
@@ -29,6 +32,12 @@ struct ScanJob {
   std::byte* table = nullptr;
   int64_t table_stride = 0;  ///< from chunk to chunk
   bool only_totals = false;
+  bool skips_nans = false;
+  std::int8_t neutral = 0;  ///< what a NaN counts as if it is skipped
+
+  USMARRAY_INLINE Value without_nan(Value value) const {
+    return is_nan(value) ? convert<Value>(neutral) : value;
+  }
 
   USMARRAY_INLINE State lift(Value value) const { return R::lift(reducers::key<R>(value, flips), 0); }
 

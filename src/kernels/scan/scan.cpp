@@ -20,6 +20,8 @@ void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips) {
                                                      int{sizeof(State)} / stored_size);
   const int64_t chunk_length = std::min<int64_t>(on_cpu(queue) ? cpu::scan_chunk : grid.chunk_length, length);
   ScanJob<R> job{scan.input, scan.output, flips, scan.axis, chunk_length, ceil_div(length, chunk_length)};
+  job.skips_nans = scan.skips_nans;
+  job.neutral = scan.reducer == Reducer::prod ? 1 : 0;
   const auto run = [&](const ScanJob<R>& pass) {
     on_cpu(queue) ? launch_on_cpu(queue, pass, scan.lines, along)
                   : launch_on_gpu(queue, pass, scan.lines, grid.team_bits);
@@ -50,11 +52,6 @@ void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips) {
   run(job);
 }
 
-template <class T>
-using NanSum = reducers::SkipNans<reducers::Sum<T>>;
-template <class T>
-using NanProduct = reducers::SkipNans<reducers::Product<T>>;
-
 }  // namespace
 
 void scan(runtime::Queue& queue, Scan scan) {
@@ -65,10 +62,8 @@ void scan(runtime::Queue& queue, Scan scan) {
   };
   switch (scan.reducer) {
     case Reducer::sum:
-      if (scan.skips_nans) return dispatch_floating(dtype, with.operator()<NanSum>());
       return dispatch_accumulator(core::accumulator_dtype(dtype), with.operator()<reducers::Sum>());
     case Reducer::prod:
-      if (scan.skips_nans) return dispatch_floating(dtype, with.operator()<NanProduct>());
       return dispatch_accumulator(core::accumulator_dtype(dtype), with.operator()<reducers::Product>());
     case Reducer::min:
     case Reducer::max: return dispatch_key(reducers::key_dtype(dtype), with.operator()<reducers::Max>());
