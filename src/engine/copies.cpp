@@ -6,8 +6,13 @@ namespace usmarray::engine {
 
 void assign(const Operation& op, const Array& out, const Operand& value) {
   const DType to = out.dtype();
-  const Operand fitted =
-      value.array() ? Operand{fit_to(op, *value.array(), out.shape())} : value.scalar()->typed(to);
+  std::optional<Operand> adapted;
+  if (value.scalar()) {
+    adapted = value.scalar()->typed(to);
+  } else if (value.array()->shape() != out.shape()) {
+    adapted = fit_to(op, *value.array(), out.shape());
+  }
+  const Operand& fitted = adapted ? *adapted : value;
   if (const Array* x = fitted.array()) {
     if (core::same_bits(x->dtype(), to) && coincide(*x, out)) return;  // as after `x[i] += 1`
     if (kind(x->dtype()) == Kind::complex && kind(to) != Kind::complex && to != bool_) {

@@ -59,7 +59,8 @@ Array evaluate(const Operation& op, Formula formula, std::span<const Operand> op
   } else {
     evaluate_into(op, formula, operands, out);
   }
-  return output.out && output.out->dtype() != out.dtype() ? deliver(op, std::move(out), output.out) : out;
+  if (output.out && output.out->dtype() != out.dtype()) return deliver(op, std::move(out), output.out);
+  return out;
 }
 
 void evaluate_into(const Operation& op, const Formula& formula, std::span<const Operand> operands,

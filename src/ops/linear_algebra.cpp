@@ -48,13 +48,13 @@ Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) 
   if (x1.ndim() > 1) shape.push_back(rows);
   if (x2.ndim() > 1) shape.push_back(columns);
 
-  const DType dtype = op.promote({x1, x2});
+  const DType dtype = op.supported(promote_types(x1.dtype(), x2.dtype()));
   if (out) op.check_output(*out, shape, dtype);
   const bool is_direct = out && out->dtype() == dtype && layout(*out).is_c_contiguous() &&
                          !may_overlap(*out, x1) && !may_overlap(*out, x2);
   Array result = is_direct ? *out : op.allocate(std::move(shape), dtype);
   multiply_into(op, as_stack(result, std::move(stack), rows, columns), a, b);
-  return is_direct ? result : deliver(op, std::move(result), out);
+  return deliver(op, std::move(result), is_direct ? std::nullopt : out);
 }
 
 Array tensordot(const Array& x1, const Array& x2, int64_t axes) {

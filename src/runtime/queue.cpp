@@ -165,7 +165,8 @@ std::shared_ptr<Queue> Queue::default_for(const Hardware& hardware) {
     queue = register_queue(new Queue{hardware, true});
     wait_at_exit();
   }
-  return queue;
+  // It is never destroyed, so its many users need not count their references.
+  return {std::shared_ptr<Queue>{}, queue.get()};
 }
 
 std::shared_ptr<Queue> Queue::create(const Hardware& hardware) {
@@ -221,7 +222,7 @@ void Queue::admit(std::int64_t elements) {
   }
   admitted_elements = elements;
   if (is_direct_ && queue_loans == 0 && timeline_->commands.pending() == 0)
-    timeline_->elements.ended = timeline_->elements.queued.load();
+    timeline_->elements.ended.store(timeline_->elements.queued, std::memory_order_release);
   timeline_->elements.queued += std::min(elements, much_work(hardware_));
 }
 

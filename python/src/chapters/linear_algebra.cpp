@@ -11,6 +11,14 @@ void bind_linear_algebra(const Chapter& m) {
                      : matmul(x1, x2, out);
       },
       "The matrix product. Leading axes broadcast, and a vector acts as one row or one column.");
+  // Programs call it on short rows in their innermost loops, where a Python frame would double its time.
+  m.def(
+      "dot(a, b, out=None)",
+      [](const Array& a, const Array& b, const std::optional<Array>& out) {
+        if (a.ndim() == 0 || b.ndim() == 0) return multiply(a, b, {out});
+        return b.ndim() <= 2 ? matmul(a, b, out) : into(out, tensordot(a, b, -1, -2));
+      },
+      "Sums of products over the last axis of the first array and the last but one of the second.");
   m.def("matrix_transpose(x, /)", matrix_transpose, "A view with the last two axes swapped.");
   m.def(
       "tensordot(x1, x2, /, axes: int | Sequence[Ints] = 2)",

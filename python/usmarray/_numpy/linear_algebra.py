@@ -6,14 +6,7 @@ from .._core import Array
 from .._types import DTypeLike
 from .rules import into
 
-__all__ = ["cross", "dot", "inner", "kron", "matvec", "outer", "trace", "vdot", "vecmat"]
-
-
-def dot(a: Array, b: Array, out: Array | None = None) -> Array:
-    """Sums of products over the last axis of the first array and the last but one of the second."""
-    if a.ndim == 0 or b.ndim == 0:
-        return xp.multiply(a, b, out)
-    return xp.matmul(a, b, out) if b.ndim <= 2 else into(out, xp.tensordot(a, b, (-1, -2)))
+__all__ = ["cross", "inner", "kron", "matvec", "outer", "trace", "vdot", "vecmat"]
 
 
 def inner(a: Array, b: Array, /) -> Array:
