@@ -92,6 +92,39 @@ struct GpuCountDigits : GpuKernel {
   }
 };
 
+constexpr int width = 16;
+
+/// Calls `f` with the position, the elements and their number for each vector. The last is filled up with
+/// zeros.
+template <class Bits>
+USMARRAY_INLINE inline void in_vectors(const Bits* elements, int size, auto f) {
+  const auto load = [](const Bits* from) USMARRAY_INLINE {
+    return patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(from));
+  };
+  int i = 0;
+  for (; i + width <= size; i += width) f(i, load(elements + i), width);
+  if (i == size) return;
+  std::array<Bits, width> rest{};
+  std::copy(elements + i, elements + size, rest.begin());
+  f(i, load(rest.data()), size - i);
+}
+
+/// Calls `f` with each position of a chunk, and with that modulo 4. This leaves the memory idle, so the next
+/// chunk is fetched meanwhile.
+template <class Bits>
+USMARRAY_INLINE inline void in_scalars(const Bits* elements, int size, auto f) {
+  using enum sycl::access::address_space;
+  constexpr int block = 64;
+  int64_t i = 0;
+  while (i + block <= size) {
+    sycl::address_space_cast<global_space, sycl::access::decorated::no>(elements + size + i).prefetch(block);
+#pragma nounroll
+    for (const int64_t end = i + block; i < end; i += 4)
+      unroll<4>([&](int k) USMARRAY_INLINE { f(i + k, k); });
+  }
+  for (; i < size; ++i) f(i, 0);
+}
+
 template <class Bits>
 struct CpuCountDigits : ScalarCpuKernel {
   Pass<Bits> pass;
@@ -106,13 +139,11 @@ struct CpuCountDigits : ScalarCpuKernel {
   /// Finds the digits with vector instructions, so that the scalar loop has only to count.
   [[gnu::noinline]] static Counts count(const Pass<Bits> pass, const Bits* elements, int size, Bits low,
                                         Local& local) {
-    constexpr int width = 16;
     using Digits = Vector<std::uint16_t, width>;
     Digits before = 0;
     Digits outside = 0;
-    const auto find_digits = [&](int first, const Bits* from, int valid) USMARRAY_INLINE {
-      const Vector<Bits, width> keys =
-          pass.keys(patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(from)));
+    in_vectors(elements, size, [&](int first, Vector<Bits, width> values, int valid) USMARRAY_INLINE {
+      const Vector<Bits, width> keys = pass.keys(values);
       const Vector<Bits, width> above = keys - low;
       const Digits lanes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
       const Digits exists = __builtin_convertvector(lanes < std::uint16_t(valid), Digits);
@@ -122,18 +153,10 @@ struct CpuCountDigits : ScalarCpuKernel {
       const Digits digits = __builtin_convertvector(above >> Bits(pass.shift), Digits);
       patches::store_vector(reinterpret_cast<std::byte*>(local.digits + first),
                             (digits & ~is_outside) | (Digits(others) & is_outside));
-    };
-    int i = 0;
-    for (; i + width <= size; i += width) find_digits(i, elements + i, width);
-    if (i < size) {
-      std::array<Bits, width> rest{};
-      std::copy(elements + i, elements + size, rest.begin());
-      find_digits(i, rest.data(), size - i);
-    }
+    });
 
-    for (i = 0; i + 4 <= size; i += 4)
-      unroll<4>([&](int k) USMARRAY_INLINE { ++local.histograms[k][local.digits[i + k]]; });
-    for (; i < size; ++i) ++local.histograms[0][local.digits[i]];
+    const volatile std::uint16_t* digits = local.digits;  // or they are loaded as vectors and taken apart
+    in_scalars(elements, size, [&](int64_t i, int k) USMARRAY_INLINE { ++local.histograms[k][digits[i]]; });
     Counts counts{0, size};
     unroll<width>([&](int k)
                       USMARRAY_INLINE { counts = {counts.before + before[k], counts.equal - outside[k]}; });
@@ -250,37 +273,81 @@ struct GpuPartition : GpuKernel {
   }
 };
 
+/// Elements are of three kinds: before the pivot, equal to it, and after it.
 template <class Bits>
 struct CpuPartition : ScalarCpuKernel {
   Partition<Bits> job;
 
-  [[gnu::noinline]] static void move(const Partition<Bits> job, int64_t line, int64_t chunk) {
-    auto [before, equal, after] = job.starts(line, chunk);
-    const Bits pivot = job.pivot(line);
-    const int64_t first = chunk * selection_chunk;
-    const int size = static_cast<int>(std::min(+selection_chunk, job.job.length - first));
-    const Bits* from = reinterpret_cast<const Bits*>(job.job.input.data) + line * job.job.length + first;
-    const auto each_place = [&](auto write) USMARRAY_INLINE {
-      for (int64_t i = 0; i < size; ++i) {
-        const Bits key = job.keys(from[i]);
-        // Without a branch, which would be mispredicted.
-        const int64_t is_before = key < pivot;
-        const int64_t is_after = key > pivot;
-        write(equal + (-is_before & (before - equal)) + (-is_after & (after - equal)), i);
-        before += is_before;
-        after += is_after;
-        equal += 1 - is_before - is_after;
-      }
-    };
-    if (job.positions || job.limit < job.job.length)
-      return each_place([&](int64_t place, int64_t i) { job.write(line, place, from[i], first + i); });
-    each_place([&, to = job.elements + line * job.limit](int64_t place, int64_t i) { to[place] = from[i]; });
+  struct Local {
+    std::int8_t is_before[selection_chunk];  ///< as -1, like the next
+    std::int8_t is_after[selection_chunk];
+    alignas(64) std::byte kinds[3][selection_chunk * sizeof(int64_t) + 320];
+  };
+
+  struct Chunk {
+    const Bits* elements;
+    int size;
+    std::array<int64_t, 3> starts;
+    bool has_equals;
+  };
+
+  [[gnu::noinline]] static void compare(const Keys<Bits> keys, Bits pivot, const Chunk chunk, Local& local) {
+    in_vectors(chunk.elements, chunk.size, [&](int first, Vector<Bits, width> values, int) USMARRAY_INLINE {
+      const auto put = [&](std::int8_t* to, auto mask) USMARRAY_INLINE {
+        patches::store_vector(reinterpret_cast<std::byte*>(to + first),
+                              __builtin_convertvector(mask, Vector<std::int8_t, width>));
+      };
+      put(local.is_before, keys(values) < pivot);
+      if (chunk.has_equals) put(local.is_after, keys(values) > pivot);
+    });
   }
 
-  void operator()(const WorkItem& item) const {
+  /// Puts each `item(i)` among those of its kind in `line`. It is written to the buffer of every kind, since
+  /// a branch would be mispredicted.
+  template <class T>
+  [[gnu::noinline]] static void distribute(T* line, int64_t limit, const Chunk chunk, Local& local,
+                                           auto item) {
+    const auto buffer = [&](int kind) { return reinterpret_cast<T*>(local.kinds[kind]); };
+    T* before = buffer(0);
+    T* equal = buffer(1);
+    T* after = buffer(2);
+    const auto take = [&](auto has_equals) USMARRAY_INLINE {
+      in_scalars(chunk.elements, chunk.size, [&](int64_t i, int) USMARRAY_INLINE {
+        const int64_t is_before = local.is_before[i];
+        const int64_t is_after = has_equals ? local.is_after[i] : ~is_before;
+        const T value = *before = *after = item(i);
+        if (has_equals) *std::exchange(equal, equal + 1 + is_before + is_after) = value;
+        before -= is_before;
+        after -= is_after;
+      });
+    };
+    chunk.has_equals ? take(std::true_type{}) : take(std::false_type{});
+    for (int kind = 0; const T* end : {before, equal, after}) {
+      const int64_t start = chunk.starts[kind];
+      const int count = static_cast<int>(std::clamp<int64_t>(limit - start, 0, end - buffer(kind)));
+      store_patch<T>({reinterpret_cast<std::byte*>(line + start), sizeof(T), 0}, dtype_for<T>,
+                     local.kinds[kind++], count, 1, limit * int64_t{sizeof(T)} >= cpu::streaming_bytes);
+    }
+  }
+
+  void operator()(const WorkItem& item, Local& local) const {
     const int64_t end = std::min((item.group_id() + 1) * cpu_chunks_per_group, job.job.lines * job.chunks);
-    for (int64_t i = item.group_id() * cpu_chunks_per_group; i < end; ++i)
-      move(job, i / job.chunks, i % job.chunks);
+    for (int64_t task = item.group_id() * cpu_chunks_per_group; task < end; ++task) {
+      const int64_t line = task / job.chunks;
+      const int64_t first = task % job.chunks * selection_chunk;
+      const Counts* total = reinterpret_cast<const Counts*>(job.job.counts) + task;
+      const Chunk chunk{reinterpret_cast<const Bits*>(job.job.input.data) + line * job.job.length + first,
+                        static_cast<int>(std::min(+selection_chunk, job.job.length - first)),
+                        job.starts(line, task % job.chunks),
+                        total->equal > (first == 0 ? 0 : total[-1].equal)};
+      compare(job.keys, job.pivot(line), chunk, local);
+      const auto write = [&](auto* to, auto each) {
+        if (to) distribute(to + line * job.limit, job.limit, chunk, local, each);
+      };
+      write(job.elements, [from = chunk.elements](int64_t i) { return from[i]; });
+      write(job.positions, [first](int64_t i) { return first + i; });
+    }
+    sycl::atomic_fence(sycl::memory_order::seq_cst, sycl::memory_scope::device);  // for the streamed stores
   }
 };
 
