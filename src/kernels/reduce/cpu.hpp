@@ -28,6 +28,14 @@ struct RowBlock {
   int64_t position_per_column;
 };
 
+/// The hardware prefetcher does not follow short pieces of rows that are far apart.
+[[gnu::noinline]] inline void prefetch_rows(const std::byte* first, int64_t pitch, int64_t bytes, int count) {
+  using enum sycl::access::address_space;
+  for (int row = 0; row < count; ++row) {
+    sycl::address_space_cast<global_space, sycl::access::decorated::no>(first + row * pitch).prefetch(bytes);
+  }
+}
+
 /// Presents the elements of a task as blocks of rows.
 struct ReduceStage {
   CpuReduceJob job;
@@ -88,6 +96,8 @@ struct ReduceStage {
       const bool in_place = holds<T>(dtype) && patch.x_stride == sizeof(T) && pitch == width;
       if (!in_place) {
         left = std::min(left, capacity / pitch);
+        if (grid.run.extent * patch.y_stride >= cpu::streaming_bytes && patch.x_stride == itemsize(dtype))
+          prefetch_rows(patch.at(0, left), patch.y_stride, width * patch.x_stride, left);
         load_patch<T>(buffer, pitch, patch, dtype, width, left, scratch);
       }
       rows = {in_place ? first : buffer,
