@@ -130,10 +130,12 @@ def histogramdd(
     ]
 
     shape = [line.size - 1 for line in edges]
-    flat = xp.zeros_like(columns[0], xp.int64)
+    flat = xp.zeros_like(columns[0], xp.int32 if math.prod(shape) < 2**31 else xp.int64)
     for x, line, length in zip(columns, edges, shape, strict=True):
         place = _find_bins(x, line)
-        flat = xp.where((flat < 0) | (place < 0), -1, flat * length + place)
+        flat *= length
+        flat += place  # a negative one stays so
+        flat[place < 0] = -1
     totals = xp.reshape(_bin_totals(flat, math.prod(shape), weights), shape)
     totals = cast(totals, xp.result_type(totals, xp.float64))
     if density:

@@ -204,7 +204,7 @@ def polyfit(
     if w is not None:
         powers, sides = powers * w[:, None], (sides.T * w).T
     scale = xp.linalg.vector_norm(powers, axis=0)
-    powers = powers / scale
+    powers /= scale
     solution, residuals, rank, singular_values = xp.linalg.lstsq(powers, sides, rcond)
     coefficients = (solution.T / scale).T
     if full or not cov:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cpu_tiles.hpp"
+#include "kernels/prefetch.hpp"
 #include "kernels/reduce/pass.hpp"
 
 namespace usmarray::kernels {
@@ -30,10 +31,7 @@ struct RowBlock {
 
 /// The hardware prefetcher does not follow short pieces of rows that are far apart.
 [[gnu::noinline]] inline void prefetch_rows(const std::byte* first, int64_t pitch, int64_t bytes, int count) {
-  using enum sycl::access::address_space;
-  for (int row = 0; row < count; ++row) {
-    sycl::address_space_cast<global_space, sycl::access::decorated::no>(first + row * pitch).prefetch(bytes);
-  }
+  for (int row = 0; row < count; ++row) prefetch(first + row * pitch, bytes);
 }
 
 /// Presents the elements of a task as blocks of rows.

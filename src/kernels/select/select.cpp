@@ -3,6 +3,7 @@
 #include "kernels/select/select.hpp"
 
 #include "kernels/cpu_tiles.hpp"
+#include "kernels/prefetch.hpp"
 #include "kernels/sort/keys.hpp"
 
 namespace usmarray::kernels {
@@ -113,11 +114,10 @@ USMARRAY_INLINE inline void in_vectors(const Bits* elements, int size, auto f) {
 /// chunk is fetched meanwhile.
 template <class Bits>
 USMARRAY_INLINE inline void in_scalars(const Bits* elements, int size, auto f) {
-  using enum sycl::access::address_space;
   constexpr int block = 64;
   int64_t i = 0;
   while (i + block <= size) {
-    sycl::address_space_cast<global_space, sycl::access::decorated::no>(elements + size + i).prefetch(block);
+    prefetch(elements + size + i, block);
 #pragma nounroll
     for (const int64_t end = i + block; i < end; i += 4)
       unroll<4>([&](int k) USMARRAY_INLINE { f(i + k, k); });

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/cpu_tiles.hpp"
+#include "kernels/prefetch.hpp"
 #include "kernels/scan/scan.hpp"
 #include "kernels/sort/pass.hpp"
 
@@ -78,11 +79,8 @@ struct CpuMove : ScalarCpuKernel {
   /// each digit and block, for the memory just past where an average digit would end.
   template <class T>
   USMARRAY_INLINE static void look_ahead(T* array, const int64_t (&next)[radix]) {
-    using enum sycl::access::address_space;
     constexpr int share = cpu::digit_block / radix;
-    for (const int64_t place : next)
-      sycl::address_space_cast<global_space, sycl::access::decorated::no>(array + place + 3 * share)
-          .prefetch(share);
+    for (const int64_t place : next) prefetch(array + place + 3 * share, share);
   }
 
   void operator()(const WorkItem& item, Local& local) const {
