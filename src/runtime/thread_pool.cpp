@@ -2,6 +2,7 @@
 
 #include <immintrin.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -45,6 +46,9 @@ class ThreadPool {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, pool_stack_bytes);
+    // The thread that happens to be first may be pinned to one core.
+    if (cpu_set_t cores; sched_getaffinity(getpid(), sizeof cores, &cores) == 0)
+      pthread_attr_setaffinity_np(&attributes, sizeof cores, &cores);
     const auto start = [](void* pool) -> void* { static_cast<ThreadPool*>(pool)->serve(); };
     // The range of a thread that could not start is stolen.
     for (pthread_t thread{}; --threads > 0 && pthread_create(&thread, &attributes, start, this) == 0;)
@@ -57,7 +61,7 @@ class ThreadPool {
     const std::unique_lock lock{busy_, std::try_to_lock};
     if (!lock) return false;
     const int threads = static_cast<int>(std::min(std::ssize(seats_), end - begin));
-    job_ = {&task, threads, end, nullptr};
+    job_ = {&task, threads, _mm_getcsr(), end, nullptr};
     for (int i = 0; i < threads; ++i) {
       seats_[i].next.store(begin + (end - begin) * i / threads, std::memory_order_relaxed);
       seats_[i].end = begin + (end - begin) * (i + 1) / threads;
@@ -88,6 +92,7 @@ class ThreadPool {
   struct Job {
     const Task* task;
     int threads;
+    unsigned floating_point_mode;
     int64_t failed;  ///< the first task that threw
     std::exception_ptr error;
   };
@@ -104,6 +109,7 @@ class ThreadPool {
       }
       if (State expected = State::invited; !seat.state.compare_exchange_strong(expected, State::working))
         continue;
+      _mm_setcsr(job_.floating_point_mode);
       take_part(own);
       seat.state.store(State::idle, std::memory_order_release);
     }

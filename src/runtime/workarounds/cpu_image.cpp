@@ -197,15 +197,15 @@ void LinkedKernel::run(const void* kernel, std::size_t local_bytes, std::size_t 
   next = std::ranges::copy(sizes, std::ranges::copy(std::array<std::size_t, 4>{1}, next).out).out;
   std::ranges::copy(sizes, std::fill_n(next, 2, 0));
 
+  // The caller may flush subnormal numbers or round another way, which the driver's threads do not.
+  constexpr unsigned flags = _MM_EXCEPT_MASK;
+  const unsigned callers_mode = _mm_getcsr();
+  const bool is_usual = (callers_mode & ~flags) == _MM_MASK_MASK;
+  if (!is_usual) _mm_setcsr(_MM_MASK_MASK);
   parallel_for(static_cast<std::int64_t>(groups), [&](std::size_t group) {
-    // A thread may flush subnormal numbers or round another way, which the driver's do not.
-    constexpr unsigned flags = _MM_EXCEPT_MASK;
-    const unsigned own_mode = _mm_getcsr();
-    const bool is_usual = (own_mode & ~flags) == _MM_MASK_MASK;
-    if (!is_usual) _mm_setcsr(_MM_MASK_MASK);
     entry_(arguments.data(), std::array<std::size_t, 4>{group}.data());
-    if (!is_usual) _mm_setcsr(own_mode);
   });
+  if (!is_usual) _mm_setcsr(callers_mode);
 }
 
 }  // namespace usmarray::runtime

@@ -3,30 +3,26 @@
 // a function does.
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
-#include <utility>
-#include <vector>
+#include <memory>
 
 #include "runtime/workarounds/workarounds.hpp"
 
 namespace usmarray::runtime {
 
 void with_brief_openblas_spin(core::FunctionRef<void()> load) {
-  if (std::getenv("OPENBLAS_THREAD_TIMEOUT")) return load();
+  static constexpr const char* variable = "OPENBLAS_THREAD_TIMEOUT";
   static char setting[] = "OPENBLAS_THREAD_TIMEOUT=19";  // the logarithm of a number of cycles
-  // setenv could free the list under a thread that reads it, so this one is a copy that is never freed.
-  static std::vector<char*>& extended = *[] {
-    auto* entries = new std::vector<char*>{setting};
-    for (char** entry = environ; entry && *entry; ++entry) entries->push_back(*entry);
-    entries->push_back(nullptr);
-    return entries;
-  }();
-  struct Restorer {
-    char** former;
-    ~Restorer() {
-      if (environ == extended.data()) environ = former;
-    }
-  } const restorer{std::exchange(environ, extended.data())};
+  if (std::getenv(variable)) return load();
+  // setenv could free the list under a thread that reads it. This copy is never freed, and removing its last
+  // entry moves no other.
+  std::size_t count = 0;
+  while (environ && environ[count]) ++count;
+  char** const extended = new char* [count + 2] {};
+  *std::copy_n(environ, count, extended) = setting;
+  environ = extended;
+  const std::unique_ptr<const char, decltype(&unsetenv)> unset_afterwards{variable, unsetenv};
   load();
 }
 

@@ -52,10 +52,30 @@ def test_the_floating_point_mode_of_the_caller_changes_nothing():
     script = """
         import torch
         x = xp.asarray([2.0**-126], dtype=xp.float32, device="cpu")
-        torch.set_flush_denormal(True)  # which the pool's threads inherit
+        torch.set_flush_denormal(True)
         print(*xp.unique((xp.broadcast_to(x, 1 << 22) / 2).view(xp.int32)).tolist())
     """
     assert run_python(script) == f"{np.float32(2.0**-127).view('i4')}\n"
+
+
+@pytest.mark.unsanitized
+def test_the_pool_keeps_nothing_of_the_thread_that_started_it():
+    script = """
+        import os, subprocess, threading, torch
+        def start():
+            os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+            torch.set_flush_denormal(True)
+            xp.ones(1 << 20, device="cpu") + 1
+        stack = xp.broadcast_to(xp.asarray(1e-21, xp.float32, device="cpu"), (2000, 40, 40))
+        thread = threading.Thread(target=start)
+        thread.start(), thread.join()
+        stack = stack.copy()
+        names = subprocess.getoutput(f"grep -slx usmarray /proc/{os.getpid()}/task/*/comm")
+        workers = [int(name.split("/")[4]) for name in names.split()]
+        print(len(workers) == stack.device.compute_units - 1, xp.all(stack @ stack > 0).item())
+        print(all(os.sched_getaffinity(worker) == os.sched_getaffinity(0) for worker in workers))
+    """
+    assert run_python(script).split() == ["True"] * 3
 
 
 @pytest.mark.parametrize("size", [40_000, 100_001, 3_000_000])
