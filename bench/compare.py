@@ -4,17 +4,11 @@ Each call allocates its result and is timed until the queue is empty. Our result
 libraries take turns, and medians are reported.
 """
 
-import os
-
-# On a CPU, idle threads of one library would otherwise spin through the next one's turn.
-os.environ.setdefault("KMP_BLOCKTIME", "1")
-os.environ.setdefault("GOMP_SPINCOUNT", "20000")  # about a millisecond too
-os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-
 import argparse
 import itertools
 import json
 import math
+import os
 import statistics
 import subprocess
 import sys
@@ -24,6 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import idle_threads  # noqa: F401
 import npbench
 import numpy as np
 import report

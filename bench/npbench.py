@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import idle_threads  # noqa: F401
 import numpy as np
 import report
 from libraries import NUMPY, Library, libraries

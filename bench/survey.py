@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import idle_threads  # noqa: F401
 import numpy as np
 from libraries import Library, libraries
 from numpy.typing import NDArray

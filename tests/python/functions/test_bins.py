@@ -35,6 +35,19 @@ def test_partition(dtype):
                 np.testing.assert_array_equal(resorted, ordered)
 
 
+def test_a_partition_that_is_written_past_the_caches():
+    a, k = generator().permutation(2_100_001), 700_001
+    x = xp.asarray(a)
+    for parted in host(xp.partition(x, k)), a[host(xp.argpartition(x, k))]:
+        assert parted[:k].max() < parted[k] == k
+        assert np.array_equal(np.sort(parted), np.arange(a.size))
+
+
+def test_a_point_that_is_outside_in_any_coordinate_is_in_no_bin():
+    points, options = generator().normal(size=(N, 3)), {"bins": (3, 4, 5), "range": [(-1, 1)] * 3}
+    assert_matches(xp.histogramdd(xp.asarray(points), **options)[0], np.histogramdd(points, **options)[0])
+
+
 @each("dtype", dtypes("uint8 int64 float32 float64"))
 @each("mode", ["largest", "smallest"])
 def test_top_k_of_long_lines_is_the_start_of_the_stable_order(dtype, mode):
