@@ -68,6 +68,15 @@ Array unique_values(const Array& x) { return Runs{"unique_values", x, false}.val
 
 Array isin(const Operand& x1, const Operand& x2, bool invert) {
   const Operation op{"isin", x1, x2};
+  // Many needles of a narrow dtype look their answers up in a table of all its values.
+  if (const Array* x = x1.array(); x && itemsize(x->dtype()) <= 2) {
+    const int64_t count = int64_t{1} << 8 * itemsize(x->dtype());
+    const DType carrier = core::carrier_dtype(x->dtype());
+    if (x->size() > 4 * count) {
+      const Array all = reinterpret(arange(count, {carrier, op.device(), op.usm_type()}), x->dtype());
+      return take(isin(all, x2, invert), reinterpret(*x, carrier), 0, IndexMode::clip);
+    }
+  }
   const DType promoted = op.promote({x1, x2});
   const Array needles = set_operand(op, x1, promoted);
   const Array sorted = sort(flatten(op, set_operand(op, x2, promoted)));

@@ -43,6 +43,20 @@ def test_a_partition_that_is_written_past_the_caches():
         assert np.array_equal(np.sort(parted), np.arange(a.size))
 
 
+@each("dtype", dtypes("bool int8 uint8 int16 uint16 float16"))
+def test_isin_of_many_narrow_needles(dtype):
+    needles = np.stack([awkward(dtype)[0], sample(dtype, (N,))]).T
+    for among in (
+        needles[:1, 0],
+        needles[:3000:7, 0],
+        np.array([-1, 1, 255, 2**40]),
+        np.array([0.5, np.nan, 0]),
+    ):
+        for invert in False, True:
+            got = xp.isin(xp.asarray(needles.T).T, xp.asarray(among), invert=invert)
+            assert_matches(got, np.isin(needles, among, invert=invert))
+
+
 def test_a_point_that_is_outside_in_any_coordinate_is_in_no_bin():
     points, options = generator().normal(size=(N, 3)), {"bins": (3, 4, 5), "range": [(-1, 1)] * 3}
     assert_matches(xp.histogramdd(xp.asarray(points), **options)[0], np.histogramdd(points, **options)[0])
