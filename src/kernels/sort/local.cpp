@@ -1,5 +1,7 @@
 // Short lines. Keys are sorted together with their positions, which makes any algorithm stable.
-#include "kernels/sort/keys.hpp"
+#include <numeric>
+
+#include "kernels/sort/pass.hpp"
 
 namespace usmarray::kernels {
 namespace {
@@ -68,12 +70,13 @@ struct GpuLocalSort : GpuKernel {
   }
 };
 
-/// A merge sort whose inner loop has no branch on the keys.
+/// A radix sort by the digits that differ within a line, or a merge sort where that takes less time.
 template <class Bits>
 struct CpuLocalSort : ScalarCpuKernel {
   LocalJob<Bits> job;
   int64_t lines_per_group;
 
+  /// It has no branch on the keys.
   USMARRAY_INLINE static void merge(const Entries<Bits>& from, Entries<Bits>& to, int begin, int middle,
                                     int end) {
     int left = begin;
@@ -92,7 +95,46 @@ struct CpuLocalSort : ScalarCpuKernel {
     for (int source = left < middle ? left : right; slot < end; ++slot, ++source) take(slot, source);
   }
 
+  [[gnu::noinline]] static void move_by_digit(const Entries<Bits>& from, Entries<Bits>& to, int length,
+                                              int which) {
+    std::array<std::uint16_t, radix> next{};
+    for (int i = 0; i < length; ++i) ++next[Pass<Bits>::digit_of(from.keys[i], which)];
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), std::uint16_t{0});
+    for (int i = 0; i < length; ++i) {
+      const int slot = next[Pass<Bits>::digit_of(from.keys[i], which)]++;
+      to.keys[slot] = from.keys[i];
+      to.positions[slot] = from.positions[i];
+    }
+  }
+
   using Local = Entries<Bits>[2];
+
+  /// Sorts the first buffer, and returns the one that then has the result.
+  [[gnu::noinline]] static int sort(Local& buffers, int length) {
+    Bits differences = 0;
+    for (int i = 0; i < length; ++i) differences |= buffers[0].keys[i] ^ buffers[0].keys[0];
+    const auto differs = [&](int which) { return Pass<Bits>::digit_of(differences, which) != 0; };
+    int passes = 0;
+    for (int which = 0; which < Pass<Bits>::digits; ++which) passes += differs(which);
+
+    const int rounds =
+        32 - sycl::clz(length - 1);  // of merging, each as long as two passes without their scans
+    int current = 0;
+    if (passes * (length + radix / 3) < 2 * length * rounds) {
+      for (int which = 0; which < Pass<Bits>::digits; ++which) {
+        if (!differs(which)) continue;
+        move_by_digit(buffers[current], buffers[1 - current], length, which);
+        current = 1 - current;
+      }
+      return current;
+    }
+    for (int run = 1; run < length; run *= 2, current = 1 - current) {
+      for (int begin = 0; begin < length; begin += 2 * run)
+        merge(buffers[current], buffers[1 - current], begin, std::min(begin + run, length),
+              std::min(begin + 2 * run, length));
+    }
+    return current;
+  }
 
   void operator()(const WorkItem& item, Local& buffers) const {
     const int length = static_cast<int>(job.sort.length);
@@ -102,12 +144,7 @@ struct CpuLocalSort : ScalarCpuKernel {
         buffers[0].keys[i] = job.keys(job.element(line, i));
         buffers[0].positions[i] = i;
       }
-      int current = 0;
-      for (int run = 1; run < length; run *= 2, current = 1 - current) {
-        for (int begin = 0; begin < length; begin += 2 * run)
-          merge(buffers[current], buffers[1 - current], begin, std::min(begin + run, length),
-                std::min(begin + 2 * run, length));
-      }
+      const int current = sort(buffers, length);
       for (int rank = 0; rank < length; ++rank) job.place(line, rank, buffers[current].positions[rank]);
     }
   }

@@ -249,13 +249,14 @@ def test_sorts_keep_zeros_and_nans_in_their_order(dtype):
 
 @pytest.mark.gpu_schedule(half=0)
 @each("dtype", dtypes("uint32 int64"))
-def test_sorts_of_keys_that_differ_only_in_some_bytes(dtype):
+@each("length", [300, 40_000])
+def test_sorts_of_keys_that_differ_only_in_some_bytes(dtype, length):
     for varying in range(16):
         mask = sum(0xFF << 2 * dtype.itemsize * i for i in range(4) if varying >> i & 1)
-        x = arrange(sample(dtype, (2, 40_000)) & mask | np.array([[0], [0x01010101]], dtype))
+        x = arrange(sample(dtype, (2, length)) & mask | np.array([[0], [0x01010101]], dtype))
         check("sort", x)
         check("argsort", x, descending=True)
-        check("top_k", xp.copy(x.T, order="C"), 40_000, axis=0)  # its lines are gathered, and sorted in place
+        check("top_k", xp.copy(x.T, order="C"), length, axis=0)  # its lines are gathered, and sorted in place
 
 
 def test_functions_built_on_sorting():
