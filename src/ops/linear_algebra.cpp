@@ -48,7 +48,7 @@ Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) 
   if (x1.ndim() > 1) shape.push_back(rows);
   if (x2.ndim() > 1) shape.push_back(columns);
 
-  const DType dtype = op.supported(promote_types(x1.dtype(), x2.dtype()));
+  const DType dtype = op.promote({x1, x2});
   if (out) op.check_output(*out, shape, dtype);
   const bool is_direct = out && out->dtype() == dtype && layout(*out).is_c_contiguous() &&
                          !may_overlap(*out, x1) && !may_overlap(*out, x2);

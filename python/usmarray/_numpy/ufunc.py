@@ -163,10 +163,8 @@ class ufunc(functools.partial[Array]):
             _check_cast(wide, a.dtype)
         values, combiner = xp.asarray(b, wide, device=a.device), self._opposite or self
         positions = _flat_positions(a, indices)  # late, since it waits for the device
-        values, positions = (
-            xp.reshape(xp.broadcast_to(values, positions.shape), -1),
-            xp.reshape(positions, -1),
-        )
+        values = xp.reshape(xp.broadcast_to(values, positions.shape), -1)
+        positions = xp.reshape(positions, -1)
         totals = combiner._by_bin(positions, a.size, values) if a.size <= 64 * positions.size else None
         if totals is not None:
             totals = xp.reshape(totals, a.shape)

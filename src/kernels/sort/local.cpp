@@ -117,10 +117,9 @@ struct CpuLocalSort : ScalarCpuKernel {
     int passes = 0;
     for (int which = 0; which < Pass<Bits>::digits; ++which) passes += differs(which);
 
-    const int rounds =
-        32 - sycl::clz(length - 1);  // of merging, each as long as two passes without their scans
+    // A round of merging takes as long as two passes without their scans.
     int current = 0;
-    if (passes * (length + radix / 3) < 2 * length * rounds) {
+    if (passes * (length + radix / 3) < 2 * length * plan::ceil_log2(length)) {
       for (int which = 0; which < Pass<Bits>::digits; ++which) {
         if (!differs(which)) continue;
         move_by_digit(buffers[current], buffers[1 - current], length, which);
