@@ -103,6 +103,8 @@ inline constexpr int streaming_tile_bytes = 2 << 10;
 /// Rows that are combined pairwise before they join a running total, and the most rows in one total.
 inline constexpr int reduce_batch = 8;
 inline constexpr int reduce_max_rows = max_additions * reduce_batch;
+/// Lines side by side are cut into about so many tasks, if those are still worth a thread.
+inline constexpr int reduce_tasks = 32;
 /// Places at which a folded line is read at once. One stream alone is up to a tenth faster on Zen 5, but gets
 /// three quarters of the bandwidth on earlier EPYCs.
 inline constexpr int reduce_streams = 4;
@@ -115,6 +117,8 @@ inline constexpr int max_columns = 4096;
 
 inline constexpr int scan_chunk = 1 << 14;
 inline constexpr int scan_block = 16;
+/// So many interleaved lines are still scanned one after another, a chunk at a time.
+inline constexpr int scan_few_lines = 4;
 
 /// Threads share a scatter by each reading all its indices, which pays once the target outgrows the caches.
 inline constexpr std::int64_t scatter_shared_bytes = 8 << 20;

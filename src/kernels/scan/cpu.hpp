@@ -77,7 +77,7 @@ struct CpuScan : ScalarCpuKernel {
                   for (int64_t i = done == 0; i < count;) {
                     const State base = carry;
                     State block = R::identity();
-                    for (const int64_t stop = std::min<int64_t>(i + cpu::scan_block, count); i < stop; ++i) {
+                    for (const int64_t stop = std::min<int64_t>(i + job.block, count); i < stop; ++i) {
                       block = R::combine(block, state(i));
                       carry = emit(column, done + i, R::combine(base, block));
                     }
@@ -112,7 +112,8 @@ template <class R>
 void launch_on_cpu(runtime::Queue& queue, const ScanJob<R>& job, plan::Loop lines, bool along) {
   const int64_t for_size = ceil_div(cpu::group_elements, job.chunk_length);
   const int64_t for_threads = ceil_div(plan::size(lines) * job.chunks, queue.hardware().compute_units * 2);
-  const int64_t width = along ? for_size
+  const int64_t interleaved = plan::runs_along_lines(lines, {job.axis}) ? 1 : lines[0].extent;
+  const int64_t width = along ? std::max(for_size, interleaved)
                               : std::min<int64_t>(plan::round_up(std::max(for_size, for_threads), cpu::lanes),
                                                   cpu::max_columns);
   if (lines.empty()) lines.emplace_back();

@@ -32,6 +32,7 @@ struct ScanJob {
   std::byte* table = nullptr;
   int64_t table_stride = 0;  ///< from chunk to chunk
   bool only_totals = false;
+  int block = 1;  ///< elements that a CPU combines before they join a running total
   bool skips_nans = false;
   std::int8_t neutral = 0;  ///< what a NaN counts as if it is skipped
 

@@ -9,17 +9,21 @@ namespace {
 using namespace scans;
 
 template <class R>
-void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips) {
+void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips, int block = cpu::scan_block) {
   using Value = typename R::Value;
   using State = typename R::State;
   const int64_t length = scan.axis.extent;
   const int64_t lines = plan::size(scan.lines);
-  const bool along = plan::runs_along_lines(scan.lines, {scan.axis});
+  // On a CPU, a row of a few lines would not repay its fixed cost.
+  const bool along =
+      plan::runs_along_lines(scan.lines, {scan.axis}) ||
+      (on_cpu(queue) && scan.lines[0].extent <= cpu::scan_few_lines && length > cpu::scan_block);
   const int stored_size = holds<Value>(scan.input.dtype) ? sizeof(Value) : itemsize(scan.input.dtype);
   const plan::GpuScanGrid grid = plan::plan_gpu_scan(lines, length, along, queue.hardware().compute_units,
                                                      int{sizeof(State)} / stored_size);
   const int64_t chunk_length = std::min<int64_t>(on_cpu(queue) ? cpu::scan_chunk : grid.chunk_length, length);
   ScanJob<R> job{scan.input, scan.output, flips, scan.axis, chunk_length, ceil_div(length, chunk_length)};
+  job.block = block;
   job.skips_nans = scan.skips_nans;
   job.neutral = scan.reducer == Reducer::prod ? 1 : 0;
   const auto run = [&](const ScanJob<R>& pass) {
@@ -48,7 +52,8 @@ void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips) {
   totalling.chunks = count;
   totalling.only_totals = true;
   run(totalling);
-  if (count > 1) scan_with<typename reducers::Continuation<R>::type>(queue, std::move(running), 0);
+  // Without blocks, so that each total is the very result that its chunk ends with.
+  if (count > 1) scan_with<typename reducers::Continuation<R>::type>(queue, std::move(running), 0, 1);
   run(job);
 }
 

@@ -287,11 +287,12 @@ def test_any_non_zero_byte_is_true(repeats):
 
 
 @needs_cpu
-def test_a_running_sum_of_non_negative_numbers_never_falls_on_the_cpu():
-    data = np.random.default_rng(0).random(1_000_000, np.float32)
-    x = xp.asarray(np.where(data < 0.5, 0, data), device="cpu")
-    running = xp.cumulative_sum(xp.stack([x, x], axis=1), axis=0)
-    assert xp.all(xp.diff(running[:16], axis=0) >= 0) and xp.all(xp.diff(running, axis=0) >= 0)
+@pytest.mark.parametrize("lines", [1, 2, 5])
+@pytest.mark.parametrize("order", "CF")
+def test_a_running_sum_of_non_negative_numbers_never_falls_on_the_cpu(lines, order):
+    data = np.random.default_rng(0).random((2_000_000, lines), np.float32)
+    x = xp.asarray(np.where(data < 0.5, 0, data).copy(order), device="cpu")
+    assert xp.all(xp.diff(xp.cumulative_sum(x, axis=0), axis=0) >= 0)
 
 
 def test_a_large_mean_does_not_swamp_the_variance():
