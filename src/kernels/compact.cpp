@@ -1,6 +1,6 @@
 #include "kernels/compact.hpp"
 
-#include "kernels/kernel.hpp"
+#include "kernels/compress.hpp"
 #include "kernels/scan/scan.hpp"
 #include "runtime/memory/transfer.hpp"
 
@@ -60,13 +60,25 @@ struct CpuCompact : ScalarCpuKernel {
   CompactJob<T> job;
 
   void operator()(const WorkItem& item) const {
+    constexpr int width = Compressor<T>::width;
+    const CompactJob<T> own = job;  // which no store can be thought to change
     const int64_t chunk = item.group_id();
-    const int64_t end = job.ends[chunk];
-    // Without a branch on the mask: an element that is not chosen is overwritten by the next.
-    for (int64_t index = chunk * job.chunk_length, next = chunk > 0 ? job.ends[chunk - 1] : 0; next < end;
-         ++index) {
-      job.output[next] = job.element(index);
-      next += job.mask[index] != 0;
+    Compressor<T> output{own.output + (chunk > 0 ? own.ends[chunk - 1] : 0), own.output + own.ends[chunk]};
+    int64_t index = chunk * own.chunk_length;
+    for (; output.next < output.end && index + width <= own.size; index += width) {
+      const auto mask =
+          patches::load_vector<std::uint8_t, width>(reinterpret_cast<const std::byte*>(own.mask + index));
+      if constexpr (std::same_as<T, std::uint64_t>) {
+        if (!own.input) {
+          output.append_numbers(index, bits_of<width>(mask != 0));
+          continue;
+        }
+      }
+      output.append(own.input + index, bits_of<width>(mask != 0));
+    }
+#pragma nounroll
+    for (; output.next < output.end; ++index) {
+      if (own.mask[index] != 0) *output.next++ = own.element(index);
     }
   }
 };

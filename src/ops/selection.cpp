@@ -9,10 +9,22 @@ namespace {
 /// Sorting is quicker for shorter lines, and for more ranks in each.
 constexpr int64_t shortest_selected_line = 1 << 13;
 constexpr int64_t most_selected_ranks = 6;
+constexpr int64_t largest_sample = 4096;
+constexpr int64_t least_sample_step = 32;
 
 bool suits_selection(const Array& x, int axis, int64_t ranks) {
   return kind(x.dtype()) != Kind::complex && x.size() > 0 && x.shape()[axis] >= shortest_selected_line &&
          ranks > 0 && ranks <= most_selected_ranks;
+}
+
+/// Evenly spaced elements of each line, sorted. A GPU counts so fast that it would not gain by them.
+Array sample(const Operation& op, const Array& lines, bool descending) {
+  const int last = lines.ndim() - 1;
+  if (!hardware(op.device()).is_cpu()) return slice(lines, last, 0, 0);
+  Layout spaced = layout(lines);
+  const int64_t step = std::max(plan::ceil_div(lines.shape().back(), largest_sample), least_sample_step);
+  spaced.slice(last, {.step = step | 1});  // odd, since periods in the data are mostly even
+  return contiguous(op, sort_along(op, with_layout(lines, spaced), last, descending, false).values);
 }
 
 /// The searches for some ranks along the last axis.
@@ -23,11 +35,12 @@ class Selected {
       : op_{op},
         lines_{contiguous(op, x)},
         ranks_{contiguous(op, ranks, int64)},
+        samples_{sample(op, lines_, descending)},
         descending_{descending},
         values_{op.allocate(ranks.shape(), x.dtype())},
         counts_{op.allocate({ranks.size(), plan::ceil_div(x.shape().back(), kernels::selection_chunk), 2},
                             int64)} {
-    run(op, {&values_, &counts_}, {&lines_, &ranks_},
+    run(op, {&values_, &counts_}, {&lines_, &ranks_, &samples_},
         [&](runtime::Queue& queue) { kernels::select(queue, job(counts_)); });
   }
 
@@ -55,6 +68,8 @@ class Selected {
             lines_.size() / length,
             length,
             descending_,
+            samples_.shape().back(),
+            view(samples_).data,
             ranks_.shape().back(),
             reinterpret_cast<const int64_t*>(view(ranks_).data),
             view(values_).data,
@@ -64,6 +79,7 @@ class Selected {
   const Operation& op_;
   Array lines_;
   Array ranks_;
+  Array samples_;
   bool descending_;
   Array values_;
   Array counts_;

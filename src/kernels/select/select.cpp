@@ -1,9 +1,9 @@
-// Radix selection. Each pass counts the next digit of the keys that agree with the result so far, and so
-// learns that digit. A chunk without such keys is not read again, so the last passes are nearly free.
+// Radix selection. Each pass counts the keys of a range by digit, which narrows the range to one digit's. A
+// chunk without such keys is not read again, so the last passes are nearly free. A sample, if there is one,
+// suggests a first range that holds few keys.
 #include "kernels/select/select.hpp"
 
-#include "kernels/cpu_tiles.hpp"
-#include "kernels/prefetch.hpp"
+#include "kernels/compress.hpp"
 #include "kernels/sort/keys.hpp"
 
 namespace usmarray::kernels {
@@ -13,11 +13,15 @@ constexpr int gpu_digit_bits = 8;
 constexpr int cpu_digit_bits = 12;
 constexpr int cpu_chunks_per_group = 32;
 
-/// The keys that are still in question are those from `low` on whose higher digits are the same. `rank`
-/// counts among them.
-struct Candidates {
-  std::uint64_t low;
-  int64_t rank;
+/// The keys that a search still has in question: those from `low` to `low + span`.
+template <class Bits>
+struct Range {
+  int64_t rank;  ///< among those keys; if the range is new, among all until the pass has counted
+  Bits low;
+  Bits span;
+  int shift;    ///< from a key's distance above `low` to its digit
+  bool is_new;  ///< the range is no part of the last one, so each chunk has to be read
+  bool is_done;
 };
 
 struct Counts {
@@ -30,16 +34,18 @@ struct Pass {
   Selection job;
   Keys<Bits> keys;
   int64_t chunks;
-  Candidates* searches;
+  Range<Bits>* ranges;
   int64_t* histograms;
-  int digits;
-  int shift;
-  Bits span;  ///< from the lowest key in question to the highest; 0 in the last pass, which only counts
+  int digit_bits;
 
-  USMARRAY_INLINE bool is_first() const { return span == Keys<Bits>::all; }
-  USMARRAY_INLINE Bits low(int64_t search) const {
-    return is_first() ? 0 : static_cast<Bits>(searches[search].low);
+  USMARRAY_INLINE int64_t* histogram(int64_t search) const { return histograms + (search << digit_bits); }
+
+  USMARRAY_INLINE void narrow(int64_t search, int64_t rank, Bits low, Bits high, bool is_new) const {
+    const Bits span = high - low;
+    const int shift = std::max(64 - static_cast<int>(sycl::clz(std::uint64_t{span})) - digit_bits, 0);
+    ranges[search] = {rank, low, span, shift, is_new, false};
   }
+
   USMARRAY_INLINE Counts& counts(int64_t search, int64_t chunk) const {
     return reinterpret_cast<Counts*>(job.counts)[search * chunks + chunk];
   }
@@ -65,12 +71,12 @@ struct GpuCountDigits : GpuKernel {
     const int64_t search = item.group_id() / pass.chunks;
     const int64_t chunk = item.group_id() % pass.chunks;
     Counts& counts = pass.counts(search, chunk);
-    if (!pass.is_first() && counts.equal == 0) return;
+    const Range<Bits> range = pass.ranges[search];
+    if (range.is_done || (!range.is_new && counts.equal == 0)) return;
     const int rank = item.local_id();
     histogram[rank] = 0;
     item.barrier();
     const Bits* elements = pass.elements(search, chunk);
-    const Bits low = pass.low(search);
     const int size = pass.size(chunk);
     constexpr int batch = selection_chunk / gpu::group_size;
     std::array<Bits, batch> held;
@@ -80,135 +86,157 @@ struct GpuCountDigits : GpuKernel {
     unroll<batch>([&](auto k) USMARRAY_INLINE {
       if (k * gpu::group_size + rank >= size) return;
       const Bits key = pass.keys(held[k]);
-      const Bits above = key - low;
-      both += key < low ? 1 : above <= pass.span ? 1 << 16 : 0;
-      if (key >= low && above <= pass.span)
-        ++Atomic<int, sycl::memory_scope::work_group>{histogram[above >> pass.shift]};
+      const Bits above = key - range.low;
+      both += key < range.low ? 1 : above <= range.span ? 1 << 16 : 0;
+      if (above <= range.span) ++Atomic<int, sycl::memory_scope::work_group>{histogram[above >> range.shift]};
     });
     both = sycl::reduce_over_group(item.work_group(), both, sycl::plus<>{});
     item.barrier();
     if (item.is_leader()) counts = {both & 0xFFFF, both >> 16};
-    if (histogram[rank] != 0)
-      Atomic<int64_t>{pass.histograms[search * pass.digits + rank]} += histogram[rank];
+    if (histogram[rank] != 0) Atomic<int64_t>{pass.histogram(search)[rank]} += histogram[rank];
   }
 };
 
 constexpr int width = 16;
 
-/// Calls `f` with the position, the elements and their number for each vector. The last is filled up with
-/// zeros.
+/// Calls `f` with the position of each vector, its elements, and a bit for each that exists. The last is a
+/// copy, filled up with zeros.
 template <class Bits>
 USMARRAY_INLINE inline void in_vectors(const Bits* elements, int size, auto f) {
-  const auto load = [](const Bits* from) USMARRAY_INLINE {
-    return patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(from));
+  const auto take = [&](int i, const Bits* from, int count) USMARRAY_INLINE {
+    f(i, from, patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(from)),
+      (1U << count) - 1);
   };
   int i = 0;
-  for (; i + width <= size; i += width) f(i, load(elements + i), width);
+#pragma nounroll
+  for (; i + width <= size; i += width) take(i, elements + i, width);
   if (i == size) return;
   std::array<Bits, width> rest{};
   std::copy(elements + i, elements + size, rest.begin());
-  f(i, load(rest.data()), size - i);
+  take(i, rest.data(), size - i);
 }
 
-/// Calls `f` with each position of a chunk, and with that modulo 4. This leaves the memory idle, so the next
-/// chunk is fetched meanwhile.
-template <class Bits>
-USMARRAY_INLINE inline void in_scalars(const Bits* elements, int size, auto f) {
-  constexpr int block = 64;
-  int64_t i = 0;
-  while (i + block <= size) {
-    prefetch(elements + size + i, block);
-#pragma nounroll
-    for (const int64_t end = i + block; i < end; i += 4)
-      unroll<4>([&](int k) USMARRAY_INLINE { f(i + k, k); });
-  }
-  for (; i < size; ++i) f(i, 0);
+/// Calls `f` with the offset and the bits of each part of a vector that a Compressor takes.
+USMARRAY_INLINE inline void in_parts(unsigned chosen, auto f) {
+  constexpr int part = Compressor<int>::width;
+  unroll<width / part>([&](int k) USMARRAY_INLINE { f(k * part, chosen >> k * part & ((1U << part) - 1)); });
 }
 
 template <class Bits>
 struct CpuCountDigits : ScalarCpuKernel {
   Pass<Bits> pass;
 
-  static constexpr int others = 1 << cpu_digit_bits;  ///< the digit of the keys that are not in question
-
   struct Local {
-    std::uint16_t digits[selection_chunk];
-    int histograms[4][others + 16];  ///< neighbours count in different ones, since they often have one digit
+    std::uint16_t places[selection_chunk + width];
+    int histogram[1 << cpu_digit_bits];
   };
 
-  /// Finds the digits with vector instructions, so that the scalar loop has only to count.
-  [[gnu::noinline]] static Counts count(const Pass<Bits> pass, const Bits* elements, int size, Bits low,
-                                        Local& local) {
-    using Digits = Vector<std::uint16_t, width>;
-    Digits before = 0;
-    Digits outside = 0;
-    in_vectors(elements, size, [&](int first, Vector<Bits, width> values, int valid) USMARRAY_INLINE {
-      const Vector<Bits, width> keys = pass.keys(values);
-      const Vector<Bits, width> above = keys - low;
-      const Digits lanes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-      const Digits exists = __builtin_convertvector(lanes < std::uint16_t(valid), Digits);
-      const Digits is_outside = __builtin_convertvector(above > pass.span, Digits);
-      before -= __builtin_convertvector(keys < low, Digits) & exists;
-      outside -= is_outside & exists;
-      const Digits digits = __builtin_convertvector(above >> Bits(pass.shift), Digits);
-      patches::store_vector(reinterpret_cast<std::byte*>(local.digits + first),
-                            (digits & ~is_outside) | (Digits(others) & is_outside));
+  /// Vector instructions find the keys in question, so that the scalar loop has only those to count.
+  [[gnu::noinline]] static Counts count(const Keys<Bits> keys, const Range<Bits> range, const Bits* elements,
+                                        int size, Local& local) {
+    Compressor<std::uint16_t> places{local.places, std::end(local.places)};
+    int64_t before = 0;
+    in_vectors(elements, size, [&](int first, const Bits*, auto values, unsigned exist) USMARRAY_INLINE {
+      before += sycl::popcount(bits_of<width>(keys(values) < range.low) & exist);
+      in_parts(bits_of<width>(keys(values) - range.low <= range.span) & exist,
+               [&](int k, unsigned chosen) USMARRAY_INLINE { places.append_numbers(first + k, chosen); });
     });
-
-    const volatile std::uint16_t* digits = local.digits;  // or they are loaded as vectors and taken apart
-    in_scalars(elements, size, [&](int64_t i, int k) USMARRAY_INLINE { ++local.histograms[k][digits[i]]; });
-    Counts counts{0, size};
-    unroll<width>([&](int k)
-                      USMARRAY_INLINE { counts = {counts.before + before[k], counts.equal - outside[k]}; });
-    return counts;
+#pragma nounroll
+    for (const std::uint16_t* place = local.places; range.span != 0 && place < places.next; ++place)
+      ++local.histogram[static_cast<Bits>(keys(elements[*place]) - range.low) >> range.shift];
+    if (range.span == 0) local.histogram[0] += static_cast<int>(places.next - local.places);
+    return {before, places.next - local.places};
   }
 
   void operator()(const WorkItem& item, Local& local) const {
     const int64_t groups = ceil_div(pass.chunks, cpu_chunks_per_group);
     const int64_t search = item.group_id() / groups;
     const int64_t begin = item.group_id() % groups * cpu_chunks_per_group;
-    auto& histograms = local.histograms;
-    __builtin_memset(histograms, 0, sizeof histograms);
+    const Range<Bits> range = pass.ranges[search];
+    if (range.is_done) return;
+    const int digits = static_cast<int>(range.span >> range.shift) + 1;
+    std::fill_n(local.histogram, digits, 0);
     for (int64_t chunk = begin; chunk < std::min(begin + cpu_chunks_per_group, pass.chunks); ++chunk) {
       Counts& counts = pass.counts(search, chunk);
-      if (pass.is_first() || counts.equal != 0)
-        counts = count(pass, pass.elements(search, chunk), pass.size(chunk), pass.low(search), local);
+      if (range.is_new || counts.equal != 0)
+        counts = count(pass.keys, range, pass.elements(search, chunk), pass.size(chunk), local);
     }
-    for (int digit = 0; digit < pass.digits; ++digit) {
-      const int total =
-          histograms[0][digit] + histograms[1][digit] + histograms[2][digit] + histograms[3][digit];
-      if (total != 0) Atomic<int64_t>{pass.histograms[search * pass.digits + digit]} += total;
+    for (int digit = 0; digit < digits; ++digit) {
+      if (local.histogram[digit] != 0)
+        Atomic<int64_t>{pass.histogram(search)[digit]} += local.histogram[digit];
     }
   }
 };
 
-/// A group finds the digit of one search, and clears its histogram.
+/// A group starts one search. The range reaches three standard deviations either way from the rank's place in
+/// the sample.
+template <class Bits>
+struct StartSearch : AnyKernel {
+  Pass<Bits> pass;
+
+  void operator()(const WorkItem& item) const {
+    const int64_t search = item.group_id();
+    for (int digit = item.local_id(); digit < 1 << pass.digit_bits; digit += WorkItem::group_size)
+      pass.histogram(search)[digit] = 0;
+    if (!item.is_leader()) return;
+    const int64_t rank = pass.job.ranks[search];
+    const int64_t size = pass.job.sample_size;
+    if (size == 0) return pass.narrow(search, rank, 0, Keys<Bits>::all, true);
+    const Bits* sample =
+        reinterpret_cast<const Bits*>(pass.job.samples) + search / pass.job.ranks_per_line * size;
+    const int64_t place = rank * size / pass.job.length;
+    const float variance = static_cast<float>(place * (size - place)) / static_cast<float>(size);
+    const int64_t margin = static_cast<int>(3 * sycl::sqrt(variance)) + 5;
+    const Bits low = pass.keys(sample[std::max<int64_t>(place - margin, 0)]);
+    const Bits high = pass.keys(sample[std::min(place + margin, size - 1)]);
+    // The line's extremes are likely beyond the sample's, unless those repeat.
+    pass.narrow(search, rank, place < margin && low != high ? 0 : low,
+                place + margin >= size && low != high ? Keys<Bits>::all : high, true);
+  }
+};
+
+/// A group narrows the range of one search, and clears its histogram.
 template <class Bits>
 struct ChooseDigit : AnyKernel {
   Pass<Bits> pass;
 
-  using Local = int64_t[gpu::group_size];
+  using Local = Counts[gpu::group_size];
+
+  USMARRAY_INLINE void choose(int64_t search, const Range<Bits> range, const Local& shares) const {
+    const int per_item = (1 << pass.digit_bits) / WorkItem::group_size;
+    const int64_t wanted = pass.job.ranks[search];
+    int64_t rank = range.rank;
+    for (int i = 0; range.low != 0 && range.is_new && i < WorkItem::group_size; ++i) rank -= shares[i].before;
+    if (rank < 0) return pass.narrow(search, wanted, 0, range.low - 1, true);
+    int owner = 0;
+    for (; owner < WorkItem::group_size && rank >= shares[owner].equal; ++owner) rank -= shares[owner].equal;
+    if (owner == WorkItem::group_size)
+      return pass.narrow(search, wanted, range.low + range.span + 1, Keys<Bits>::all, true);
+
+    const int64_t* histogram = pass.histogram(search);
+    std::uint64_t digit = owner * per_item;
+    for (; rank >= histogram[digit]; ++digit) rank -= histogram[digit];
+    const std::uint64_t last = std::min<std::uint64_t>(((digit + 1) << range.shift) - 1, range.span);
+    pass.narrow(search, rank, range.low + (digit << range.shift), range.low + last, false);
+    pass.ranges[search].is_done = range.span == 0;
+    reinterpret_cast<Bits*>(pass.job.values)[search] = pass.keys.element(pass.ranges[search].low);
+  }
 
   USMARRAY_INLINE void operator()(const WorkItem& item, Local& shares) const {
     const int64_t search = item.group_id();
-    const int per_item = pass.digits / WorkItem::group_size;
-    int64_t* histogram = pass.histograms + search * pass.digits;
-    int64_t share = 0;
-    for (int i = 0; i < per_item; ++i) share += histogram[item.local_id() * per_item + i];
+    const Range<Bits> range = pass.ranges[search];
+    if (range.is_done) return;
+    const int per_item = (1 << pass.digit_bits) / WorkItem::group_size;
+    int64_t* own = pass.histogram(search) + item.local_id() * per_item;
+    Counts share{};
+    for (int i = 0; i < per_item; ++i) share.equal += own[i];
+    if (range.is_new && range.low != 0) {
+      for (int64_t chunk = item.local_id(); chunk < pass.chunks; chunk += WorkItem::group_size)
+        share.before += pass.counts(search, chunk).before;
+    }
     shares[item.local_id()] = share;
-    item.once([&] {
-      int64_t rank = pass.is_first() ? pass.job.ranks[search] : pass.searches[search].rank;
-      int owner = 0;
-      for (; owner < WorkItem::group_size - 1 && rank >= shares[owner]; ++owner) rank -= shares[owner];
-      int digit = owner * per_item;
-      for (; digit < (owner + 1) * per_item - 1 && rank >= histogram[digit]; ++digit)
-        rank -= histogram[digit];
-      const auto low =
-          static_cast<Bits>(pass.low(search) + (static_cast<std::uint64_t>(digit) << pass.shift));
-      pass.searches[search] = {low, rank};
-      reinterpret_cast<Bits*>(pass.job.values)[search] = pass.keys.element(low);
-    });
-    for (int i = 0; i < per_item; ++i) histogram[item.local_id() * per_item + i] = 0;
+    item.once([&] { choose(search, range, shares); });
+    for (int i = 0; i < per_item; ++i) own[i] = 0;
   }
 };
 
@@ -278,76 +306,49 @@ template <class Bits>
 struct CpuPartition : ScalarCpuKernel {
   Partition<Bits> job;
 
-  struct Local {
-    std::int8_t is_before[selection_chunk];  ///< as -1, like the next
-    std::int8_t is_after[selection_chunk];
-    alignas(64) std::byte kinds[3][selection_chunk * sizeof(int64_t) + 320];
-  };
+  /// Writes a chunk's elements, or their positions, to the `line` of results.
+  template <bool AsPositions, class T>
+  [[gnu::noinline]] static void distribute(const Partition<Bits> job, int64_t line, int64_t chunk,
+                                           T* results) {
+    const int64_t first = chunk * selection_chunk;
+    const int size = static_cast<int>(std::min(+selection_chunk, job.job.length - first));
+    const auto starts = job.starts(line, chunk);
+    auto ends = job.starts(line, chunk + 1);
+    ends[2] -= selection_chunk - size;
+    std::array<Compressor<T>, 3> kinds;
+    bool has_room = false;
+    unroll<3>([&](int kind) USMARRAY_INLINE {
+      kinds[kind] = {results + std::min(starts[kind], job.limit), results + std::min(ends[kind], job.limit)};
+      has_room |= kinds[kind].next < kinds[kind].end;
+    });
+    if (!has_room) return;
 
-  struct Chunk {
-    const Bits* elements;
-    int size;
-    std::array<int64_t, 3> starts;
-    bool has_equals;
-  };
-
-  [[gnu::noinline]] static void compare(const Keys<Bits> keys, Bits pivot, const Chunk chunk, Local& local) {
-    in_vectors(chunk.elements, chunk.size, [&](int first, Vector<Bits, width> values, int) USMARRAY_INLINE {
-      const auto put = [&](std::int8_t* to, auto mask) USMARRAY_INLINE {
-        patches::store_vector(reinterpret_cast<std::byte*>(to + first),
-                              __builtin_convertvector(mask, Vector<std::int8_t, width>));
-      };
-      put(local.is_before, keys(values) < pivot);
-      if (chunk.has_equals) put(local.is_after, keys(values) > pivot);
+    const Bits pivot = job.pivot(line);
+    const Bits* elements = reinterpret_cast<const Bits*>(job.job.input.data) + line * job.job.length + first;
+    in_vectors(elements, size, [&](int i, const Bits* from, auto values, unsigned exist) USMARRAY_INLINE {
+      const unsigned before = bits_of<width>(job.keys(values) < pivot);
+      const unsigned after = bits_of<width>(job.keys(values) > pivot);
+      const std::array masks{before, ~(before | after), after};
+      unroll<3>([&](int kind) USMARRAY_INLINE {
+        if (kinds[kind].next == kinds[kind].end) return;
+        in_parts(masks[kind] & exist, [&](int k, unsigned chosen) USMARRAY_INLINE {
+          if constexpr (AsPositions) {
+            kinds[kind].append_numbers(first + i + k, chosen);
+          } else {
+            kinds[kind].append(from + k, chosen);
+          }
+        });
+      });
     });
   }
 
-  /// Puts each `item(i)` among those of its kind in `line`. It is written to the buffer of every kind, since
-  /// a branch would be mispredicted.
-  template <class T>
-  [[gnu::noinline]] static void distribute(T* line, int64_t limit, const Chunk chunk, Local& local,
-                                           auto item) {
-    const auto buffer = [&](int kind) { return reinterpret_cast<T*>(local.kinds[kind]); };
-    T* before = buffer(0);
-    T* equal = buffer(1);
-    T* after = buffer(2);
-    const auto take = [&](auto has_equals) USMARRAY_INLINE {
-      in_scalars(chunk.elements, chunk.size, [&](int64_t i, int) USMARRAY_INLINE {
-        const int64_t is_before = local.is_before[i];
-        const int64_t is_after = has_equals ? local.is_after[i] : ~is_before;
-        const T value = *before = *after = item(i);
-        if (has_equals) *std::exchange(equal, equal + 1 + is_before + is_after) = value;
-        before -= is_before;
-        after -= is_after;
-      });
-    };
-    chunk.has_equals ? take(std::true_type{}) : take(std::false_type{});
-    for (int kind = 0; const T* end : {before, equal, after}) {
-      const int64_t start = chunk.starts[kind];
-      const int count = static_cast<int>(std::clamp<int64_t>(limit - start, 0, end - buffer(kind)));
-      store_patch<T>({reinterpret_cast<std::byte*>(line + start), sizeof(T), 0}, dtype_for<T>,
-                     local.kinds[kind++], count, 1, limit * int64_t{sizeof(T)} >= cpu::streaming_bytes);
-    }
-  }
-
-  void operator()(const WorkItem& item, Local& local) const {
+  void operator()(const WorkItem& item) const {
     const int64_t end = std::min((item.group_id() + 1) * cpu_chunks_per_group, job.job.lines * job.chunks);
     for (int64_t task = item.group_id() * cpu_chunks_per_group; task < end; ++task) {
       const int64_t line = task / job.chunks;
-      const int64_t first = task % job.chunks * selection_chunk;
-      const Counts* total = reinterpret_cast<const Counts*>(job.job.counts) + task;
-      const Chunk chunk{reinterpret_cast<const Bits*>(job.job.input.data) + line * job.job.length + first,
-                        static_cast<int>(std::min(+selection_chunk, job.job.length - first)),
-                        job.starts(line, task % job.chunks),
-                        total->equal > (first == 0 ? 0 : total[-1].equal)};
-      compare(job.keys, job.pivot(line), chunk, local);
-      const auto write = [&](auto* to, auto each) {
-        if (to) distribute(to + line * job.limit, job.limit, chunk, local, each);
-      };
-      write(job.elements, [from = chunk.elements](int64_t i) { return from[i]; });
-      write(job.positions, [first](int64_t i) { return first + i; });
+      if (job.elements) distribute<false>(job, line, task % job.chunks, job.elements + line * job.limit);
+      if (job.positions) distribute<true>(job, line, task % job.chunks, job.positions + line * job.limit);
     }
-    sycl::atomic_fence(sycl::memory_order::seq_cst, sycl::memory_scope::device);  // for the streamed stores
   }
 };
 
@@ -358,23 +359,21 @@ void select(runtime::Queue& queue, const Selection& selection) {
   const int64_t chunks = ceil_div(selection.length, selection_chunk);
   const int digit_bits = on_cpu(queue) ? cpu_digit_bits : gpu_digit_bits;
   const int64_t histogram_bytes = searches * (int64_t{sizeof(int64_t)} << digit_bits);
-  const runtime::Block block = queue.allocate(histogram_bytes + searches * int64_t{sizeof(Candidates)});
-  queue.fill(block.data(), 0, histogram_bytes);
   dispatch_bits(selection.input.dtype, [&]<class Bits>(std::type_identity<Bits>) {
-    Pass<Bits> pass{selection,
-                    {selection.input.dtype, selection.descending},
-                    chunks,
-                    reinterpret_cast<Candidates*>(block.data() + histogram_bytes),
-                    block.as<int64_t>(),
-                    1 << digit_bits,
-                    8 * sizeof(Bits),
-                    Keys<Bits>::all};
-    for (;; pass.span = static_cast<Bits>((std::uint64_t{1} << pass.shift) - 1)) {
-      pass.shift = std::max(pass.shift - digit_bits, 0);
+    const runtime::Block block = queue.allocate(histogram_bytes + searches * int64_t{sizeof(Range<Bits>)});
+    const Pass<Bits> pass{selection,
+                          {selection.input.dtype, selection.descending},
+                          chunks,
+                          reinterpret_cast<Range<Bits>*>(block.data() + histogram_bytes),
+                          block.as<int64_t>(),
+                          digit_bits};
+    launch(queue, searches, StartSearch<Bits>{{}, pass});
+    // One for each digit, one more if the sample misleads, and a last one that only counts.
+    for (int64_t left = ceil_div(8 * sizeof(Bits), digit_bits) + (selection.sample_size > 0);; --left) {
       on_cpu(queue)
           ? launch(queue, searches * ceil_div(chunks, cpu_chunks_per_group), CpuCountDigits<Bits>{{}, pass})
           : launch(queue, searches * chunks, GpuCountDigits<Bits>{{}, pass});
-      if (pass.span == 0) break;
+      if (left == 0) break;
       launch(queue, searches, ChooseDigit<Bits>{{}, pass});
     }
   });

@@ -16,6 +16,8 @@ struct Selection {
   std::int64_t lines;
   std::int64_t length;
   bool descending;
+  std::int64_t sample_size;  ///< may be 0
+  const std::byte* samples;  ///< so many elements of each line, in order; they only guide the searches
   std::int64_t ranks_per_line;
   const std::int64_t* ranks;  ///< for each search
   std::byte* values;     ///< gets an element for each search; a zero or a NaN need not have the same bits

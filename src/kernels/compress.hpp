@@ -1,0 +1,78 @@
+// Packing the chosen elements of a vector together, on a CPU.
+#pragma once
+
+#include "kernels/cpu_tiles.hpp"
+
+namespace usmarray::kernels {
+
+/// A bit for each lane in which a comparison of vectors holds.
+template <int Lanes>
+USMARRAY_INLINE inline unsigned bits_of(auto comparison) {
+  return __builtin_bit_cast(core::Unsigned<Lanes / 8>,
+                            __builtin_convertvector(comparison < 0, Vector<bool, Lanes>));
+}
+
+/// Appends elements to the memory from `next` to `end`, and drops those that do not fit.
+template <class T>
+struct Compressor {
+  static constexpr int width = 8;
+
+  T* next;
+  T* end;
+
+  /// Takes those of `width` elements whose bit is set. While there is room for `width` more, all are read.
+  USMARRAY_INLINE void append(const T* elements, unsigned chosen) {
+    if (end - next >= width) [[likely]] {
+      unroll<width / lanes>([&](int step) USMARRAY_INLINE {
+        append_vector(elements + step * lanes, chosen >> step * lanes & ((1U << lanes) - 1));
+      });
+      return;
+    }
+#pragma nounroll
+    for (; next < end && chosen != 0; chosen &= chosen - 1) *next++ = elements[sycl::ctz(chosen)];
+  }
+
+  /// The same for the numbers from `first` on.
+  USMARRAY_INLINE void append_numbers(T first, unsigned chosen) {
+    if (end - next >= width) [[likely]] {
+      const auto order = patches::load_vector<std::uint8_t, width>(orders<width, width>[chosen].data());
+      patches::store_vector(reinterpret_cast<std::byte*>(next),
+                            __builtin_convertvector(order, Vector<T, width>) + first);
+      next += sycl::popcount(chosen);
+      return;
+    }
+#pragma nounroll
+    for (; next < end && chosen != 0; chosen &= chosen - 1) *next++ = first + sycl::ctz(chosen);
+  }
+
+ private:
+  /// AVX2 permutes 16 bytes or eight 32-bit words. The first `used` of them make `lanes` elements.
+  using Word = std::conditional_t<(sizeof(T) < 4), std::uint8_t, std::uint32_t>;
+  static constexpr int words = sizeof(T) < 4 ? 16 : 8;
+  static constexpr int lanes = std::min<int>(width, words * sizeof(Word) / sizeof(T));
+  static constexpr int used = lanes * sizeof(T) / sizeof(Word);
+
+  /// For each choice of lanes, their words.
+  template <int Lanes, int Words>
+  static constexpr auto orders = [] {
+    std::array<std::array<std::byte, Words>, 1 << Lanes> table{};
+    for (int chosen = 0; chosen < 1 << Lanes; ++chosen) {
+      for (int word = 0, count = 0; word < Words; ++word) {
+        if (chosen >> word * Lanes / Words & 1) table[chosen][count++] = static_cast<std::byte>(word);
+      }
+    }
+    return table;
+  }();
+
+  USMARRAY_INLINE void append_vector(const T* elements, unsigned chosen) {
+    Vector<Word, words> given = 0;
+    Vector<std::uint8_t, words> order = 0;
+    __builtin_memcpy(&given, elements, used * sizeof(Word));
+    __builtin_memcpy(&order, orders<lanes, used>[chosen].data(), used);
+    const auto packed = __builtin_shufflevector(given, __builtin_convertvector(order, Vector<Word, words>));
+    __builtin_memcpy(next, &packed, used * sizeof(Word));
+    next += sycl::popcount(chosen);
+  }
+};
+
+}  // namespace usmarray::kernels
