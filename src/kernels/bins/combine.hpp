@@ -69,7 +69,7 @@ void combine_on_cpu(runtime::Queue& queue, BinTotals job, Update update) {
 inline constexpr int local_bytes = 32 << 10;
 
 /// A step gives each element one or two `Word`s, which are combined with those of its bin. Zero changes
-/// nothing. A step may skip whole groups.
+/// nothing. A step may skip whole groups. An element without a bin comes with a weight of zero.
 template <class Step>
 struct GpuCombine : GpuKernel {
   using Word = typename Step::Word;
@@ -101,7 +101,7 @@ struct GpuCombine : GpuKernel {
                                 USMARRAY_INLINE { return bins[k] < static_cast<uint64_t>(job.bin_count); };
       std::array<std::array<Word, words>, gpu::batch> parts;
       unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-        parts[k] = step(item.group_id(), is_valid(k) ? bins[k] : 0, weights[k]);
+        parts[k] = step(item.group_id(), bins[k], is_valid(k) ? weights[k] : 0);
       });
       unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
         unroll<words / Sharers>([&](int w) USMARRAY_INLINE {
@@ -139,9 +139,8 @@ struct GpuCombine : GpuKernel {
 
 /// Groups that keep their own totals in local memory are few, since each has to hand them in.
 inline int64_t gpu_groups(const runtime::Queue& queue, const BinTotals& job) {
-  const int64_t groups = ceil_div(job.size, 16 * gpu::group_size);
-  if (job.bin_count > local_bytes / int64_t{sizeof(uint64_t)}) return groups;
-  return std::min(groups, int64_t{queue.hardware().compute_units} * 6);
+  if (job.bin_count > local_bytes / int64_t{sizeof(uint64_t)}) return ceil_div(job.size, 8 * gpu::group_size);
+  return std::min(ceil_div(job.size, 16 * gpu::group_size), int64_t{queue.hardware().compute_units} * 6);
 }
 
 template <class Step>

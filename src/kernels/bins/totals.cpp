@@ -27,12 +27,23 @@ struct AddIntegers : Adds {
   USMARRAY_INLINE std::array<Word, 1> operator()(int64_t, uint64_t, Weight weight) const { return {weight}; }
 };
 
+constexpr int batch_per_group = gpu::batch * gpu::group_size;
+
+/// Calls `f` with a work-item's share of the numbers below `count`.
+USMARRAY_INLINE inline void in_batches(const WorkItem& item, int64_t count, auto f) {
+  unroll<gpu::batch>([&](int k) USMARRAY_INLINE {
+    if (const int64_t i = item.group_id() * batch_per_group + k * gpu::group_size + item.local_id();
+        i < count)
+      f(i);
+  });
+}
+
 /// Floats in fixed point, at the scale of a biased exponent that is not below theirs. A bin has two integers,
 /// for the `bits` highest places and the next so many.
 ///
-/// Most weights are exact at one common scale, which is guessed from a sample, and take one pass. The
-/// outliers take two more: for their largest exponent in each bin, and to be added at that scale. If one is
-/// not finite, the two integers count instead those that may be positive and negative.
+/// Most weights are exact at one common scale, which is guessed from a sample, and take one pass. That
+/// also finds the largest exponent of each bin's outliers, and a second pass adds them at that scale. If one
+/// is not finite, the two integers count instead those that may be positive and negative.
 template <class T>
 struct FixedPoint {
   static constexpr int digits = std::numeric_limits<T>::digits;
@@ -74,13 +85,21 @@ struct FixedPoint {
                        exponent + 1 - bias - bits);
   }
 
-  struct GuessScale : GpuKernel {
+  /// Clears the tables. The first group also guesses the common scale.
+  struct Prepare : GpuKernel {
     static constexpr int headroom = 2;
 
     FixedPoint format;
     BinTotals job;
+    int64_t groups;
 
     void operator()(const WorkItem& item) const {
+      in_batches(item, job.bin_count, [&](int64_t bin) {
+        format.sums[bin] = {};
+        format.exponents[bin] = 0;
+      });
+      in_batches(item, groups, [&](int64_t group) { format.has_outliers[group] = 0; });
+      if (item.group_id() != 0) return;
       const int own = exponent_of(weight_of<T>(job, item.local_id() * job.size / gpu::group_size));
       const int largest =
           sycl::reduce_over_group(item.work_group(), own == not_finite ? 1 : own, sycl::maximum<>{});
@@ -96,35 +115,26 @@ struct FixedPoint {
     FixedPoint format;
 
     USMARRAY_INLINE static bool skips(int64_t) { return false; }
-    USMARRAY_INLINE std::array<Word, 2> operator()(int64_t group, uint64_t, T weight) const {
+    USMARRAY_INLINE std::array<Word, 2> operator()(int64_t group, uint64_t bin, T weight) const {
       if (!format.is_outlier(weight)) return format.split(weight, *format.common);
       Atomic<int>{format.has_outliers[group]}.store(1);
+      KeepsLargest<int>::combine(format.exponents[bin], exponent_of(weight));
       return {};
     }
   };
 
-  struct OverOutliers {
+  struct AddOutliers : Adds {
     using Weight = T;
+    static constexpr int words = 2;
 
     FixedPoint format;
 
     USMARRAY_INLINE bool skips(int64_t group) const { return !format.has_outliers[group]; }
-  };
-
-  struct FindExponents : OverOutliers, KeepsLargest<int> {
-    static constexpr int words = 1;
-    USMARRAY_INLINE std::array<int, 1> operator()(int64_t, uint64_t, T weight) const {
-      return {this->format.is_outlier(weight) ? exponent_of(weight) : 0};
-    }
-  };
-
-  struct AddOutliers : OverOutliers, Adds {
-    static constexpr int words = 2;
     USMARRAY_INLINE std::array<Word, 2> operator()(int64_t, uint64_t bin, T weight) const {
-      if (!this->format.is_outlier(weight)) return {};
-      const int exponent = this->format.exponents[bin];
+      if (!format.is_outlier(weight)) return {};
+      const int exponent = format.exponents[bin];
       if (exponent == not_finite) return {!(weight < infinity<T>), !(weight > -infinity<T>)};
-      return this->format.split(weight, exponent);
+      return format.split(weight, exponent);
     }
   };
 
@@ -135,13 +145,14 @@ struct FixedPoint {
     bool of_outliers;
 
     void operator()(const WorkItem& item) const {
-      const int64_t bin = item.group_id() * gpu::group_size + item.local_id();
-      if (bin >= job.bin_count) return;
-      const int exponent = of_outliers ? format.exponents[bin] : *format.common;
-      if (exponent == 0) return;
-      T& total = reinterpret_cast<T*>(job.totals.data)[bin];
-      total = format.join(std::exchange(format.sums[bin], {}), exponent) +
-              (of_outliers && exponent != not_finite ? total : 0);
+      in_batches(item, job.bin_count, [&](int64_t bin) {
+        const int own = format.exponents[bin];
+        if (of_outliers && own == 0) return;
+        T& total = reinterpret_cast<T*>(job.totals.data)[bin];
+        total = format.join(format.sums[bin], of_outliers ? own : *format.common) +
+                (of_outliers && own != not_finite ? total : 0);
+        if (own != 0) format.sums[bin] = {};
+      });
     }
   };
 };
@@ -155,22 +166,21 @@ void total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
   } else {
     using Format = FixedPoint<T>;
     using Sum = Format::Sum;
-    const int64_t bytes = job.bin_count * int64_t{sizeof(Sum)} +
-                          (job.bin_count + 1 + gpu_groups(queue, job)) * int64_t{sizeof(int)};
-    const runtime::Block block = queue.allocate(bytes);
-    queue.fill(block.data(), 0, bytes);
+    const int64_t groups = gpu_groups(queue, job);
+    const runtime::Block block = queue.allocate(job.bin_count * int64_t{sizeof(Sum)} +
+                                                (job.bin_count + 1 + groups) * int64_t{sizeof(int)});
     int* const exponents = reinterpret_cast<int*>(block.as<Sum>() + job.bin_count);
     const Format format{block.as<Sum>(), exponents, exponents + job.bin_count, exponents + job.bin_count + 1,
                         62 - plan::ceil_log2(job.size)};
     const auto collect = [&](bool of_outliers) {
-      launch(queue, ceil_div(job.bin_count, gpu::group_size),
+      launch(queue, ceil_div(job.bin_count, batch_per_group),
              typename Format::Collect{{}, format, job, of_outliers});
     };
-    launch(queue, 1, typename Format::GuessScale{{}, format, job});
+    launch(queue, ceil_div(std::max(job.bin_count, groups), batch_per_group),
+           typename Format::Prepare{{}, format, job, groups});
     combine(typename Format::AddCommon{{}, format}, format.sums);
     collect(false);
-    combine(typename Format::FindExponents{{format}, {}}, format.exponents);
-    combine(typename Format::AddOutliers{{format}, {}}, format.sums);
+    combine(typename Format::AddOutliers{{}, format}, format.sums);
     collect(true);
   }
 }

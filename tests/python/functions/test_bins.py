@@ -35,12 +35,25 @@ def test_partition(dtype):
                 np.testing.assert_array_equal(resorted, ordered)
 
 
-def test_a_partition_that_is_written_past_the_caches():
+def test_a_partition_of_millions():
     a, k = generator().permutation(2_100_001), 700_001
     x = xp.asarray(a)
     for parted in host(xp.partition(x, k)), a[host(xp.argpartition(x, k))]:
         assert parted[:k].max() < parted[k] == k
         assert np.array_equal(np.sort(parted), np.arange(a.size))
+
+
+@each("dtype", dtypes("uint8 int16 float32 int64"))
+@each("decoy", [0, 50, 100])
+def test_selection_is_right_when_evenly_spaced_elements_mislead(dtype, decoy):
+    a = generator().uniform(1, 100, (10, 20_011)).astype(dtype)
+    for line, step in zip(a, range(29, 39), strict=True):
+        line[::step] = decoy
+    x, ordered = xp.asarray(a), np.sort(a)
+    for k in 0, 1000, 10_005, 19_000, 20_010:
+        parted = host(xp.partition(x, k))
+        assert np.array_equal(np.hstack([np.sort(part) for part in np.hsplit(parted, [k, k + 1])]), ordered)
+    assert_matches(xp.top_k(x, 3000)[0], ordered[:, :-3001:-1])
 
 
 @each("dtype", dtypes("bool int8 uint8 int16 uint16 float16"))
@@ -120,6 +133,15 @@ def test_rare_weights_of_another_size_keep_their_precision(dtype, bins):
     xp.add.at(totals, xp.asarray(places), xp.asarray(weights))
     bounds = 100 * np.finfo(dtype).eps * np.bincount(places, np.minimum(abs(weights), 1e30), bins)
     assert np.all(np.isclose(host(totals), np.bincount(places, weights, bins), rtol=0, atol=bounds))
+
+
+@each("bins", [5, 50_000])
+def test_the_weights_of_values_outside_all_bins_count_nowhere(bins):
+    a, weights = generator().uniform(-1, 2, N), generator().normal(size=N)
+    want = np.histogram(a, bins, (0, 1), weights=weights)[0]
+    weights[a < 0], weights[a > 1] = np.nan, 1e300
+    got = xp.histogram(xp.asarray(a), bins, (0, 1), weights=xp.asarray(weights))[0]
+    np.testing.assert_allclose(host(got), want, 0, 1e-10)
 
 
 def test_weights_that_are_not_finite_or_tiny():
