@@ -47,6 +47,8 @@ set_property(TARGET usmarray_runtime APPEND PROPERTY COMPILE_DEFINITIONS
     USMARRAY_PTX=${USMARRAY_PTX} USMARRAY_CUBINS=${USMARRAY_CUBINS} USMARRAY_INTEL_GPUS=$<BOOL:${USMARRAY_INTEL_GPUS}>)
 add_layer(kernels SYCL KERNELS ON usmarray_runtime FROM "${USMARRAY_KERNELS_FROM}")
 set_target_properties(usmarray_kernels PROPERTIES UNITY_BUILD OFF) # a device loads a file's kernels together
+file(GLOB avx512 kernels/avx512/*.cpp)
+set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS "-Xsycl-target-backend=spir64_x86_64;-march=avx512")
 add_layer(vendor SYCL ON usmarray_kernels)
 add_layer(engine ON usmarray_vendor)
 add_layer(ops ON usmarray_engine)

@@ -51,7 +51,7 @@ def report() -> bool:
 
 
 def _targets() -> Iterator[str]:
-    yield "CPU (AVX2)"
+    yield "CPU (AVX2, AVX-512)"
     if _build.NVIDIA_PTX:
         yield " ".join(["NVIDIA", *(f"sm_{arch}" for arch in _build.NVIDIA_CUBINS), "(and PTX)"])
     if _build.INTEL_GPUS:

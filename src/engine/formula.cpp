@@ -7,13 +7,15 @@
 namespace usmarray::engine {
 namespace {
 
-const kernels::MapKernel& kernel_for(const Formula& formula, std::span<const Operand> operands) {
+const kernels::MapKernel& kernel_for(const runtime::Hardware& hardware, const Formula& formula,
+                                     std::span<const Operand> operands) {
   const auto wide = [&](int i) { return core::accumulator_dtype(*own_dtype(operands[i])); };
   switch (formula.form) {
     case Formula::Form::where: return kernels::where_kernel(formula.dtype);
     case Formula::Form::clip: return kernels::clip_kernel(formula.dtype);
-    case Formula::Form::mixed_comparison: return kernels::function_kernel(formula.function, wide(0), wide(1));
-    default: return kernels::function_kernel(formula.function, formula.dtype, formula.dtype);
+    case Formula::Form::mixed_comparison:
+      return kernels::function_kernel(hardware, formula.function, wide(0), wide(1));
+    default: return kernels::function_kernel(hardware, formula.function, formula.dtype, formula.dtype);
   }
 }
 
@@ -34,7 +36,7 @@ void cast_into(const Operation& op, const Operand& value, const Array& out) {
   if (core::same_bits(from, to)) {
     copy_into(op, out, value);
   } else if (to == bool_) {
-    map_into(op, kernels::function_kernel(core::Function::not_equal, from, from), out,
+    map_into(op, kernels::function_kernel(hardware(op.device()), core::Function::not_equal, from, from), out,
              std::array<Operand, 2>{value, 0}, from);
   } else {
     map_into(op, kernels::cast_kernel(from, to), out, {&value, 1}, from);
@@ -67,7 +69,7 @@ void evaluate_into(const Operation& op, const Formula& formula, std::span<const 
                    const Array& out) {
   if (deferral && deferral->defer(op, formula, operands, out)) return;
   if (formula.form == Formula::Form::cast) return cast_into(op, operands[0], out);
-  map_into(op, kernel_for(formula, operands), out, operands, formula.dtype);
+  map_into(op, kernel_for(hardware(op.device()), formula, operands), out, operands, formula.dtype);
 }
 
 void evaluate_into(const Operation& op, const Aggregate& aggregate, const Array& x, const Array& out,

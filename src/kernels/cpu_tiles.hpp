@@ -150,10 +150,16 @@ USMARRAY_INLINE inline void convert_run(std::byte* to, const std::byte* from, in
   using Line = std::uint32_t __attribute__((ext_vector_type(16)));
   const int head = static_cast<int>(-reinterpret_cast<std::intptr_t>(to) & 63);
   const int tail = head + (bytes - head) / 64 * 64;
-  for (int i = 0; i < head; ++i) to[i] = from[i];
+  const auto copy_part_of_line = [&](int first, int size) USMARRAY_INLINE {
+    unroll<6>([&](int k) USMARRAY_INLINE {
+      if (size >> k & 1) __builtin_memcpy(to + first, from + first, 1 << k);
+      first += size & 1 << k;
+    });
+  };
+  if (head != 0) copy_part_of_line(0, head);
   for (int i = head; i < tail; i += 64)
     __builtin_nontemporal_store(load_vector<std::uint32_t, 16>(from + i), reinterpret_cast<Line*>(to + i));
-  for (int i = tail; i < bytes; ++i) to[i] = from[i];
+  if (tail != bytes) copy_part_of_line(tail, bytes - tail);
 }
 
 }  // namespace patches

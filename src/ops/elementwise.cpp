@@ -108,7 +108,8 @@ std::pair<Array, Array> apply(Function function, std::span<Operand> operands,
     return map_result(op, operands, own, output);
   };
   const std::array results{result(0), result(1)};
-  map_into(op, kernels::function_kernel(function, dtype, dtype), results, operands, dtype);
+  map_into(op, kernels::function_kernel(hardware(op.device()), function, dtype, dtype), results, operands,
+           dtype);
   return {deliver(op, results[0], outputs[0].out), deliver(op, results[1], outputs[1].out)};
 }
 

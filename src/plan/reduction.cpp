@@ -103,7 +103,12 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
   if (in_place && width > 8 * cpu::lanes) width -= width % cpu::lanes;
 
   const std::int64_t length = size(reduced);
-  const std::int64_t rows = std::max(cpu::reduce_max_rows, min_slice_states * state_elements);
+  // Shorter slices make tasks for more threads. Their length does not depend on the machine, nor then do
+  // sums.
+  const std::int64_t share = std::max(size(kept) * length / cpu::reduce_tasks, 2 * cpu::group_elements);
+  const std::int64_t rows = std::max<std::int64_t>(
+      std::min<std::int64_t>(round_up(ceil_div(share, width), cpu::reduce_batch), cpu::reduce_max_rows),
+      min_slice_states * state_elements);
   // Even a short run adds to the totals a few times, and the additions in a slice are limited.
   const std::int64_t folded_length = std::min<std::int64_t>(
       width == 1 ? cpu::reduce_folded_slice : cpu::reduce_max_rows * cpu::lanes, max_additions * run.extent);

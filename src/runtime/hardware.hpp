@@ -36,6 +36,7 @@ struct Hardware {
   std::int64_t largest_allocation = 0;  ///< that the driver grants, in bytes
   int compute_units = 0;
   bool has_fp64 = false;
+  bool has_avx512 = false;
   std::string missing_kernels;  ///< why this build cannot run here, and the remedy; empty if it can
   plan::Architecture architecture = plan::Architecture::gpu;
   const NativeDevice* native = nullptr;

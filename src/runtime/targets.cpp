@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <sstream>
 #include <vector>
 
@@ -38,6 +39,11 @@ std::string missing_on_nvidia(int arch, const std::string& driver) {
 }
 
 }  // namespace
+
+// If the variable names a processor, the driver loads no mathematical functions for later ones.
+bool runs_avx512(const sycl::device& device) {
+  return device.is_cpu() && __builtin_cpu_supports("avx512vl") && !std::getenv("CL_CONFIG_CPU_TARGET_ARCH");
+}
 
 std::string missing_kernels(const sycl::device& device) {
   constexpr unsigned intel = 0x8086;

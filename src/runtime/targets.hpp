@@ -9,4 +9,6 @@ namespace usmarray::runtime {
 /// Why this build cannot run on `device`, and the remedy; empty if it can.
 std::string missing_kernels(const sycl::device& device);
 
+bool runs_avx512(const sycl::device& device);
+
 }  // namespace usmarray::runtime

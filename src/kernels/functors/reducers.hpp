@@ -55,6 +55,12 @@ struct Sum : Fold<T> {
   }
 };
 
+template <class T>
+struct UnscaledProduct : Fold<T> {
+  static T identity() { return convert<T>(1); }
+  static T combine(T a, T b) { return a * b; }
+};
+
 /// The state is `significand * 2^exponent`, so no partial product overflows or vanishes. Scaling by a power
 /// of two is exact, and leaves zeros, infinities and NaNs as they are.
 template <class T>
@@ -76,6 +82,12 @@ struct Product {
     const int exponent =
         static_cast<int>(std::min<int64_t>(std::max<int64_t>(state.exponent, -2 * limit), 2 * limit));
     return state.significand * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
+  }
+
+  /// Whether a product of `count` values like this one could leave the range on the way.
+  static bool needs_scaling(T value, int count) {
+    const int bound = limit / count - 2;
+    return static_cast<unsigned>(exponent_of(value) + bound) > 2U * bound;
   }
 
  private:
@@ -103,10 +115,7 @@ struct Product {
 };
 
 template <std::integral T>
-struct Product<T> : Fold<T> {
-  static T identity() { return 1; }
-  static T combine(T a, T b) { return a * b; }
-};
+struct Product<T> : UnscaledProduct<T> {};
 
 /// There are reducers only for the largest of floats and of one integer type of each size. Flipping the right
 /// bits of each value gives a key, whose largest stands for the smallest value, or for the other signedness.

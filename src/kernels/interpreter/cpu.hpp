@@ -127,12 +127,6 @@ struct CpuInterpreter : CpuKernel {
 
   using Local = InterpreterStage<Word>;
 
-  static void run(runtime::Queue& queue, const InterpreterJob& job, const InlineTables& tables,
-                  int64_t tiles_per_group, bool streaming) {
-    launch(queue, ceil_div(job.grid.tiles, tiles_per_group),
-           CpuInterpreter{{}, job, tables, tiles_per_group, streaming});
-  }
-
   USMARRAY_INLINE static void compute(const Local& stage, int64_t lane) {
     with_semantics<Word>(stage.opcode, [&]<class S>(S) USMARRAY_INLINE {
       using T = typename S::From;
@@ -176,5 +170,12 @@ struct CpuInterpreter : CpuKernel {
     }
   }
 };
+
+template <class Kernel>
+void run_on_cpu(runtime::Queue& queue, const InterpreterJob& job, const InlineTables& tables,
+                int64_t tiles_per_group, bool streaming) {
+  launch(queue, ceil_div(job.grid.tiles, tiles_per_group),
+         Kernel{{}, job, tables, tiles_per_group, streaming});
+}
 
 }  // namespace usmarray::kernels

@@ -1,6 +1,7 @@
 // Makes tables of a program and its operands, and launches the interpreter on them.
 #include <cstring>
 
+#include "kernels/avx512/avx512.hpp"
 #include "kernels/interpreter/job.hpp"
 
 namespace usmarray::kernels {
@@ -50,7 +51,9 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
                            static_cast<int>(iterations.extent),
                            grid};
 
-  const Interpreter& interpreter = code.wide ? wide_interpreter : narrow_interpreter;
+  const Interpreter& interpreter = queue.hardware().has_avx512
+                                       ? (code.wide ? avx512::wide_interpreter : avx512::narrow_interpreter)
+                                       : (code.wide ? wide_interpreter : narrow_interpreter);
   if (!on_cpu(queue)) return interpreter.on_gpu(queue, job, tables, code.slots);
   const int64_t per_tile = grid.width * std::min<int64_t>(grid.height, grid.y_extent);
   // Non-temporal stores gain nothing if the result is also an input, and so in the cache.

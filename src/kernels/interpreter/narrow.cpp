@@ -3,6 +3,7 @@
 
 namespace usmarray::kernels {
 
-const Interpreter narrow_interpreter{CpuInterpreter<std::uint32_t>::run, GpuInterpreter<std::uint32_t>::run};
+const Interpreter narrow_interpreter{run_on_cpu<CpuInterpreter<std::uint32_t>>,
+                                     GpuInterpreter<std::uint32_t>::run};
 
 }  // namespace usmarray::kernels

@@ -3,6 +3,7 @@
 
 namespace usmarray::kernels {
 
-const Interpreter wide_interpreter{CpuInterpreter<std::uint64_t>::run, GpuInterpreter<std::uint64_t>::run};
+const Interpreter wide_interpreter{run_on_cpu<CpuInterpreter<std::uint64_t>>,
+                                   GpuInterpreter<std::uint64_t>::run};
 
 }  // namespace usmarray::kernels

@@ -3,6 +3,7 @@
 
 #include "kernels/map/planes.hpp"
 #include "kernels/map/signature.hpp"
+#include "kernels/prefetch.hpp"
 
 namespace usmarray::kernels {
 
@@ -11,6 +12,7 @@ struct TileJob {
   Tiles tiles;
   bool streaming;
   bool in_place;  ///< an output is also an input
+  bool prefetches;
 };
 
 /// Dense rows of a kernel's own type. Complex numbers are in planes.
@@ -139,6 +141,23 @@ struct MapStage {
                      job.streaming);
   }
 
+  /// Asks for the inputs of the next tile, if they are pieces of rows or columns.
+  [[gnu::noinline]] void prefetch_inputs(int first, int count) const {
+    const Tile coming = job.tiles[next];
+    for (int operand = first; operand < first + count; ++operand) {
+      const auto [data, dtype] = job.operands[operand].view;
+      const int64_t size = itemsize(dtype);
+      const auto ask = [&](int64_t step, int length, int64_t pitch, int pieces) {
+        if (data && step == size && length >= cpu::lanes && pitch > length * size)
+          prefetch_rows(data + coming.first[operand], pitch, length * size, pieces);
+      };
+      const int64_t x_stride = job.tiles.grid.x.strides[operand];
+      const int64_t y_stride = job.tiles.grid.y.strides[operand];
+      ask(x_stride, coming.width, y_stride, coming.height);
+      ask(y_stride, coming.height, x_stride, coming.width);
+    }
+  }
+
   /// Writes the finished tile and presents the next.
   template <class... Out, class... In>
   [[gnu::noinline]] void advance(Types<Out...>, Types<In...>) {
@@ -153,6 +172,7 @@ struct MapStage {
     const bool is_narrow = tile.width < cpu::min_row_width;
     width = is_narrow ? tile.width * tile.height : tile.width;
     height = is_narrow ? 1 : tile.height;
+    if (job.prefetches && next < end) prefetch_inputs(sizeof...(Out), sizeof...(In));
     operand = 0;
     (present_output<Out>(operand++), ...);
     (present<In>(operand++), ...);

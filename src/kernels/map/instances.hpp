@@ -13,10 +13,11 @@ struct MapKernel {
   int outputs;
   int operands;
   std::array<DType, plan::max_operands> dtypes;  ///< the outputs', then the inputs'
-  Launcher<DenseJob> dense;
-  Launcher<DenseJob> dense_halves;  ///< for arrays of at most two bytes an element; null unless it has floats
-  Launcher<RowJob> rows;
-  Launcher<TileJob> tiles;
+  Launcher<DenseJob> dense = nullptr;
+  Launcher<DenseJob> dense_halves =
+      nullptr;  ///< for arrays of at most two bytes an element; null unless it has floats
+  Launcher<RowJob> rows = nullptr;
+  Launcher<TileJob> tiles = nullptr;
 };
 
 template <class T>

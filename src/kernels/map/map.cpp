@@ -1,4 +1,5 @@
 // Chooses among the elementwise kernels.
+#include "kernels/avx512/avx512.hpp"
 #include "kernels/map/instances.hpp"
 
 namespace usmarray::kernels {
@@ -28,7 +29,10 @@ bool is_in_place(const MapKernel& kernel, const MapOperands& operands) {
 
 }  // namespace
 
-const MapKernel& function_kernel(core::Function function, DType first, DType second) {
+const MapKernel& function_kernel(const runtime::Hardware& hardware, core::Function function, DType first,
+                                 DType second) {
+  if (const MapKernel* wider = hardware.has_avx512 ? avx512::function_kernel(function, first) : nullptr)
+    return *wider;
 #define USMARRAY_ADDRESS(name, ...) &name##_kernels,
   static constexpr std::array table{USMARRAY_FUNCTIONS(USMARRAY_ADDRESS)};
 #undef USMARRAY_ADDRESS
@@ -54,14 +58,16 @@ void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOpe
   if (on_cpu(queue)) {
     const bool in_place = is_in_place(kernel, operands);
     // Non-temporal stores spare reading the output into the cache, which a write in place has done already.
-    const bool streaming = !in_place && count * itemsize(operands[0].view.dtype) >= cpu::streaming_bytes;
+    const bool is_large = count * itemsize(operands[0].view.dtype) >= cpu::streaming_bytes;
+    const bool streaming = is_large && !in_place;
+    const bool prefetches = is_large && plan::transposed_axis(loop);
     const int run_bytes = streaming ? cpu::streaming_tile_bytes
                           : casts   ? cpu::casting_tile_bytes
                                     : cpu::tile_bytes;
     const plan::TilePlan plan =
         plan::plan_tiles(std::move(loop), cpu::tile_bytes / widest, run_bytes / widest);
     const LoopIndexer indexer{queue, plan.tiles};
-    kernel.tiles(queue, plan.groups, {operands, {plan.grid, indexer}, streaming, in_place});
+    kernel.tiles(queue, plan.groups, {operands, {plan.grid, indexer}, streaming, in_place, prefetches});
     return;
   }
   const auto runs_dense = [&](Launcher<DenseJob> dense, int element_bytes) {

@@ -24,7 +24,8 @@ using MapOperands = std::array<MapOperand, plan::max_operands>;
 struct MapKernel;
 
 /// `first` and `second` are the promoted dtype, except that a comparison also takes int64 with uint64.
-const MapKernel& function_kernel(core::Function function, DType first, DType second);
+const MapKernel& function_kernel(const runtime::Hardware& hardware, core::Function function, DType first,
+                                 DType second);
 
 const MapKernel& where_kernel(DType dtype);
 const MapKernel& clip_kernel(DType dtype);

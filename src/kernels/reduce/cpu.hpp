@@ -29,10 +29,27 @@ struct RowBlock {
   int64_t position_per_column;
 };
 
-/// The hardware prefetcher does not follow short pieces of rows that are far apart.
-[[gnu::noinline]] inline void prefetch_rows(const std::byte* first, int64_t pitch, int64_t bytes, int count) {
-  for (int row = 0; row < count; ++row) prefetch(first + row * pitch, bytes);
-}
+/// The running totals of a task's columns. Each word of the states has a row of its own, so that the lanes
+/// load and store whole vectors.
+template <class State, int Columns>
+struct Totals {
+  using Word =
+      std::conditional_t<std::is_arithmetic_v<State>, State, core::Unsigned<std::min(alignof(State), 8UL)>>;
+  static constexpr int words = sizeof(State) / sizeof(Word);
+
+  alignas(64) Word rows[words][Columns + 64 / sizeof(Word)];  // padded, to fall into different cache sets
+
+  USMARRAY_INLINE State operator[](int64_t column) const {
+    std::array<Word, words> parts;
+    unroll<words>([&](int k) USMARRAY_INLINE { parts[k] = rows[k][column]; });
+    return std::bit_cast<State>(parts);
+  }
+
+  USMARRAY_INLINE void set(int64_t column, State state) {
+    const auto parts = std::bit_cast<std::array<Word, words>>(state);
+    unroll<words>([&](int k) USMARRAY_INLINE { rows[k][column] = parts[k]; });
+  }
+};
 
 /// Presents the elements of a task as blocks of rows.
 struct ReduceStage {
@@ -110,7 +127,7 @@ struct ReduceStage {
   }
 
   template <class R>
-  [[gnu::noinline]] void finish(typename R::State* totals) const {
+  [[gnu::noinline]] void finish(auto& totals) const {
     using namespace plan::reduction;
     const Destination destination = job.destination;
     const int64_t first = offsets[output];
@@ -126,7 +143,15 @@ struct ReduceStage {
     }
     for (int64_t i = job.grid.folded ? width : 0; i > count; i /= 2) {
 #pragma nounroll
-      for (int64_t k = 0; k < i / 2; ++k) totals[k] = R::combine(totals[k], totals[k + i / 2]);
+      for (int64_t k = 0; k < i / 2; ++k) totals.set(k, R::combine(totals[k], totals[k + i / 2]));
+    }
+    if constexpr (std::is_arithmetic_v<typename R::State>) {
+      constexpr int size = sizeof(typename R::State);
+      if (destination.slice_stride != 0) {
+        return patches::copy<size>(
+            {destination.view.data + first + slice * destination.slice_stride, step, 0},
+            {reinterpret_cast<std::byte*>(totals.rows), size, 0}, count, 1);
+      }
     }
     for (int64_t column = 0, at = slice; column < count; ++column)
       destination.put<R>(first + column * step, at, totals[column]);
@@ -157,10 +182,14 @@ struct CpuReduce : CpuKernel {
   /// Batches take long to compile. States are too few to repay that, unless their rounding errors need it.
   static constexpr bool takes_batches = core::Number<Value> || reducers::AddsFloats<R>;
 
+  /// The most columns that a task has.
+  static constexpr int columns = std::clamp<int>(std::bit_floor(cpu::tile_bytes / sizeof(Value)),
+                                                 cpu::lanes* cpu::lanes, cpu::max_columns);
+
   CpuReduceJob job;
 
   USMARRAY_INLINE static void accumulate(const WorkItem& item, const RowBlock rows, int64_t width,
-                                         std::uint64_t flips, State* totals) {
+                                         std::uint64_t flips, Totals<State, columns>& totals) {
     const int64_t lane = item.lane();
     const auto value = [&](int64_t row, int64_t column) USMARRAY_INLINE {
       return reducers::key<R>(
@@ -169,6 +198,8 @@ struct CpuReduce : CpuKernel {
     const auto position = [&](int64_t row, int64_t column) USMARRAY_INLINE {
       return rows.position + row * rows.position_per_row + column * rows.position_per_column;
     };
+    const auto add = [&](int64_t column, State state)
+                         USMARRAY_INLINE { totals.set(column, R::combine(totals[column], state)); };
     const int64_t full_rows = rows.count - (rows.last_width < width);
     int64_t row = 0;
     // A batch is a few rows from each of several streams, which start `spacing` rows apart.
@@ -178,26 +209,55 @@ struct CpuReduce : CpuKernel {
                               USMARRAY_INLINE { return row + k / per_stream * spacing + k % per_stream; };
       const auto in_batch = [&](int k) USMARRAY_INLINE { return value(row_of(k), column); };
       const auto place = [&](int k) USMARRAY_INLINE { return position(row_of(k), column); };
+      const auto any_is = [&](auto test) USMARRAY_INLINE {
+        int found = 0;
+        unroll<cpu::reduce_batch>([&](int k) USMARRAY_INLINE { found |= test(in_batch(k)) ? -1 : 0; });
+        return sycl::any_of_group(item.sub_group(), found != 0);
+      };
       if constexpr (reducers::Search<R>) {
         // Skip a batch unless one of its elements beats the best so far, which is rare.
-        int may_win = 0;
+        if (!any_is([&](Value x) USMARRAY_INLINE { return R::may_replace(total, x); })) return total;
+      } else if constexpr (requires(Value x) { R::needs_scaling(x, 1); } && core::Number<Value>) {
+        if (!any_is([](Value x) USMARRAY_INLINE { return R::needs_scaling(x, cpu::reduce_batch); })) {
+          using Unscaled = reducers::UnscaledProduct<Value>;
+          return R::combine(total, R::lift(combine_pairwise<Unscaled, cpu::reduce_batch>(in_batch), 0));
+        }
+      } else if constexpr (requires { R::counts; } && sizeof(Value) <= sizeof(std::uint32_t)) {
+        // The compiler would widen each term of a plain sum to 64 bits.
+        using Count = core::Unsigned<std::min(sizeof(Value), sizeof(std::uint32_t))>;
+        Count count = 0;
         unroll<cpu::reduce_batch>(
-            [&](int k) USMARRAY_INLINE { may_win |= R::may_replace(total, in_batch(k)) ? -1 : 0; });
-        if (!sycl::any_of_group(item.sub_group(), may_win != 0)) return total;
+            [&](int k) USMARRAY_INLINE { count = sycl::add_sat(count, Count(R::lift(in_batch(k), 0))); });
+        return total + count;
       }
       return R::combine(total, reduce_batch<R, cpu::reduce_batch>(in_batch, place));
     };
     if constexpr (reducers::Search<R> && !ComplexFloat<Value>) {
-      // Few batches could be skipped in a short line, or among narrow values, which often tie.
-      if (width == cpu::lanes && full_rows > 0 && (full_rows < cpu::reduce_max_rows || sizeof(Value) <= 2)) {
-        auto best = search_rank<R>(value(0, lane));
+      // Few batches could be skipped in a short line, or among integers, which often tie. So their values
+      // alone are compared, and only the first batch that has the best is searched.
+      const bool skips_few = full_rows < cpu::reduce_max_rows || std::integral<Value>;
+      const bool is_one_line = rows.position_per_column != 0;
+      if (is_one_line && full_rows >= cpu::reduce_batch && skips_few) {
+        const int last = static_cast<int>(full_rows) - cpu::reduce_batch;  // which may overlap the one before
+        const auto rank_from = [&](int64_t first) USMARRAY_INLINE {
+          return search_rank<R>(combine_pairwise<typename R::OfValues, cpu::reduce_batch>(
+              [&](int k) USMARRAY_INLINE { return value(first + k, lane); }));
+        };
+        auto best = rank_from(0);
         decltype(best) best_row = 0;
-        for (row = 1; row < full_rows; ++row) {
-          const auto rank = search_rank<R>(value(row, lane));
-          best_row = rank > best ? static_cast<decltype(best)>(row) : best_row;
+        for (int first = 0; first < last;) {
+          first = std::min(first + cpu::reduce_batch, last);
+          const auto rank = rank_from(first);
+          best_row = rank > best ? first : best_row;
           best = std::max(best, rank);
         }
-        totals[lane] = R::combine(totals[lane], R::lift(value(best_row, lane), position(best_row, lane)));
+        const bool has_best = best == sycl::reduce_over_group(item.sub_group(), best, sycl::maximum<>{});
+        row = sycl::reduce_over_group(item.sub_group(), has_best ? static_cast<int>(best_row) : last,
+                                      sycl::minimum<>{});
+        add(lane, reduce_batch<R, cpu::reduce_batch>(
+                      [&](int k) USMARRAY_INLINE { return value(row + k, lane); },
+                      [&](int k) USMARRAY_INLINE { return position(row + k, lane); }));
+        row = full_rows;
       }
     }
     // Rows as wide as the lanes keep their running total in registers.
@@ -209,18 +269,18 @@ struct CpuReduce : CpuKernel {
       const int64_t stop = std::min(batch + cpu::reduce_max_rows / cpu::reduce_batch, batches);
       for (; batch < stop; ++batch, row += apart ? per_stream : cpu::reduce_batch)
         total = add_batch(total, lane, apart ? batches * per_stream : per_stream);
-      totals[lane] = reducers::Search<R> ? total : R::combine(totals[lane], total);
+      totals.set(lane, reducers::Search<R> ? total : R::combine(totals[lane], total));
     }
     row = std::max(row, batches * cpu::reduce_batch);
     for (; takes_batches && row + cpu::reduce_batch <= full_rows; row += cpu::reduce_batch) {
       for (int64_t first = 0; first < width; first += cpu::lanes)
-        totals[first + lane] = add_batch(totals[first + lane], first + lane, per_stream);
+        totals.set(first + lane, add_batch(totals[first + lane], first + lane, per_stream));
     }
     // For a state that is one number, the next loop's masks would double the work.
     for (; core::Number<State> && row < full_rows; ++row) {
       for (int64_t first = 0; first < width; first += cpu::lanes) {
         const int64_t column = first + lane;
-        totals[column] = R::combine(totals[column], R::lift(value(row, column), position(row, column)));
+        add(column, R::lift(value(row, column), position(row, column)));
       }
     }
     for (; row < rows.count; ++row) {
@@ -231,7 +291,7 @@ struct CpuReduce : CpuKernel {
         const int64_t column = first + lane - overlap;
         const State state = R::lift(value(row, column), position(row, column));
         const bool is_valid = static_cast<std::uint32_t>(column) < static_cast<std::uint32_t>(valid);
-        totals[first + lane] = R::combine(totals[first + lane], is_valid ? state : R::identity());
+        add(first + lane, is_valid ? state : R::identity());
       }
     }
   }
@@ -244,20 +304,16 @@ struct CpuReduce : CpuKernel {
     return (full_rows + together - cpu::reduce_batch) / together + full_rows % cpu::reduce_batch + short_rows;
   }
 
-  /// The most columns that a task has.
-  static constexpr int columns = std::clamp<int>(std::bit_floor(cpu::tile_bytes / sizeof(Value)),
-                                                 cpu::lanes* cpu::lanes, cpu::max_columns);
-
   struct Local {
     ReduceStage stage;
-    State totals[columns];
-    State earlier[reducers::AddsFloats<R> ? columns
-                                          : 1];  ///< takes in the totals before their rounding errors grow
+    Totals<State, columns> totals;
+    /// Takes in the totals before their rounding errors grow.
+    Totals<State, reducers::AddsFloats<R> ? columns : 1> earlier;
   };
 
   void operator()(const WorkItem& item, Local& local) const {
     ReduceStage& stage = local.stage;
-    State* totals = local.totals;
+    auto& totals = local.totals;
     const int64_t lane = item.lane();
     item.once([&] { stage.job = job; });
 
@@ -274,20 +330,20 @@ struct CpuReduce : CpuKernel {
       const auto with_earlier = [&](int64_t i) USMARRAY_INLINE {
         return has_earlier ? R::combine(local.earlier[i], totals[i]) : totals[i];
       };
-      for_each_column([&](int64_t i) USMARRAY_INLINE { totals[i] = R::identity(); });
+      for_each_column([&](int64_t i) USMARRAY_INLINE { totals.set(i, R::identity()); });
       for (int additions = 0; stage.next < stage.end; additions += additions_for(stage.rows, width)) {
         item.once([&] { stage.advance<Value>(); });
         if (reducers::AddsFloats<R> && additions >= plan::max_additions / 2) {
           for_each_column([&](int64_t i) USMARRAY_INLINE {
-            local.earlier[i] = with_earlier(i);
-            totals[i] = R::identity();
+            local.earlier.set(i, with_earlier(i));
+            totals.set(i, R::identity());
           });
           has_earlier = true;
           additions = 0;
         }
         accumulate(item, stage.rows, width, job.flips, totals);
       }
-      if (has_earlier) for_each_column([&](int64_t i) USMARRAY_INLINE { totals[i] = with_earlier(i); });
+      if (has_earlier) for_each_column([&](int64_t i) USMARRAY_INLINE { totals.set(i, with_earlier(i)); });
       item.once([&] { stage.finish<R>(totals); });
     }
   }

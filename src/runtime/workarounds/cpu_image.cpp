@@ -84,7 +84,8 @@ void prefetch(const char* address, std::size_t count, std::size_t size) {
 void* imported(const std::string& name) {
   if (name == "__lprefetch") return reinterpret_cast<void*>(prefetch);
   if (name == "memcpy" || name == "memset") return dlsym(RTLD_DEFAULT, name.c_str());
-  void* mathematics = dlopen("libocl_svml_l9.so", RTLD_NOW | RTLD_NOLOAD);
+  void* mathematics = dlopen(name.starts_with("__ocl_svml_z0") ? "libocl_svml_z0.so" : "libocl_svml_l9.so",
+                             RTLD_NOW | RTLD_NOLOAD);
   void* address = mathematics ? dlsym(mathematics, name.c_str()) : nullptr;
   expect(address != nullptr);
   return address;

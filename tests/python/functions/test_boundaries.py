@@ -175,6 +175,15 @@ def test_complex_maps_that_broadcast_cast_or_work_in_place(dtype):
         assert_matches(x[:, 1:], want)
 
 
+@each("dtype", dtypes("int8 uint16 int32 uint64 float32"))
+@each("length", [128, 250, 1001])
+def test_the_first_of_two_extremes_is_found_wherever_they_are(dtype, length):
+    for gap in 1, 15, 17, 127:
+        a = np.eye(length, dtype=dtype) + np.eye(length, k=gap, dtype=dtype)
+        assert_matches(xp.argmax(arrange(a), axis=1), np.arange(length))
+        assert_matches(xp.argmin(arrange(1 - a), axis=1), np.arange(length))
+
+
 def test_ties_go_to_the_first_index():
     for shape, layout, axis in lines():
         check("argmax", new(xp.int16, shape, layout, whole=True), axis=axis)
@@ -215,6 +224,15 @@ def test_masks():
         x[mask] = arrange(values)
         assert_matches(x, a, f"writing {shape} {layout}")
         check("repeat", x, arrange(generator().integers(0, 3, shape[axis])), axis=axis)
+
+
+@each("dtype", ONE_OF_EACH_SIZE)
+def test_every_pattern_of_eight_mask_elements(dtype):
+    chosen = np.unpackbits(np.arange(256, dtype=np.uint8)).view(bool)
+    for mask in chosen, chosen[:-3], chosen[::-1]:
+        x = new(dtype, mask.shape)
+        assert_matches(x[arrange(mask)], host(x)[mask])
+        check("nonzero", arrange(mask))
 
 
 @pytest.mark.gpu_schedule(half=0)

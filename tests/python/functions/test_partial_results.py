@@ -6,7 +6,18 @@ import math
 import ml_dtypes
 import numpy as np
 import pytest
-from helpers import COMPLEXES, INTEGERS, REALS, arrange, assert_matches, each, expressions, host, values_of
+from helpers import (
+    COMPLEXES,
+    INTEGERS,
+    REALS,
+    arrange,
+    assert_matches,
+    dtypes,
+    each,
+    expressions,
+    host,
+    values_of,
+)
 from numpy import inf, nan, s_
 
 import usmarray as xp
@@ -23,6 +34,14 @@ def test_products_carry_the_exponent_apart(dtype, pairs):
         assert_matches(xp.cumulative_prod(arrange(a))[-1], np.ones((), dtype))
         assert_matches(xp.prod(arrange(np.stack([a] * 3, 1)), axis=0), np.ones(3, dtype))
     assert_matches(xp.cumulative_prod(arrange(factors)), np.array([0.5, 1] * pairs, dtype))
+
+
+@each("dtype", dtypes("float32 float64 complex64 complex128"))
+def test_products_of_factors_of_any_size_stay_in_range(dtype):
+    for exponent in range(1, np.finfo(dtype).maxexp // 4):
+        a = np.repeat(np.array([2.0**exponent, 2.0**-exponent], dtype), 256)
+        assert_matches(xp.prod(arrange(a)), np.ones((), dtype))
+        assert_matches(xp.prod(arrange(np.stack([a] * 32, 1)), axis=0), np.ones(32, dtype))
 
 
 @each("dtype", REALS)

@@ -14,7 +14,7 @@ COMMAND = [sys.executable, "-m", "usmarray"]
 
 def test_every_device_is_listed_and_checked():
     output = run(COMMAND, timeout=600)
-    assert "kernels: CPU (AVX2)" in output and f"default device: {xp.empty(0).device}" in output
+    assert "kernels: CPU (AVX2, AVX-512)" in output and f"default device: {xp.empty(0).device}" in output
     assert all(f"\n{device}: {device.name}" in output for device in xp.devices())
     assert output.count("\n  ok\n") == len(xp.devices())
 

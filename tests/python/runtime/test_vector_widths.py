@@ -1,0 +1,27 @@
+"""A CPU with AVX-512 has its own kernels for transcendental functions, so the others need a run too."""
+
+from pathlib import Path
+
+import pytest
+from helpers import TESTS, needs_cpu, run_python, run_with_tests
+
+pytestmark = [needs_cpu, pytest.mark.unsanitized]
+
+WITHOUT_AVX512 = {"CL_CONFIG_CPU_TARGET_ARCH": "core-avx2", "USMARRAY_DEVICE": "cpu"}
+HAS_AVX512 = "avx512vl" in Path("/proc/cpuinfo").read_text()
+
+
+@pytest.mark.parametrize("call", ["xp.log(x)", "xp.fuse(lambda: xp.log(x + 1) * 2)()"])
+def test_the_widest_kernels_that_the_driver_allows_are_used(call):
+    script = f"x = xp.ones(5000, device=xp.Queue('cpu')); {call}"
+    assert ("avx512" in run_python(script, SYCL_UR_TRACE="2")) == HAS_AVX512
+    assert "avx512" not in run_python(script, SYCL_UR_TRACE="2", **WITHOUT_AVX512)
+
+
+def test_the_kernels_for_avx2_are_accurate_and_fuse_to_the_same_bits():
+    tests = [
+        f"{TESTS}/functions/test_accuracy.py::test_the_worst_error_in_ulps",
+        f"{TESTS}/fusion/test_fuse_expressions.py::test_every_function_at_every_dtype",
+    ]
+    script = f"import pytest; sys.exit(pytest.main(['-p', 'no:cacheprovider', *{tests}]))"
+    assert " passed" in run_with_tests(script, 600, **WITHOUT_AVX512)
