@@ -1,11 +1,13 @@
 """Time the namespace's functions beside NumPy or CuPy, and list the slow and the greedy.
 
+Our memory is given as a multiple of the peer's, or of the size of `x` if the peer takes less.
 Results are not checked here; the tests do that. An expression is left out for a dtype that a library refuses.
 """
 
 import argparse
 import math
 import time
+import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -102,13 +104,24 @@ def best_seconds(library: Library, call: Callable[[], Any]) -> float:
     return min(times)
 
 
-def scratch_bytes(call: Callable[[], Any], device: xp.Device) -> int:
-    """What the call has given back to the pool is what it borrowed."""
-    xp.release_memory()
-    results = [call()]
-    borrowed = xp.memory_stats(device).cached
-    results.clear()
-    return borrowed
+def peak_bytes(library: Library, call: Callable[[], Any]) -> int:
+    """The memory that a call takes, with its result. A pool keeps all that it has lent."""
+    if library.name == "usmarray":
+        xp.release_memory()
+        call()
+        return xp.memory_stats().cached
+    if library.name == "CuPy":
+        pool = library.namespace.get_default_memory_pool()
+        pool.free_all_blocks()
+        before = pool.total_bytes()
+        call()
+        return int(pool.total_bytes() - before)
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def main() -> None:
@@ -123,7 +136,7 @@ def main() -> None:
     pair = [each for each in libraries(device) if each.name in ("usmarray", "NumPy", "CuPy")]
     warnings.simplefilter("ignore")
 
-    print(f"| {device.name.strip()} | dtype | ms | {pair[1].name} | ratio | scratch / x |")
+    print(f"| {device.name.strip()} | dtype | ms | {pair[1].name} | ratio | memory |")
     print("|---|---|--:|--:|--:|--:|")
     for dtype in args.dtypes:
         data = operands(dtype, args.size)
@@ -136,13 +149,14 @@ def main() -> None:
             bound = [eval(f"lambda: {text}", scope) for scope in scopes]
             try:
                 with xp.defaults(device=device):
-                    scratch = scratch_bytes(bound[0], device) / data["x"].nbytes
+                    taken, needed = map(peak_bytes, pair, bound)
                     ours, theirs = map(best_seconds, pair, bound)
             except (TypeError, ValueError, OverflowError, AttributeError, NotImplementedError):
                 continue
             ratios.append(theirs / ours)
-            if ratios[-1] < args.below or scratch > 3:
-                cells = f"{ours * 1e3:.3g} | {theirs * 1e3:.3g} | {ratios[-1]:.2f} | {scratch:.1f}"
+            memory = taken / max(needed, data["x"].nbytes)
+            if ratios[-1] < args.below or memory > 3:
+                cells = f"{ours * 1e3:.3g} | {theirs * 1e3:.3g} | {ratios[-1]:.2f} | {memory:.1f}"
                 print(f"| `{text}` | {dtype} | {cells} |", flush=True)
         mean = math.exp(np.mean(np.log(ratios)))
         print(f"| geometric mean of {len(ratios)} | {dtype} | | | {mean:.2f} | |", flush=True)

@@ -268,12 +268,11 @@ def vander(x: Array, N: int | None = None, increasing: bool = False) -> Array:
     """A row of the powers of each element, from ``N - 1`` down to 0 or the other way."""
     if x.ndim != 1:
         raise ValueError(f"the shape is {x.shape}; give a vector")
-    factors = xp.full(
-        (x.size, x.size if N is None else N), x[:, None], xp.result_type(x, xp.int64), **beside(x)
-    )
-    factors[:, :1] = 1
-    powers = xp.cumprod(factors, 1)
-    return powers if increasing else xp.copy(powers[:, ::-1], "C")
+    powers = xp.empty((x.size, x.size if N is None else N), xp.result_type(x, xp.int64), **beside(x))
+    rising = powers if increasing else powers[:, ::-1]
+    rising[:, :1] = 1
+    xp.cumprod(xp.broadcast_to(x[:, None], rising[:, 1:].shape), 1, powers.dtype, rising[:, 1:])
+    return powers
 
 
 def copyto(

@@ -55,11 +55,16 @@ def around(a: Array, decimals: int = 0, out: Array | None = None) -> Array:
         return into(out, result)
     if a.dtype.kind in "iu":
         return into(out, _nearest_multiple(a, 10**-decimals))
+    with xp.fusing(exclusive=True):
+        return into(out, _scaled_round(a, decimals))
+
+
+def _scaled_round(a: Array, decimals: int) -> Array:
     scale, wide = 10.0 ** abs(decimals), widened(a)
     if decimals < 0:
-        return into(out, cast(_round(wide / scale) * scale, a.dtype))
+        return cast(_round(wide / scale) * scale, a.dtype)
     scaled = wide * scale  # what overflows here has no such decimals
-    return into(out, cast(xp.where(xp.isfinite(scaled), _round(scaled) / scale, wide), a.dtype))
+    return cast(xp.where(xp.isfinite(scaled), _round(scaled) / scale, wide), a.dtype)
 
 
 def _nearest_multiple(a: Array, unit: int) -> Array:
@@ -186,10 +191,11 @@ def fix(x: Array, out: Array | None = None) -> Array:
 def spacing(x: Array) -> Array:
     """The distance from `x` to the next floating-point number away from zero."""
     x = smallest_inexact(x)
-    away = xp.where(x < 0, xp.full_like(x, -xp.inf, shape=()), xp.inf)
-    return xp.subtract(
-        xp.nextafter(x, xp.inf if x.dtype == xp.float16 else away), xp.where(xp.isinf(x), xp.nan, x)
-    )
+    step = xp.full_like(x, xp.inf)
+    if x.dtype != xp.float16:  # for which NumPy always steps up
+        xp.where(x < 0, -xp.inf, step, out=step)
+    xp.subtract(xp.nextafter(x, step, step), x, step)
+    return xp.where(xp.isinf(x), xp.nan, step, out=step)
 
 
 def proj(x: Array, /, *, out: Array | None = None) -> Array:
@@ -218,8 +224,9 @@ def packbits(a: Array, /, axis: int | None = None, bitorder: Literal["big", "lit
         raise TypeError(f"not defined for {a.dtype}; give integers or bool")
     lines = xp.reshape(a, -1) if axis is None else xp.moveaxis(xp.atleast_1d(a), axis, -1)
     *others, length = lines.shape
-    words = xp.zeros((*others, -(-length // 8)), xp.uint64, **beside(a))
-    words.view(xp.uint8)[..., :length] = lines != 0
+    words = xp.empty((*others, -(-length // 8)), xp.uint64, **beside(a))
+    words[..., -1:] = 0
+    xp.not_equal(lines, False, words.view(xp.bool)[..., :length])
     # This gathers the lowest bits of a word's eight bytes in its highest byte.
     words *= 0x0102_0408_1020_4080 if _is_little(bitorder) else 0x8040_2010_0804_0201
     return xp.moveaxis(xp.astype(words.view(xp.uint8)[..., 7::8], xp.uint8), -1, axis or 0)

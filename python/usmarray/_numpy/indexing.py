@@ -70,10 +70,14 @@ def ravel_multi_index(
     if choice("order", order, ("C", "F")) == "F":
         return ravel_multi_index(multi_index[::-1], dims[::-1], mode)
     first = next((indices for indices in multi_index if isinstance(indices, Array)), None)
-    flat = xp.zeros((), xp.int64) if first is None else xp.zeros_like(first, xp.int64)
-    for indices, length in zip(multi_index, dims, strict=True):
-        flat = flat * length + _in_range(as_indices(indices, flat), length, mode)
-    return flat
+    flat = xp.zeros((), xp.int64) if first is None else xp.zeros_like(first, xp.int64, shape=())
+    lines = [
+        _in_range(as_indices(x, flat), length, mode) for x, length in zip(multi_index, dims, strict=True)
+    ]
+    with xp.fusing(exclusive=True):
+        for line, length in zip(lines, dims, strict=True):
+            flat = flat * length + line
+        return flat
 
 
 def ix_(*sequences: ArrayLike) -> tuple[Array, ...]:
