@@ -52,12 +52,15 @@ Array nancumprod(const Array& x, std::optional<std::int64_t> axis = {}, std::opt
 Array bincount(const Array& x, const std::optional<Array>& weights = {}, std::int64_t minlength = 0);
 
 /// For each of `count` bins, how many of the integers `bins` name it, or the sum of their weights. Others are
-/// passed over, and nothing waits. Integers are summed in 64 bits, and half types in float32.
-Array bin_totals(const Array& bins, std::int64_t count, const std::optional<Array>& weights = {});
+/// passed over, and nothing waits. But `as_indices`, negative ones count from the end, and others are an
+/// IndexError. Integers are summed in 64 bits, and half types in float32.
+Array bin_totals(const Array& bins, std::int64_t count, const std::optional<Array>& weights = {},
+                 bool as_indices = false);
 
 /// The same for the largest or the `smallest` of the real `values`, in a dtype of 32 bits or more. NaN wins.
 /// An empty bin gets the dtype's opposite extreme, or an infinity.
-Array bin_extremes(const Array& bins, std::int64_t count, const Array& values, bool smallest = false);
+Array bin_extremes(const Array& bins, std::int64_t count, const Array& values, bool smallest = false,
+                   bool as_indices = false);
 
 /// The bin of each number among ascending `edges`, as int32, or -1 if it has none. The last bin includes its
 /// right edge.

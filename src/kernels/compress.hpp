@@ -12,7 +12,8 @@ USMARRAY_INLINE inline unsigned bits_of(auto comparison) {
                             __builtin_convertvector(comparison < 0, Vector<bool, Lanes>));
 }
 
-/// Appends elements to the memory from `next` to `end`, and drops those that do not fit.
+/// Appends elements to the memory from `next` to `end`, and drops those that do not fit. It stores whole
+/// vectors, so all up to `end` must be its own.
 template <class T>
 struct Compressor {
   static constexpr int width = 8;

@@ -17,28 +17,35 @@ void check_bins(const Operation& op, const Array& bins, int64_t count, const std
 
 /// Calls `kernel` with the queue and the job of filling the `totals`.
 void fill_bins(const Operation& op, const Array& totals, const Array& bins,
-               const std::optional<Array>& weights, auto kernel) {
+               const std::optional<Array>& weights, bool as_indices, auto kernel) {
   const Array places =
       contiguous(op, bins, itemsize(bins.dtype()) < 4 || bins.dtype() == int32 ? int32 : int64);
   const std::optional dense =
       weights ? std::optional{contiguous(op, *weights, totals.dtype())} : std::nullopt;
-  run(op, {&totals}, {&places, dense ? &*dense : nullptr}, [&](runtime::Queue& queue) {
-    kernel(queue, kernels::BinTotals{view(places), places.size(), dense ? view(*dense).data : nullptr,
-                                     view(totals), totals.size()});
-  });
+  const int64_t from_end = as_indices && is_signed_integer(bins.dtype()) ? totals.size() : 0;
+  bool is_in_range = totals.size() > 0 || !as_indices;
+  if (totals.size() > 0) {
+    run(op, {&totals}, {&places, dense ? &*dense : nullptr}, [&](runtime::Queue& queue) {
+      is_in_range =
+          kernel(queue, kernels::BinTotals{view(places), places.size(), dense ? view(*dense).data : nullptr,
+                                           view(totals), totals.size(), from_end, as_indices});
+    });
+  }
+  if (!is_in_range) check_indices(op, bins, totals.size(), 0);
 }
 
 /// A vector of `count` totals: of int64 without weights, and else of the weights' dtype, which is of 64 bits
 /// or floating.
-Array total_bins(const Operation& op, const Array& bins, const std::optional<Array>& weights, int64_t count) {
+Array total_bins(const Operation& op, const Array& bins, const std::optional<Array>& weights, int64_t count,
+                 bool as_indices) {
   const DType dtype = weights ? weights->dtype() : int64;
-  if (bins.size() == 0 || count == 0) return filled(op, {count}, dtype, 0);
+  if (bins.size() == 0) return filled(op, {count}, dtype, 0);
   Array totals = op.allocate({count}, dtype);
   if (kind(dtype) == Kind::complex) {
     for (const auto part : {real, imag})
-      assign(op, part(totals), total_bins(op, bins, part(*weights), count));
+      assign(op, part(totals), total_bins(op, bins, part(*weights), count, as_indices));
   } else {
-    fill_bins(op, totals, bins, weights, kernels::total_bins);
+    fill_bins(op, totals, bins, weights, as_indices, kernels::total_bins);
   }
   return totals;
 }
@@ -54,15 +61,16 @@ DType lookup_dtype(const Operation& op, const Array& x, const Array& knots) {
 
 }  // namespace
 
-Array bin_totals(const Array& bins, int64_t count, const std::optional<Array>& weights) {
+Array bin_totals(const Array& bins, int64_t count, const std::optional<Array>& weights, bool as_indices) {
   const Operation op{"bin_totals", bins, weights};
   check_bins(op, bins, count, weights);
-  if (!weights) return total_bins(op, bins, weights, count);
-  return total_bins(
-      op, bins, cast(op, *weights, core::compute_dtype(core::accumulator_dtype(weights->dtype()))), count);
+  if (!weights) return total_bins(op, bins, weights, count, as_indices);
+  return total_bins(op, bins,
+                    cast(op, *weights, core::compute_dtype(core::accumulator_dtype(weights->dtype()))), count,
+                    as_indices);
 }
 
-Array bin_extremes(const Array& bins, int64_t count, const Array& values, bool smallest) {
+Array bin_extremes(const Array& bins, int64_t count, const Array& values, bool smallest, bool as_indices) {
   const Operation op{"bin_extremes", bins, values};
   check_bins(op, bins, count, values);
   const DType given = values.dtype();
@@ -70,10 +78,10 @@ Array bin_extremes(const Array& bins, int64_t count, const Array& values, bool s
     fail<TypeError>(op, "the values are {}; take their real parts or magnitudes", given);
   const DType narrowest = kind(given) == Kind::real ? float32 : is_signed_integer(given) ? int32 : uint32;
   Array extremes = op.allocate({count}, promote_types(given, narrowest));
-  if (count == 0) return extremes;
-  fill_bins(op, extremes, bins, values, [&](runtime::Queue& queue, const kernels::BinTotals& job) {
-    kernels::find_bin_extremes(queue, job, smallest);
-  });
+  fill_bins(op, extremes, bins, values, as_indices,
+            [&](runtime::Queue& queue, const kernels::BinTotals& job) {
+              return kernels::find_bin_extremes(queue, job, smallest);
+            });
   return extremes;
 }
 

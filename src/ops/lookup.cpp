@@ -42,18 +42,6 @@ void launch(const Operation& op, const Lookup& lookup, const Array& values, cons
       elements);
 }
 
-/// Waits, and throws IndexError if an index lies outside an axis of `extent`. The kernels notice a bad index
-/// on their way, so this only has to find it.
-void check_indices(const Operation& op, const Array& indices, int64_t extent, int axis) {
-  if (indices.size() == 0) return;
-  for (const Array& end : {min(indices), max(indices)}) {
-    const Scalar index = end.item();
-    const auto* value = std::get_if<int64_t>(&index.value());
-    if (!value || *value < -extent || *value >= extent)
-      fail<IndexError>(op, "index {} is out of bounds for axis {} with size {}", index, axis, extent);
-  }
-}
-
 /// No mode can place an index on an empty axis.
 void check(const Operation& op, const Lookup& lookup) {
   if (lookup.mode == IndexMode::raise || lookup.extent == 0)
@@ -87,6 +75,16 @@ AxisList competing_axes(const Lookup& lookup, const Array& values) {
 }
 
 }  // namespace
+
+void check_indices(const Operation& op, const Array& indices, int64_t extent, int axis) {
+  if (indices.size() == 0) return;
+  for (const Array& end : {min(indices), max(indices)}) {
+    const Scalar index = end.item();
+    const auto* value = std::get_if<int64_t>(&index.value());
+    if (!value || *value < -extent || *value >= extent)
+      fail<IndexError>(op, "index {} is out of bounds for axis {} with size {}", index, axis, extent);
+  }
+}
 
 Lookup look_along(const Array& x, int axis, const Array& indices, int place, IndexMode mode) {
   Layout origins = layout(x).select(core::without(core::all_axes(x.ndim()), {axis}));

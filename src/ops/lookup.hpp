@@ -38,6 +38,10 @@ Array gather(const Operation& op, const Lookup& lookup);
 /// Of several values for one element, the last in C order is stored.
 void scatter(const Operation& op, const Lookup& lookup, const Operand& values);
 
+/// Waits, and throws IndexError if an index lies outside an axis of `extent`. The kernels notice a bad index
+/// on their way, so this only has to find it.
+void check_indices(const Operation& op, const Array& indices, int64_t extent, int axis);
+
 /// Throws TypeError unless `indices` are integers.
 void check_index_dtype(const Operation& op, const Array& indices);
 

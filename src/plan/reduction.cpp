@@ -103,8 +103,8 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
   if (in_place && width > 8 * cpu::lanes) width -= width % cpu::lanes;
 
   const std::int64_t length = size(reduced);
-  // Shorter slices make tasks for more threads. Their length does not depend on the machine, nor then do
-  // sums.
+  // Shorter slices make tasks for more threads. The number of threads plays no part, or sums would depend on
+  // it.
   const std::int64_t share = std::max(size(kept) * length / cpu::reduce_tasks, 2 * cpu::group_elements);
   const std::int64_t rows = std::max<std::int64_t>(
       std::min<std::int64_t>(round_up(ceil_div(share, width), cpu::reduce_batch), cpu::reduce_max_rows),

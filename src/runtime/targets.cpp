@@ -40,7 +40,7 @@ std::string missing_on_nvidia(int arch, const std::string& driver) {
 
 }  // namespace
 
-// If the variable names a processor, the driver loads no mathematical functions for later ones.
+// A driver that is told of an earlier processor does not load the mathematical functions for AVX-512.
 bool runs_avx512(const sycl::device& device) {
   return device.is_cpu() && __builtin_cpu_supports("avx512vl") && !std::getenv("CL_CONFIG_CPU_TARGET_ARCH");
 }

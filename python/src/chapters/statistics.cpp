@@ -18,8 +18,8 @@ Array extreme_with_out(const Array& x, std::optional<std::int64_t> axis, const s
 }  // namespace
 
 void bind_statistics(const Chapter& m) {
-  m.def("_bin_totals(bins, count, weights=None)", bin_totals);
-  m.def("_bin_extremes(bins, count, values, smallest)", bin_extremes);
+  m.def("_bin_totals(bins, count, weights=None, as_indices=False)", bin_totals);
+  m.def("_bin_extremes(bins, count, values, smallest, as_indices)", bin_extremes);
   m.def("_find_bins(x, edges)", find_bins);
   m.def("_interp(x, xp, fp, left, right)", interp);
   m.def("bincount(x, /, weights=None, minlength=0)", bincount,

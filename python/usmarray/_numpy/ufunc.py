@@ -149,8 +149,8 @@ class ufunc(functools.partial[Array]):
             starts + lengths - ends, segments, mode="clip"
         )
         rows = xp.take(rows, sources, 0, mode="clip")
-        if rows.ndim == 1 and (totals := self._by_bin(segments, starts.size, rows)) is not None:
-            return into(out, cast(totals, rows.dtype))
+        if rows.ndim == 1 and self._has_bins(rows):
+            return into(out, cast(self._by_bin(segments, starts.size, rows), rows.dtype))
         running = self._running(rows, segments, int(xp.max(lengths, initial=1)))
         return into(out, xp.moveaxis(xp.take(running, ends - 1, 0, mode="clip"), 0, axis))
 
@@ -162,17 +162,20 @@ class ufunc(functools.partial[Array]):
         if wide.kind not in "biu":
             _check_cast(wide, a.dtype)
         values, combiner = xp.asarray(b, wide, device=a.device), self._opposite or self
-        positions = _flat_positions(a, indices)  # late, since it waits for the device
+        is_flat = a.ndim == 1 and _is_index_array(indices, a)
+        positions = indices if is_flat else _flat_positions(a, indices)
         values = xp.reshape(xp.broadcast_to(values, positions.shape), -1)
         positions = xp.reshape(positions, -1)
-        totals = combiner._by_bin(positions, a.size, values) if a.size <= 64 * positions.size else None
-        if totals is not None:
-            totals = xp.reshape(totals, a.shape)
+        if combiner._has_bins(values) and a.size <= 64 * positions.size:
+            totals = xp.reshape(combiner._by_bin(positions, a.size, values, as_indices=is_flat), a.shape)
             if combiner is add:
                 self(a, cast(totals, a.dtype if wide.kind in "biu" else wide), a)
             else:  # the extreme of an empty bin need not fit the dtype
                 a[...] = self(a, totals)
             return
+        if is_flat:
+            xp.take(a, positions)  # raises for one that is out of range
+            positions = cast(positions, xp.int64) % max(a.size, 1)
         order = xp.argsort(positions)
         positions = xp.take(positions, order, mode="clip")
         totals = combiner._running(xp.take(values, order, mode="clip"), positions, positions.size)
@@ -180,13 +183,15 @@ class ufunc(functools.partial[Array]):
             a, positions, cast(self(xp.take(a, positions, mode="clip"), totals), a.dtype), "clip"
         )  # of which the last is kept
 
-    def _by_bin(self, bins: Array, count: int, values: Array) -> Array | None:
-        """The combination of the values in each of `count` bins, if there is a kernel for that."""
+    def _has_bins(self, values: Array) -> bool:
+        """Whether there is a kernel for `_by_bin`."""
+        return self is add or (self in (maximum, minimum) and values.dtype.kind != "c")
+
+    def _by_bin(self, bins: Array, count: int, values: Array, as_indices: bool = False) -> Array:
+        """The combination of the values in each of `count` bins."""
         if self is add:
-            return _bin_totals(bins, count, values)
-        if self in (maximum, minimum) and values.dtype.kind != "c":
-            return _bin_extremes(bins, count, values, self is minimum)
-        return None
+            return _bin_totals(bins, count, values, as_indices)
+        return _bin_extremes(bins, count, values, self is minimum, as_indices)
 
     def _operand(self, array: Array, dtype: DTypeLike | None) -> Array:
         """`array` in the dtype of the combinations."""
@@ -220,19 +225,12 @@ def _element(like: Array, value: Any) -> Array:
     return cast(as_arrays([value], like)[0], like.dtype)
 
 
+def _is_index_array(key: Any, a: Array) -> bool:
+    return isinstance(key, Array) and key.dtype.kind in "iu" and key.device == a.device
+
+
 def _flat_positions(a: Array, key: Any) -> Array:
     """Where the elements of ``a[key]`` are in the flattened `a`."""
-    if (
-        a.ndim == 1
-        and isinstance(key, Array)
-        and key.dtype.kind in "iu"
-        and key.size > 0
-        and key.device == a.device
-    ):
-        # Without their sign, negative indices are among the largest.
-        highest = xp.max(cast(key, f"i{max(key.itemsize, 4)}").view(f"u{max(key.itemsize, 4)}"))
-        if highest.item() < min(a.size, 2**31 if key.itemsize < 8 else 2**63):
-            return key
     steps = (math.prod(a.shape[axis + 1 :]) for axis in range(a.ndim))
     lines = (
         line * step for line, step in zip(xp.indices(a.shape, sparse=True, **beside(a)), steps, strict=True)

@@ -1,6 +1,6 @@
-// A second copy of the CPU's kernels for real transcendental functions, which AVX-512 makes two to three
-// times as fast. Their last bits differ from AVX2's, so the interpreter needs a copy too, to agree with them.
-// The files of this folder are compiled for AVX-512.
+// A second copy of the CPU's kernels for real transcendental functions, which AVX-512 makes about twice as
+// fast. Their last bits differ from AVX2's, so the interpreter needs a copy too, to agree with them. The
+// files of this folder are compiled for AVX-512.
 #pragma once
 
 #include "kernels/interpreter/job.hpp"

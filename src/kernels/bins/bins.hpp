@@ -29,13 +29,16 @@ struct BinTotals {
   const std::byte* weights;  ///< of the totals' dtype; null to count
   View totals;               ///< for sums: 64-bit integers, or of single or double precision
   std::int64_t bin_count;
+  std::int64_t from_end = 0;  ///< is added to a negative bin
+  bool is_checked = false;
 };
 
-/// The totals repeat bit for bit on a device.
-void total_bins(runtime::Queue& queue, const BinTotals& job);
+/// The totals repeat bit for bit on a device. If the job is checked, this waits until it knows whether all
+/// the bins are in range, and tells that. Otherwise it is true.
+bool total_bins(runtime::Queue& queue, const BinTotals& job);
 
-/// The largest or the smallest weight of each bin instead, for any real dtype of 32 or 64 bits. NaN wins. An
-/// empty bin gets the value that loses to all others. There may be no weights at all.
-void find_bin_extremes(runtime::Queue& queue, const BinTotals& job, bool finds_smallest);
+/// The same for the largest or the smallest weight of each bin, for any real dtype of 32 or 64 bits. NaN
+/// wins. An empty bin gets the value that loses to all others. There may be no weights at all.
+bool find_bin_extremes(runtime::Queue& queue, const BinTotals& job, bool finds_smallest);
 
 }  // namespace usmarray::kernels

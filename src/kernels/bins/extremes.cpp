@@ -42,27 +42,25 @@ struct KeepBest : KeepsLargest<Bits> {
 };
 
 template <class Bits>
-void find_extremes(runtime::Queue& queue, const BinTotals& job, bool finds_smallest) {
+bool find_extremes(runtime::Queue& queue, const BinTotals& job, bool finds_smallest) {
   const DType dtype = job.totals.dtype;
   const KeepBest<Bits> keep{
       {},
       (is_signed_integer(dtype) ? KeepBest<Bits>::sign : 0) ^ (finds_smallest ? ~Bits{0} : 0),
       kind(dtype) == Kind::real ? core::cast(core::Value::of(HUGE_VAL), float64, dtype).as<Bits>() : 0};
   auto* const bests = reinterpret_cast<Bits*>(job.totals.data);
-  if (on_cpu(queue)) {
-    combine_on_cpu(queue, job, keep);
-  } else {
-    queue.fill(bests, 0, job.bin_count * int64_t{sizeof(Bits)});
-    if (job.size > 0) combine_on_gpu(queue, job, keep, bests);
-  }
+  if (!on_cpu(queue)) queue.fill(bests, 0, job.bin_count * int64_t{sizeof(Bits)});
+  const RangeCheck check =
+      on_cpu(queue) ? combine_on_cpu(queue, job, keep) : combine_on_gpu(queue, job, keep, bests);
   for_each(queue, job.bin_count, [=](int64_t bin) { bests[bin] = keep.value_of(bests[bin]); });
+  return check.passes();
 }
 
 }  // namespace
 
-void find_bin_extremes(runtime::Queue& queue, const BinTotals& job, bool finds_smallest) {
-  dispatch<uint32, uint64>(core::carrier_dtype(job.totals.dtype),
-                           [&]<DType D>(Tag<D>) { find_extremes<Type<D>>(queue, job, finds_smallest); });
+bool find_bin_extremes(runtime::Queue& queue, const BinTotals& job, bool finds_smallest) {
+  return itemsize(job.totals.dtype) == 4 ? find_extremes<std::uint32_t>(queue, job, finds_smallest)
+                                         : find_extremes<std::uint64_t>(queue, job, finds_smallest);
 }
 
 }  // namespace usmarray::kernels

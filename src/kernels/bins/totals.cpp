@@ -158,11 +158,10 @@ struct FixedPoint {
 };
 
 template <class T>
-void total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
-  const auto combine = [&](auto step, void* totals) { combine_on_gpu(queue, job, step, totals); };
+RangeCheck total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
   if constexpr (std::integral<T>) {
     queue.fill(job.totals.data, 0, job.bin_count * int64_t{sizeof(T)});
-    combine(AddIntegers{}, job.totals.data);
+    return combine_on_gpu(queue, job, AddIntegers{}, job.totals.data);
   } else {
     using Format = FixedPoint<T>;
     using Sum = Format::Sum;
@@ -178,19 +177,26 @@ void total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
     };
     launch(queue, ceil_div(std::max(job.bin_count, groups), batch_per_group),
            typename Format::Prepare{{}, format, job, groups});
-    combine(typename Format::AddCommon{{}, format}, format.sums);
+    RangeCheck check = combine_on_gpu(queue, job, typename Format::AddCommon{{}, format}, format.sums);
     collect(false);
-    combine(typename Format::AddOutliers{{}, format}, format.sums);
+    BinTotals unchecked = job;
+    unchecked.is_checked = false;
+    combine_on_gpu(queue, unchecked, typename Format::AddOutliers{{}, format}, format.sums);
     collect(true);
+    return check;
   }
 }
 
 }  // namespace
 
-void total_bins(runtime::Queue& queue, const BinTotals& job) {
+bool total_bins(runtime::Queue& queue, const BinTotals& job) {
+  bool is_in_range = true;
   dispatch<uint64, float32, float64>(core::modular_dtype(job.totals.dtype), [&]<DType D>(Tag<D>) {
-    on_cpu(queue) ? combine_on_cpu(queue, job, AddInOrder<Type<D>>{}) : total_on_gpu<Type<D>>(queue, job);
+    const RangeCheck check =
+        on_cpu(queue) ? combine_on_cpu(queue, job, AddInOrder<Type<D>>{}) : total_on_gpu<Type<D>>(queue, job);
+    is_in_range = check.passes();
   });
+  return is_in_range;
 }
 
 }  // namespace usmarray::kernels

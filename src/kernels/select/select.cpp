@@ -207,6 +207,7 @@ struct ChooseDigit : AnyKernel {
     const int64_t wanted = pass.job.ranks[search];
     int64_t rank = range.rank;
     for (int i = 0; range.low != 0 && range.is_new && i < WorkItem::group_size; ++i) rank -= shares[i].before;
+    // If the sample has misled, the search goes on below its range, or above.
     if (rank < 0) return pass.narrow(search, wanted, 0, range.low - 1, true);
     int owner = 0;
     for (; owner < WorkItem::group_size && rank >= shares[owner].equal; ++owner) rank -= shares[owner].equal;

@@ -31,10 +31,12 @@ class Keys {
     return magnitude > limit_ ? B(beyond_) : key;
   }
 
-  /// The element with this key, unless there are several: zeros, NaNs or true bytes.
+  /// An element with this key. Zeros, NaNs and true bytes have several.
   template <class B>
   USMARRAY_INLINE B element(B key) const {
-    const B value = key ^ flipped_;
+    // In either direction, the last key of a float is NaN's.
+    const B value =
+        key == all ? B(magnitude_bits_ == all ? all ^ flipped_ : magnitude_bits_) : B(key ^ flipped_);
     return (value & magnitude_bits_) == value ? value : B(-value | sign);
   }
 

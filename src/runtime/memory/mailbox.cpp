@@ -14,17 +14,22 @@ std::uint64_t next_ticket() {
 
 }  // namespace
 
-Mailbox::Mailbox(Queue& queue)
+Mailbox::Mailbox(Queue& queue, std::int64_t slots)
     : queue_{queue},
-      block_{queue.allocate(sizeof(std::uint64_t), UsmType::host)},
+      slots_{slots},
+      block_{queue.allocate(slots * std::int64_t{sizeof(std::uint64_t)}, UsmType::host)},
       sender_{block_.as<std::uint64_t>(), next_ticket()} {}
 
 bool Mailbox::receive() const {
-  const auto has_arrived = [&] { return (*sender_.word ^ sender_.ticket) <= 1; };
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds{100};
-  while (!has_arrived() && std::chrono::steady_clock::now() < deadline) continue;
-  if (!has_arrived()) queue_.wait_and_throw();
-  return *sender_.word != sender_.ticket;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds{500};
+  bool answer = false;
+  for (std::int64_t slot = 0; slot < slots_; ++slot) {
+    const auto has_arrived = [&] { return (sender_.slots[slot] ^ sender_.ticket) <= 1; };
+    while (!has_arrived() && std::chrono::steady_clock::now() < deadline) continue;
+    if (!has_arrived()) queue_.wait_and_throw();
+    answer |= sender_.slots[slot] != sender_.ticket;
+  }
+  return answer;
 }
 
 }  // namespace usmarray::runtime

@@ -7,22 +7,23 @@ namespace usmarray::runtime {
 
 class Mailbox {
  public:
-  /// The kernel's end. One work-item posts, once.
+  /// The kernel's end. Each slot is posted to once.
   struct Sender {
-    volatile std::uint64_t* word = nullptr;
+    volatile std::uint64_t* slots = nullptr;
     std::uint64_t ticket = 0;
 
-    void post(bool answer) const { *word = ticket | std::uint64_t{answer}; }
+    void post(bool answer, std::int64_t slot = 0) const { slots[slot] = ticket | std::uint64_t{answer}; }
   };
 
-  explicit Mailbox(Queue& queue);
+  explicit Mailbox(Queue& queue, std::int64_t slots = 1);
   const Sender& sender() const { return sender_; }
 
-  /// Watches the memory for a moment, and then waits for the queue.
+  /// Whether any answer is yes. Watches the memory for a moment, and then waits for the queue.
   bool receive() const;
 
  private:
   Queue& queue_;
+  std::int64_t slots_;
   Block block_;
   Sender sender_;
 };

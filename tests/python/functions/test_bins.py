@@ -85,6 +85,15 @@ def test_top_k_of_long_lines_is_the_start_of_the_stable_order(dtype, mode):
     )
 
 
+@each("dtype", dtypes("float16 float32 float64"))
+@each("mode", ["largest", "smallest"])
+def test_top_k_goes_on_with_nans_when_the_numbers_run_out(dtype, mode):
+    a = np.full(N, np.nan, dtype)
+    a[[5, 7]] = -1, 2
+    order = np.array([7, 5, 0, 1] if mode == "largest" else [5, 7, 0, 1])
+    assert_matches(xp.top_k(xp.asarray(a), 4, mode=mode), (a[order], order))
+
+
 def test_medians_and_quantiles_of_long_lines():
     a = generator().normal(size=(3, N - 1))
     a[1, ::7] = np.nan
@@ -150,6 +159,33 @@ def test_weights_that_are_not_finite_or_tiny():
     np.testing.assert_array_equal(
         host(xp.bincount(xp.asarray(places), xp.asarray(weights))), np.bincount(places, weights)
     )
+
+
+@each("name", ["add", "maximum", "multiply"])
+@each("dtype", dtypes("int64 float32"))
+@each("size", [0, 5, 50_000])
+def test_at_finds_a_bad_index_anywhere_and_writes_nothing(name, dtype, size):
+    a, values = xp.ones(size, dtype), xp.full(N, 2, dtype)
+    for place in 0, 2047, N // 2, N - 1:
+        for kind, bad in ("i8", size), ("i4", -size - 1), ("u8", 2**64 - 1):
+            indices = np.zeros(N, kind)
+            indices[place] = bad
+            with pytest.raises(
+                IndexError, match=rf"{name}.at: index {bad if size else '.*'} is out of bounds"
+            ):
+                getattr(xp, name).at(a, xp.asarray(indices), values)
+    assert_matches(a, np.ones(size, dtype))
+
+
+@each("name", ["add", "minimum", "bitwise_xor"])
+@each("kind", ["i1", "i4", "i8"])
+@each("size", [200, 10_000_000])
+def test_at_counts_negative_indices_from_the_end(name, kind, size):
+    indices, values = generator().integers(-128, 128, N).astype(kind), generator().integers(-99, 99, N)
+    want, got = np.zeros(size, int), xp.zeros(size, xp.int64)
+    getattr(np, name).at(want, indices, values)
+    getattr(xp, name).at(got, xp.asarray(indices), xp.asarray(values))
+    assert_matches(got, want)
 
 
 @each("dtype", dtypes("int8 uint64 float32 complex128"))
