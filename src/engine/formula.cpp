@@ -3,6 +3,7 @@
 #include "engine/copies.hpp"
 #include "engine/deferral.hpp"
 #include "engine/map.hpp"
+#include "plan/arithmetic.hpp"
 
 namespace usmarray::engine {
 namespace {
@@ -28,6 +29,15 @@ std::optional<core::Function> simple_power(std::complex<double> exponent, DType 
     if (exponent == value) return function;
   }
   return std::nullopt;
+}
+
+/// No device divides 64-bit integers quickly, but a positive constant can become a multiplication.
+std::optional<plan::Divider> constant_divisor(const Formula& formula, std::span<const Operand> operands) {
+  if (!formula.is_function() || formula.function != core::Function::floor_divide || formula.dtype != int64)
+    return std::nullopt;
+  const int64_t* divisor =
+      operands[1].scalar() ? std::get_if<int64_t>(&operands[1].scalar()->value()) : nullptr;
+  return divisor && *divisor > 0 ? std::optional{plan::Divider::by(*divisor)} : std::nullopt;
 }
 
 void cast_into(const Operation& op, const Operand& value, const Array& out) {
@@ -69,6 +79,10 @@ void evaluate_into(const Operation& op, const Formula& formula, std::span<const 
                    const Array& out) {
   if (deferral && deferral->defer(op, formula, operands, out)) return;
   if (formula.form == Formula::Form::cast) return cast_into(op, operands[0], out);
+  if (const auto by = constant_divisor(formula, operands)) {
+    const std::array<Operand, 3> inputs{operands[0], static_cast<int64_t>(by->multiplier), by->shift};
+    return map_into(op, kernels::division_kernel(), out, inputs, int64);
+  }
   map_into(op, kernel_for(hardware(op.device()), formula, operands), out, operands, formula.dtype);
 }
 

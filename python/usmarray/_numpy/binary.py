@@ -70,7 +70,9 @@ def ldexp(x1: Operand, x2: Operand) -> Array:
         raise TypeError(f"the exponents are {exponents.dtype}; cast them to an integer dtype")
     x = smallest_inexact(x)
     wide = widened(x)  # a half type cannot hold all its exponents
-    return cast(_ldexp(wide, cast(exponents, wide.dtype)), x.dtype)
+    if not xp.can_cast(exponents, wide.dtype):
+        exponents = cast(exponents, wide.dtype)
+    return cast(_ldexp(wide, exponents), x.dtype)
 
 
 def divmod(

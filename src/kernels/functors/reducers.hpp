@@ -84,10 +84,14 @@ struct Product {
     return state.significand * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
   }
 
-  /// Whether a product of `count` values like this one could leave the range on the way.
-  static bool needs_scaling(T value, int count) {
-    const int bound = limit / count - 2;
-    return static_cast<unsigned>(exponent_of(value) + bound) > 2U * bound;
+  /// Whether a product of the `Count` values could leave the range on the way.
+  template <int Count>
+  [[gnu::always_inline]] static bool needs_scaling(auto value) {
+    constexpr int bound = limit / Count - 2;
+    unsigned farthest = 0;
+#pragma unroll
+    for (int k = 0; k < Count; ++k) farthest = std::max<unsigned>(farthest, exponent_of(value(k)) + bound);
+    return farthest > 2 * bound;
   }
 
  private:

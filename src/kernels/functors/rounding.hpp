@@ -142,9 +142,18 @@ struct modf {
 };
 
 struct frexp {
-  auto operator()(auto x) const {
-    const int exponent = x != 0 && sycl::isfinite(x) ? sycl::ilogb(x) + 1 : 0;
-    return std::pair{sycl::ldexp(x, -exponent), exponent};
+  template <class T>
+  std::pair<T, int> operator()(T x) const {
+    using Bits = core::Unsigned<sizeof(T)>;
+    constexpr int digits = std::numeric_limits<T>::digits;
+    constexpr Bits exponent_bits = std::bit_cast<Bits>(infinity<T>);
+    constexpr Bits of_half = std::bit_cast<Bits>(T{0.5});
+    const bool is_subnormal = sycl::fabs(x) < std::numeric_limits<T>::min();
+    const auto bits = std::bit_cast<Bits>(is_subnormal ? x * static_cast<T>(Bits{1} << digits) : x);
+    const int exponent =
+        static_cast<int>((bits & exponent_bits) >> (digits - 1)) - static_cast<int>(of_half >> (digits - 1));
+    if (x == 0 || !sycl::isfinite(x)) return {x, 0};
+    return {std::bit_cast<T>((bits & ~exponent_bits) | of_half), exponent - (is_subnormal ? digits : 0)};
   }
 };
 

@@ -30,6 +30,9 @@ const MapKernel& function_kernel(const runtime::Hardware& hardware, core::Functi
 const MapKernel& where_kernel(DType dtype);
 const MapKernel& clip_kernel(DType dtype);
 
+/// `floor_divide` of int64, whose further inputs are the multiplier and the shift of a plan::Divider.
+const MapKernel& division_kernel();
+
 /// For two different dtypes, the second neither bool nor, if the first is complex, real.
 const MapKernel& cast_kernel(DType from, DType to);
 

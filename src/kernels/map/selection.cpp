@@ -1,4 +1,5 @@
-// The elementwise kernels that have no row in the table: copies, casts, where and clip.
+// The elementwise kernels that have no row in the table: copies, casts, where, clip and division by a
+// constant.
 #include "kernels/functors/logic.hpp"
 #include "kernels/map/instances.hpp"
 
@@ -28,6 +29,15 @@ struct Where {
 struct Clip {
   auto operator()(auto x, auto low, auto high) const {
     return functors::minimum{}(functors::maximum{}(x, low), high);
+  }
+};
+
+struct DivideByMultiplying {
+  /// The floor of a negative quotient is the complement of the quotient of the complement.
+  int64_t operator()(int64_t x, int64_t multiplier, int64_t shift) const {
+    const int64_t sign = x >> 63;
+    return divide(x ^ sign, {0, static_cast<std::uint64_t>(multiplier), static_cast<int>(shift)}).quotient ^
+           sign;
   }
 };
 
@@ -87,6 +97,10 @@ const MapKernel& clip_kernel(DType dtype) {
     kernel = &map_kernel<Clip, Types<T>, Types<T, T, T>>;
   });
   return *kernel;
+}
+
+const MapKernel& division_kernel() {
+  return map_kernel<DivideByMultiplying, Types<int64_t>, Types<int64_t, int64_t, int64_t>>;
 }
 
 }  // namespace usmarray::kernels

@@ -209,16 +209,14 @@ struct CpuReduce : CpuKernel {
                               USMARRAY_INLINE { return row + k / per_stream * spacing + k % per_stream; };
       const auto in_batch = [&](int k) USMARRAY_INLINE { return value(row_of(k), column); };
       const auto place = [&](int k) USMARRAY_INLINE { return position(row_of(k), column); };
-      const auto any_is = [&](auto test) USMARRAY_INLINE {
-        int found = 0;
-        unroll<cpu::reduce_batch>([&](int k) USMARRAY_INLINE { found |= test(in_batch(k)) ? -1 : 0; });
-        return sycl::any_of_group(item.sub_group(), found != 0);
-      };
       if constexpr (reducers::Search<R>) {
         // Skip a batch unless one of its elements beats the best so far, which is rare.
-        if (!any_is([&](Value x) USMARRAY_INLINE { return R::may_replace(total, x); })) return total;
-      } else if constexpr (requires(Value x) { R::needs_scaling(x, 1); } && core::Number<Value>) {
-        if (!any_is([](Value x) USMARRAY_INLINE { return R::needs_scaling(x, cpu::reduce_batch); })) {
+        int may_win = 0;
+        unroll<cpu::reduce_batch>(
+            [&](int k) USMARRAY_INLINE { may_win |= R::may_replace(total, in_batch(k)) ? -1 : 0; });
+        if (!sycl::any_of_group(item.sub_group(), may_win != 0)) return total;
+      } else if constexpr (std::same_as<R, reducers::Product<Value>> && !std::integral<Value>) {
+        if (!sycl::any_of_group(item.sub_group(), R::template needs_scaling<cpu::reduce_batch>(in_batch))) {
           using Unscaled = reducers::UnscaledProduct<Value>;
           return R::combine(total, R::lift(combine_pairwise<Unscaled, cpu::reduce_batch>(in_batch), 0));
         }

@@ -184,6 +184,7 @@ def test_operators_give_other_types_their_turn():
 def test_both_results_are_right_for_special_values_and_many_tiles(name, dtype):
     info = xp.finfo(dtype)
     special = [0.0, -0.0, -3.0, np.inf, -np.inf, np.nan, info.max, info.smallest_normal / 4]
+    special += [info.smallest_normal, -float(info.smallest_normal) * float(info.eps)]
     a = np.concat([np.array(special).astype(dtype), sample(dtype, (70001,))])
     for layout in "contiguous", "reversed", "offset":
         check(name, arrange(a, layout))

@@ -42,6 +42,17 @@ def test_quotients_beside_whole_multiples(dtype):
         assert_matches(xp.asarray(a) % xp.asarray(b), a % b)
 
 
+def test_int64_divided_by_a_constant_of_any_size():
+    info = np.iinfo("int64")
+    for divisor in {min(2**bits + step, info.max) for bits in range(64) for step in (0, 1, 3)} | {-7, 10**9}:
+        top = info.max // abs(divisor) * divisor
+        ends = [0, 1, -1, info.min, info.max, top, top - 1, -top, -top - 1, divisor, divisor - 1]
+        a = np.concat([ends, sample("int64", (100,))])
+        assert_matches(xp.asarray(a) // divisor, a // divisor, divisor)
+    narrow = sample("int16", (100,))
+    assert_matches(xp.asarray(narrow) // np.int64(7), narrow // np.int64(7))
+
+
 @pytest.mark.gpu_schedule(half=0)
 @each("width", [15, 16, 17, 47, 48, 49, 100, 5000])
 @each("dtype", ["float16", "float32", "int64"])
