@@ -25,7 +25,13 @@ struct Compressor {
   USMARRAY_INLINE void append(const T* elements, unsigned chosen) {
     if (end - next >= width) [[likely]] {
       unroll<width / lanes>([&](int step) USMARRAY_INLINE {
-        append_vector(elements + step * lanes, chosen >> step * lanes & ((1U << lanes) - 1));
+        const unsigned own = chosen >> step * lanes & ((1U << lanes) - 1);
+        if constexpr (lanes == 1) {
+          *next = elements[step];
+        } else {
+          permute(elements + step * lanes, own);
+        }
+        next += sycl::popcount(own);
       });
       return;
     }
@@ -47,11 +53,10 @@ struct Compressor {
   }
 
  private:
-  /// AVX2 permutes 16 bytes or eight 32-bit words. The first `used` of them make `lanes` elements.
-  using Word = std::conditional_t<(sizeof(T) < 4), std::uint8_t, std::uint32_t>;
-  static constexpr int words = sizeof(T) < 4 ? 16 : 8;
-  static constexpr int lanes = std::min<int>(width, words * sizeof(Word) / sizeof(T));
-  static constexpr int used = lanes * sizeof(T) / sizeof(Word);
+  /// AVX2 permutes 16 bytes or eight 32-bit words. Elements of other sizes are quicker one by one.
+  using Word = std::conditional_t<sizeof(T) == 2, std::uint8_t, std::uint32_t>;
+  static constexpr int words = sizeof(T) == 2 ? 16 : 8;
+  static constexpr int lanes = sizeof(T) == 1 || sizeof(T) > 8 ? 1 : words * sizeof(Word) / sizeof(T);
 
   /// For each choice of lanes, their words.
   template <int Lanes, int Words>
@@ -65,14 +70,12 @@ struct Compressor {
     return table;
   }();
 
-  USMARRAY_INLINE void append_vector(const T* elements, unsigned chosen) {
-    Vector<Word, words> given = 0;
-    Vector<std::uint8_t, words> order = 0;
-    __builtin_memcpy(&given, elements, used * sizeof(Word));
-    __builtin_memcpy(&order, orders<lanes, used>[chosen].data(), used);
-    const auto packed = __builtin_shufflevector(given, __builtin_convertvector(order, Vector<Word, words>));
-    __builtin_memcpy(next, &packed, used * sizeof(Word));
-    next += sycl::popcount(chosen);
+  USMARRAY_INLINE void permute(const T* elements, unsigned chosen) const {
+    const auto given = patches::load_vector<Word, words>(reinterpret_cast<const std::byte*>(elements));
+    const auto order = patches::load_vector<std::uint8_t, words>(orders<lanes, words>[chosen].data());
+    patches::store_vector(
+        reinterpret_cast<std::byte*>(next),
+        __builtin_shufflevector(given, __builtin_convertvector(order, Vector<Word, words>)));
   }
 };
 

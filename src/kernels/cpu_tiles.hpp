@@ -104,32 +104,32 @@ template <int Size>
   }
 }
 
-/// `convert` for eight real elements.
+/// `convert` for sixteen real elements.
 template <class T, class S>
 USMARRAY_INLINE inline auto convert_vector(const std::byte* from) {
-  using Words = Vector<std::uint32_t, 8>;
-  using Shorts = Vector<std::uint16_t, 8>;
-  using Floats = Vector<float, 8>;
+  using Words = Vector<std::uint32_t, 16>;
+  using Shorts = Vector<std::uint16_t, 16>;
+  using Floats = Vector<float, 16>;
   if constexpr (core::HalfFloat<T>) {
-    const Floats values = load_vector<float, 8>(from);
+    const Floats values = load_vector<float, 16>(from);
     const Words bits = __builtin_bit_cast(Words, values);
     const auto is_nan = values != values;  // NOLINT(misc-redundant-expression)
     const Words tidy = is_nan ? (bits & 0x80000000) | 0x7FC00000 : bits;
     if constexpr (std::same_as<T, core::Float16>) {
-      return __builtin_convertvector(__builtin_bit_cast(Floats, tidy), Vector<_Float16, 8>);
+      return __builtin_convertvector(__builtin_bit_cast(Floats, tidy), Vector<_Float16, 16>);
     } else {
       return __builtin_convertvector((tidy + 0x7FFF + (tidy >> 16 & 1)) >> 16, Shorts);
     }
   } else if constexpr (std::same_as<S, core::Float16>) {
-    return __builtin_convertvector(__builtin_convertvector(load_vector<_Float16, 8>(from), Floats),
-                                   Vector<T, 8>);
+    return __builtin_convertvector(__builtin_convertvector(load_vector<_Float16, 16>(from), Floats),
+                                   Vector<T, 16>);
   } else if constexpr (std::same_as<S, core::BFloat16>) {
-    const Words bits = __builtin_convertvector(load_vector<std::uint16_t, 8>(from), Words) << 16;
-    return __builtin_convertvector(__builtin_bit_cast(Floats, bits), Vector<T, 8>);
+    const Words bits = __builtin_convertvector(load_vector<std::uint16_t, 16>(from), Words) << 16;
+    return __builtin_convertvector(__builtin_bit_cast(Floats, bits), Vector<T, 16>);
   } else if constexpr (std::same_as<S, bool>) {
-    return __builtin_convertvector(-(load_vector<std::uint8_t, 8>(from) != 0), Vector<Stored<T>, 8>);
+    return __builtin_convertvector(-(load_vector<std::uint8_t, 16>(from) != 0), Vector<Stored<T>, 16>);
   } else {
-    return __builtin_convertvector(load_vector<S, 8>(from), Vector<Stored<T>, 8>);
+    return __builtin_convertvector(load_vector<S, 16>(from), Vector<Stored<T>, 16>);
   }
 }
 
@@ -137,8 +137,8 @@ template <class T, class S>
 USMARRAY_INLINE inline void convert_run(std::byte* to, const std::byte* from, int count) {
   int i = 0;
   if constexpr (!ComplexFloat<T> && !ComplexFloat<S>) {
-#pragma unroll 2
-    for (; i + 8 <= count; i += 8)
+#pragma nounroll
+    for (; i + 16 <= count; i += 16)
       store_vector(to + i * sizeof(T), convert_vector<T, S>(from + i * sizeof(S)));
   }
 #pragma nounroll

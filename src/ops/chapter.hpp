@@ -50,6 +50,10 @@ struct Sorted {
   std::optional<Array> positions;
 };
 
+/// Two integers for each complex number, which sort as it does: by the first, and among equals by the second.
+/// The second is never the least or the greatest of its dtype.
+std::pair<Array, Array> complex_keys(const Operation& op, const Array& z, bool descending);
+
 Sorted sort_along(const Operation& op, const Array& x, int axis, bool descending, bool with_positions);
 
 /// For each needle, its place in the `sorted` vector if the `answer` is int64, and whether the vector has it

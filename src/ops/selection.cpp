@@ -13,8 +13,8 @@ constexpr int64_t largest_sample = 4096;
 constexpr int64_t least_sample_step = 32;
 
 bool suits_selection(const Array& x, int axis, int64_t ranks) {
-  return kind(x.dtype()) != Kind::complex && x.size() > 0 && x.shape()[axis] >= shortest_selected_line &&
-         ranks > 0 && ranks <= most_selected_ranks;
+  return x.size() > 0 && x.shape()[axis] >= shortest_selected_line && ranks > 0 &&
+         ranks <= most_selected_ranks;
 }
 
 /// Evenly spaced elements of each line, sorted. A GPU counts so fast that it would not gain by them.
@@ -46,8 +46,6 @@ class Selected {
 
   const Array& values() const { return values_; }
 
-  /// The first `limit` of each line once it is partitioned around its one rank: the elements, or where they
-  /// were.
   Array partitioned(int64_t limit, bool as_positions) const {
     Shape shape = lines_.shape();
     shape.back() = limit;
@@ -92,11 +90,33 @@ Shape with_length(const Array& lines, int64_t length) {
   return shape;
 }
 
+/// Integers that have the same partition as complex `lines`, around the one rank of each. Those whose first
+/// key is not the pivot's need no further order.
+Array partition_keys(const Operation& op, const Array& lines, const Array& ranks, bool descending) {
+  const auto [major, minor] = complex_keys(op, lines, descending);
+  const Array pivots = Selected{op, major, ranks, false}.values();
+  const int64_t most = std::numeric_limits<int64_t>::max() >> (64 - 8 * itemsize(major.dtype()));
+  return fuse([&] {
+    return where(major == pivots, minor, where(major < pivots, -most - 1, Scalar{most}.typed(major.dtype())));
+  })();
+}
+
+/// The first `limit` of each line once it is partitioned around its one rank: the elements, or where they
+/// were.
+Array partition_lines(const Operation& op, const Array& lines, const Array& ranks, int64_t limit,
+                      bool descending, bool as_positions) {
+  if (kind(lines.dtype()) != Kind::complex)
+    return Selected{op, lines, ranks, descending}.partitioned(limit, as_positions);
+  const Array order =
+      partition_lines(op, partition_keys(op, lines, ranks, descending), ranks, limit, false, true);
+  return as_positions ? order : take_along_axis(lines, order, -1, IndexMode::clip);
+}
+
 Array partition_around(const Operation& op, const Array& x, int axis, int64_t rank, int64_t limit,
                        bool descending, bool as_positions) {
   const Array lines = move_axis(x, axis, x.ndim() - 1);
-  const Selected selected{op, lines, filled(op, with_length(lines, 1), int64, rank), descending};
-  return move_axis(selected.partitioned(limit, as_positions), x.ndim() - 1, axis);
+  const Array ranks = filled(op, with_length(lines, 1), int64, rank);
+  return move_axis(partition_lines(op, lines, ranks, limit, descending, as_positions), x.ndim() - 1, axis);
 }
 
 Array partition_along(const Operation& op, const Array& x, const std::vector<int64_t>& kth, int64_t axis,
@@ -130,7 +150,16 @@ Array order_statistics(const Array& x, const Array& ranks) {
   const int64_t count = ranks.shape()[op.axis(-1, ranks.ndim())];
   const Array each = broadcast_to(ranks, with_length(x, count));
   if (!suits_selection(x, last, count)) return take_along_axis(sort(x), each, -1, IndexMode::clip);
-  return Selected{op, x, clip(cast(op, each, int64), 0, x.shape().back() - 1), false}.values();
+  const int64_t length = x.shape().back();
+  const Array inside = clip(cast(op, each, int64), 0, length - 1);
+  if (kind(x.dtype()) != Kind::complex) return Selected{op, x, inside, false}.values();
+  const Array places = op.allocate(inside.shape(), int64);
+  for (int64_t i = 0; i < count; ++i) {
+    const Array rank = slice(inside, last, i, i + 1);
+    const Array order = partition_lines(op, x, rank, length, false, true);
+    assign(op, slice(places, last, i, i + 1), take_along_axis(order, rank, -1, IndexMode::clip));
+  }
+  return take_along_axis(x, places, -1, IndexMode::clip);
 }
 
 std::pair<Array, Array> top_k(const Array& x, int64_t k, int64_t axis, bool largest) {

@@ -4,19 +4,36 @@
 namespace usmarray {
 namespace {
 
-/// Stable sorts by each key in turn, from the least significant. Which parts are NaN matters most.
 Sorted sort_complex(const Operation& op, const Array& x, int axis, bool descending) {
   const auto reorder = [&](const Array& y, const Array& order) {
     return take_along_axis(y, order, axis, IndexMode::clip);
   };
-  const Array nans = cast(op, isnan(real(x)), uint8) * 2 + isnan(imag(x));
-  Array order = *sort_along(op, imag(x), axis, descending, true).positions;
-  order = reorder(order, *sort_along(op, reorder(real(x), order), axis, descending, true).positions);
-  order = reorder(order, *sort_along(op, reorder(nans, order), axis, false, true).positions);
+  auto [major, minor] = complex_keys(op, x, descending);
+  Array order = *sort_along(op, minor, axis, false, true).positions;
+  minor = major = reorder(major, order);  // which frees both
+  order = reorder(order, *sort_along(op, major, axis, false, true).positions);
   return {reorder(x, order), order};
 }
 
 }  // namespace
+
+// As in NumPy, the numbers are followed by those with a NaN imaginary part, a NaN real part, and both.
+std::pair<Array, Array> ops::complex_keys(const Operation& op, const Array& z, bool descending) {
+  const DType dtype = core::signed_dtype(itemsize(z.dtype()) / 2);
+  const int64_t most = std::numeric_limits<int64_t>::max() >> (64 - 8 * itemsize(dtype));
+  const auto key = [&](const Array& part) {
+    const Array bits = reinterpret(part, dtype);
+    return where(descending ? bits >= 0 : bits < 0, -(bits & most), bits & most);
+  };
+  const auto keys = [&] {
+    const Array re_is_nan = isnan(real(z));
+    const Array im_is_nan = isnan(imag(z));
+    const Array nans = cast(op, re_is_nan, dtype) * 2 + im_is_nan;
+    return std::pair{where(nans == 0, key(real(z)), nans + (most - 3)),
+                     where(im_is_nan, where(re_is_nan, 0, key(real(z))), key(imag(z)))};
+  };
+  return fuse(keys)();
+}
 
 Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool descending, bool with_positions) {
   if (kind(x.dtype()) == Kind::complex) return sort_complex(op, x, axis, descending);

@@ -1,6 +1,7 @@
-// A second copy of the CPU's kernels for real transcendental functions, which AVX-512 makes about twice as
-// fast. Their last bits differ from AVX2's, so the interpreter needs a copy too, to agree with them. The
-// files of this folder are compiled for AVX-512.
+// A second copy of the CPU's kernels that AVX-512 makes much faster: real transcendental functions,
+// arithmetic on half types, and division of int32. The transcendental ones give other last bits than with
+// AVX2, so the interpreter needs a copy too, to agree with them. The files of this folder are compiled for
+// AVX-512.
 #pragma once
 
 #include "kernels/interpreter/job.hpp"

@@ -18,6 +18,30 @@ void prefer_bytes(Reduction& reduction) {
   reduction.compute = bool_;
 }
 
+/// A search of one long line of booleans is mostly decided early. If the answer is at hand at once, ever
+/// longer beginnings are tried, and the line is cut to the first that has a deciding element.
+void cut_to_deciding_part(runtime::Queue& queue, Reduction& reduction) {
+  using enum Reducer;
+  const Reducer reducer = reduction.reducer;
+  const bool seeks_true = reducer == max || reducer == argmax;
+  if (reduction.input.dtype != bool_ || !(seeks_true || reducer == min || reducer == argmin)) return;
+  if (plan::size(reduction.kept) != 1 || reduction.reduced.size() != 1) return;
+  plan::Axis& line = reduction.reduced[0];
+  if (line.strides[position] < 0 || !queue.may_run_now()) return;
+  constexpr int64_t growth = 64;
+  for (int64_t length = 4096; length * growth <= line.extent; length *= growth) {
+    bool answer = false;  // a CPU's kernels can write to any memory
+    reduce(queue, {seeks_true ? any : all,
+                   bool_,
+                   reduction.input,
+                   {reinterpret_cast<std::byte*>(&answer), bool_},
+                   {},
+                   {{length, {line.strides[input]}}}});
+    queue.wait_and_throw();
+    if (answer == seeks_true) line.extent = length;
+  }
+}
+
 reducers::Epilogue epilogue_of(const Reduction& reduction) {
   const DType real = real_dtype(core::compute_dtype(reduction.compute));
   const bool finds_smallest = reduction.reducer == Reducer::min || reduction.reducer == Reducer::argmin;
@@ -129,6 +153,7 @@ const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
 
 void reduce(runtime::Queue& queue, Reduction reduction) {
   prefer_bytes(reduction);
+  cut_to_deciding_part(queue, reduction);
   const ReduceKernel& kernel =
       (reduction.skips_nans ? nan_skipping_kernel : find_kernel)(reduction.reducer, reduction.compute);
   const reducers::Epilogue epilogue = epilogue_of(reduction);

@@ -101,8 +101,9 @@ struct CpuScan : ScalarCpuKernel {
 
   void operator()(const WorkItem& item, Local& local) const {
     if (job.only_totals) return run<true>(item.group_id(), local, job.to.dtype);
-    if constexpr (std::same_as<Value, std::uint64_t>) {  // a constant dtype spares each store its branches
-      if (holds<Value>(job.to.dtype)) return run<false>(item.group_id(), local, uint64);
+    // A constant dtype spares each store its branches.
+    if constexpr (std::same_as<Value, std::uint64_t> || std::same_as<Value, float>) {
+      if (holds<Value>(job.to.dtype)) return run<false>(item.group_id(), local, dtype_for<Value>);
     }
     run<false>(item.group_id(), local, job.to.dtype);
   }

@@ -35,6 +35,24 @@ def test_partition(dtype):
                 np.testing.assert_array_equal(resorted, ordered)
 
 
+@each("dtype", dtypes("complex64 complex128"))
+@each("length", [100, 10_001])
+def test_complex_numbers_are_selected_in_the_order_of_their_sort(dtype, length):
+    parts = generator().choice([0.0, -0.0, 1, -1, 2.5, np.inf, -np.inf, np.nan, -np.nan], (3, length, 2))
+    a = parts.astype(np.finfo(dtype).dtype).view(dtype)[..., 0]
+    x, ordered = xp.asarray(a), np.sort(a).view(np.finfo(dtype).dtype)
+    assert_matches(xp.argsort(x), np.argsort(a, stable=True))
+    for k in range(0, length, length // 20):
+        for parted in host(xp.partition(x, k)), np.take_along_axis(a, host(xp.argpartition(x, k)), 1):
+            resorted = np.hstack([np.sort(part) for part in np.hsplit(parted, [k, k + 1])])
+            np.testing.assert_array_equal(resorted.view(ordered.dtype), ordered)
+    for mode in "largest", "smallest":
+        order = xp.argsort(x, descending=mode == "largest")[:, : length // 5]
+        assert_matches(xp.top_k(x, length // 5, mode=mode)[1], host(order))
+    a = np.round(sample(dtype, (3, length + 1)))
+    np.testing.assert_array_equal(host(xp.median(xp.asarray(a), 1)), np.median(a, 1), strict=True)
+
+
 def test_a_partition_of_millions():
     a, k = generator().permutation(2_100_001), 700_001
     x = xp.asarray(a)

@@ -184,6 +184,19 @@ def test_the_first_of_two_extremes_is_found_wherever_they_are(dtype, length):
         assert_matches(xp.argmin(arrange(1 - a), axis=1), np.arange(length))
 
 
+@each("place", [0, 4095, 4096, 262_143, 262_144, -1, None])
+def test_a_search_of_many_booleans_finds_the_first_that_decides(place):
+    a = np.zeros(2**24 + 3, bool)
+    if place is not None:
+        a[[place, -1]] = True
+    for line in a, ~a:
+        x = xp.asarray(line)
+        for name, step in itertools.product(["any", "all", "min", "max", "argmin", "argmax"], [1, -1, 2]):
+            assert_matches(
+                getattr(xp, name)(x[::step]), np.asarray(getattr(np, name)(line[::step])), (name, step)
+            )
+
+
 def test_ties_go_to_the_first_index():
     for shape, layout, axis in lines():
         check("argmax", new(xp.int16, shape, layout, whole=True), axis=axis)

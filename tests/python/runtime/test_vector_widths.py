@@ -1,4 +1,4 @@
-"""A CPU with AVX-512 has its own kernels for transcendental functions, so the others need a run too."""
+"""A CPU with AVX-512 has its own kernels for some functions, so the others need a run too."""
 
 from pathlib import Path
 
@@ -21,6 +21,7 @@ def test_the_widest_kernels_that_the_driver_allows_are_used(call):
 def test_the_kernels_for_avx2_are_accurate_and_fuse_to_the_same_bits():
     tests = [
         f"{TESTS}/functions/test_accuracy.py::test_the_worst_error_in_ulps",
+        f"{TESTS}/functions/test_shortcuts.py::test_quotients_beside_whole_multiples",
         f"{TESTS}/fusion/test_fuse_expressions.py::test_every_function_at_every_dtype",
     ]
     script = f"import pytest; sys.exit(pytest.main(['-p', 'no:cacheprovider', *{tests}]))"
