@@ -7,6 +7,8 @@
 #include <sstream>
 #include <vector>
 
+#include "runtime/workarounds/workarounds.hpp"
+
 namespace usmarray::runtime {
 namespace {
 
@@ -40,9 +42,10 @@ std::string missing_on_nvidia(int arch, const std::string& driver) {
 
 }  // namespace
 
-// A driver that is told of an earlier processor does not load the mathematical functions for AVX-512.
 bool runs_avx512(const sycl::device& device) {
-  return device.is_cpu() && __builtin_cpu_supports("avx512vl") && !std::getenv("CL_CONFIG_CPU_TARGET_ARCH");
+  const char* setting = std::getenv("CL_CONFIG_CPU_TARGET_ARCH");  // the driver's own
+  const bool is_refused = setting && std::string_view{setting} == "core-avx2";
+  return device.is_cpu() && __builtin_cpu_supports("avx512vl") && !is_refused && load_avx512_math();
 }
 
 std::string missing_kernels(const sycl::device& device) {

@@ -84,10 +84,15 @@ def nan_to_num(
     if xp.isdtype(x.dtype, ("bool", "integral")):
         return result
     limits = xp.finfo(x)
+    highest, lowest = limits.max if posinf is None else posinf, limits.min if neginf is None else neginf
     for part in (result.real, result.imag) if x.dtype.kind == "c" else (result,):
-        infinities = xp.where(part > 0, limits.max if posinf is None else posinf, part)
-        infinities = xp.where(part < 0, limits.min if neginf is None else neginf, infinities)
-        xp.where(xp.isnan(part), nan, xp.where(xp.isinf(part), infinities, part), out=part)
+        with xp.fusing(exclusive=True):
+            xp.where(
+                xp.isnan(part),
+                nan,
+                xp.where(part == xp.inf, highest, xp.where(part == -xp.inf, lowest, part)),
+                out=part,
+            )
     return result
 
 

@@ -20,6 +20,10 @@ std::string nvidia_driver_failure();
 /// the listing of the devices, and precede the first context.
 void replace_cpu_drivers_imports();
 
+/// Loads the mathematical functions that our kernels for AVX-512 import, from beside the CPU's driver. False
+/// if they are not there.
+bool load_avx512_math();
+
 /// Calls `load`, so that the idle threads of an OpenBLAS that it loads soon go to sleep.
 void with_brief_openblas_spin(core::FunctionRef<void()> load);
 

@@ -18,6 +18,14 @@ def test_the_widest_kernels_that_the_driver_allows_are_used(call):
     assert "avx512" not in run_python(script, SYCL_UR_TRACE="2", **WITHOUT_AVX512)
 
 
+@pytest.mark.parametrize(
+    "processor", ["skx", "icelake-server", "sapphirerapids"] if HAS_AVX512 else ["core-avx2"]
+)
+def test_functions_work_whichever_processor_the_driver_finds(processor):
+    script = "print(*(xp.exp2(xp.ones(5, device=each) * 3)[0] for each in ('cpu', xp.Queue('cpu'))))"
+    assert run_python(script, CL_CONFIG_CPU_TARGET_ARCH=processor) == "8.0 8.0\n"
+
+
 def test_the_kernels_for_avx2_are_accurate_and_fuse_to_the_same_bits():
     tests = [
         f"{TESTS}/functions/test_accuracy.py::test_the_worst_error_in_ulps",
