@@ -128,6 +128,7 @@ struct GpuMove : GpuKernel {
   const std::uint64_t* histograms;
   std::uint64_t* tickets;  ///< by pass
   std::uint64_t* reports;  ///< by line, tile and digit, without the last tile of a line
+  int64_t lines;
 
   struct Local {
     Bits elements[tile_length];
@@ -233,10 +234,24 @@ struct GpuMove : GpuKernel {
     });
   }
 
+  /// The tile of a ticket. If lines have few tiles, a bundle of lines goes first tiles first, so that the
+  /// later ones need not wait. Longer lines go in order, which lets the cache merge the writes of their
+  /// tiles.
+  USMARRAY_INLINE int64_t tile_for(int64_t ticket) const {
+    constexpr int few_tiles = 3;
+    constexpr int bundle = 256;
+    const int64_t tiles = pass.spans.divisor;
+    if (tiles == 1 || tiles > few_tiles) return ticket;
+    const int64_t first_line = divide(ticket, pass.spans).quotient / bundle * bundle;
+    const int within = static_cast<int>(ticket - first_line * tiles);
+    const int width = static_cast<int>(std::min<int64_t>(bundle, lines - first_line));
+    return (first_line + within % width) * tiles + within / width;
+  }
+
   USMARRAY_INLINE void operator()(const WorkItem& item, Local& shared) const {
     if (!pass.is_needed()) return;
     for (auto& slots : shared.slots) slots[item.local_id()] = 0;
-    const Span span = pass.span(take_ticket(item, tickets + pass.number, shared.ticket));
+    const Span span = pass.span(tile_for(take_ticket(item, tickets + pass.number, shared.ticket)));
     span.end - span.begin == tile_length ? move_tile<true>(item, shared, span)
                                          : move_tile<false>(item, shared, span);
   }
@@ -268,7 +283,7 @@ void radix_sort_on_gpu(runtime::Queue& queue, Pass<Bits> pass, int64_t lines) {
       counting.cut(std::min<int64_t>(ceil_div(tiles, wanted_spans) * Move::tile_length, 1 << 30));
   launch(queue, lines * spans, GpuCount<Bits>{{}, counting, histograms});
   for (; pass.number < digits; ++pass.number)
-    launch(queue, lines * tiles, Move{{}, pass, histograms, signals.as<Header>()->tickets, reports});
+    launch(queue, lines * tiles, Move{{}, pass, histograms, signals.as<Header>()->tickets, reports, lines});
 }
 
 }  // namespace usmarray::kernels

@@ -290,6 +290,13 @@ def test_sorts_of_keys_that_differ_only_in_some_bytes(dtype, length):
         check("top_k", xp.copy(x.T, order="C"), length, axis=0)  # its lines are gathered, and sorted in place
 
 
+@each("length", [7000, 13_000])
+def test_sorts_of_hundreds_of_lines_of_a_few_tiles(length):
+    a = sample("float32", (300, length), whole=True)
+    assert_matches(xp.sort(xp.asarray(a)), np.sort(a, stable=True))
+    assert_matches(xp.argsort(xp.asarray(a)), np.argsort(a, stable=True))
+
+
 def test_functions_built_on_sorting():
     for n in SIZES:
         x = new(xp.int16, (n,))
