@@ -35,7 +35,7 @@ template <class State, int Columns>
 struct Totals {
   using Word =
       std::conditional_t<std::is_arithmetic_v<State>, State, core::Unsigned<std::min(alignof(State), 8UL)>>;
-  static constexpr int words = sizeof(State) / sizeof(Word);
+  static constexpr int words = sizeof(State) / sizeof(Word);  // NOLINT(bugprone-sizeof-expression)
 
   alignas(64) Word rows[words][Columns + 64 / sizeof(Word)];  // padded, to fall into different cache sets
 

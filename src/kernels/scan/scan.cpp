@@ -31,7 +31,10 @@ void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips, int block 
                   : launch_on_gpu(queue, pass, scan.lines, grid.team_bits);
   };
   if (job.chunks == 1) return run(job);
-  if (along && !on_cpu(queue)) return launch_chained(queue, job, scan.lines);
+  // Many narrow integers are read twice sooner than their wide totals wait in registers.
+  constexpr int64_t many = 1 << 25;
+  const bool rereads = std::integral<Value> && stored_size < int{sizeof(Value)} && lines * length >= many;
+  if (along && !on_cpu(queue) && !rereads) return launch_chained(queue, job, scan.lines);
 
   // The table lies as the input does, and needs no entry for the last chunk.
   const int64_t count = job.chunks - 1;

@@ -219,6 +219,11 @@ def test_scans_of_lines_that_fill_one_and_two_levels_of_tiles(dtype):
         assert_matches(xp.cumulative_sum(x, axis=1), np.cumsum(host(x), 1), f"{tiles} tiles and {extra}")
 
 
+def test_a_running_sum_of_very_many_narrow_integers():
+    a = generator().integers(-128, 128, (3, 2**24 + 1), np.int8)
+    assert np.array_equal(host(xp.cumulative_sum(xp.asarray(a), axis=1)), np.cumsum(a, 1))
+
+
 def test_products():
     for shape, layout, axis in lines():
         odd = arrange(sample("uint64", shape) | 1, layout)  # their product never wraps to 0
