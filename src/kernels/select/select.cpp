@@ -99,13 +99,12 @@ struct GpuCountDigits : GpuKernel {
 
 constexpr int width = 16;
 
-/// Calls `f` with the position of each vector, its elements, and a bit for each that exists. The last is a
-/// copy, filled up with zeros.
+/// Calls `f` with the position of each vector, its elements, and a bit for each that exists. The last is
+/// filled up with zeros.
 template <class Bits>
 USMARRAY_INLINE inline void in_vectors(const Bits* elements, int size, auto f) {
   const auto take = [&](int i, const Bits* from, int count) USMARRAY_INLINE {
-    f(i, from, patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(from)),
-      (1U << count) - 1);
+    f(i, patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(from)), (1U << count) - 1);
   };
   int i = 0;
 #pragma nounroll
@@ -136,7 +135,7 @@ struct CpuCountDigits : ScalarCpuKernel {
                                         int size, Local& local) {
     Compressor<std::uint16_t> places{local.places, std::end(local.places)};
     int64_t before = 0;
-    in_vectors(elements, size, [&](int first, const Bits*, auto values, unsigned exist) USMARRAY_INLINE {
+    in_vectors(elements, size, [&](int first, auto values, unsigned exist) USMARRAY_INLINE {
       before += sycl::popcount(bits_of<width>(keys(values) < range.low) & exist);
       in_parts(bits_of<width>(keys(values) - range.low <= range.span) & exist,
                [&](int k, unsigned chosen) USMARRAY_INLINE { places.append_numbers(first + k, chosen); });
@@ -326,7 +325,7 @@ struct CpuPartition : ScalarCpuKernel {
 
     const Bits pivot = job.pivot(line);
     const Bits* elements = reinterpret_cast<const Bits*>(job.job.input.data) + line * job.job.length + first;
-    in_vectors(elements, size, [&](int i, const Bits* from, auto values, unsigned exist) USMARRAY_INLINE {
+    in_vectors(elements, size, [&](int i, auto values, unsigned exist) USMARRAY_INLINE {
       const unsigned before = bits_of<width>(job.keys(values) < pivot);
       const unsigned after = bits_of<width>(job.keys(values) > pivot);
       const std::array masks{before, ~(before | after), after};
@@ -336,7 +335,7 @@ struct CpuPartition : ScalarCpuKernel {
           if constexpr (AsPositions) {
             kinds[kind].append_numbers(first + i + k, chosen);
           } else {
-            kinds[kind].append(from + k, chosen);
+            kinds[kind].append(elements + i + k, chosen);
           }
         });
       });

@@ -1,5 +1,6 @@
 """Selection, and totals by bin, at the sizes where their kernels take several passes and groups."""
 
+import itertools
 import math
 
 import numpy as np
@@ -51,6 +52,17 @@ def test_complex_numbers_are_selected_in_the_order_of_their_sort(dtype, length):
         assert_matches(xp.top_k(x, length // 5, mode=mode)[1], host(order))
     a = np.round(sample(dtype, (3, length + 1)))
     np.testing.assert_array_equal(host(xp.median(xp.asarray(a), 1)), np.median(a, 1), strict=True)
+
+
+@each("dtype", dtypes("uint8 int16 float32 int64"))
+def test_partition_keeps_the_elements_of_a_last_short_vector(dtype):
+    for length, k in itertools.product(range(8192, 8192 + 33), [0, 4000, 8191]):
+        a = generator().uniform(1, 100, length).astype(dtype)
+        x = xp.asarray(a)
+        for parted in host(xp.partition(x, k)), a[host(xp.argpartition(x, k))]:
+            assert np.array_equal(
+                np.concat([np.sort(part) for part in np.split(parted, [k, k + 1])]), np.sort(a)
+            )
 
 
 def test_a_partition_of_millions():
