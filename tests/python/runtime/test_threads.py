@@ -85,10 +85,13 @@ def test_a_limit_on_threads_holds_for_kernels_and_products(variable):
             work()[0, 0].item()
             total = time.process_time() - start
             return max(after - before.get(thread, 0) for thread, after in of_threads(seconds).items()) / total
+        def sines(x):  # enough of them to outweigh the caller's spinning while it waits for a queue
+            return xp.sin(xp.sin(xp.sin(xp.sin(x))))
         x = xp.ones((2500, 2500), device="cpu")
         queued = xp.ones(x.shape, device=xp.Queue("cpu"))
+        queued[0, 0].item()  # or the queue's thread would be filling it during the first measurements
         print(x.device.compute_units)
-        for work in lambda: xp.sin(xp.sin(x)), lambda: xp.sin(xp.sin(queued)), lambda: x @ x[:, :100]:
+        for work in lambda: sines(x), lambda: sines(queued), lambda: x @ x[:, :100]:
             print(statistics.median(largest_share(work) for _ in range(21)) > 0.75)
         print(all(cores == os.sched_getaffinity(0) for cores in of_threads(os.sched_getaffinity).values()))
     """
