@@ -4,9 +4,14 @@ namespace usmarray::python {
 
 namespace {
 
-std::vector<Array> all_cast(std::vector<Array> arrays, std::optional<DType> dtype) {
+/// The parts of a join in the dtype of its result, if that is given or `casting` allows no promotion.
+std::vector<Array> all_cast(std::vector<Array> arrays, const std::optional<Array>& out,
+                            std::optional<DType> dtype, Casting casting) {
+  if (!dtype && out) dtype = out->dtype();
+  if (!dtype && !arrays.empty() && (casting == Casting::no || casting == Casting::equiv))
+    dtype = arrays[0].dtype();
   if (!dtype) return arrays;
-  for (Array& x : arrays) x = *cast_by_rule(x, dtype).array();
+  for (Array& x : arrays) x = *cast_by_rule(x, dtype, casting).array();
   return arrays;
 }
 
@@ -22,9 +27,11 @@ void bind_manipulation(const Chapter& m) {
   m.def("concat(arrays, /, axis=0)", concat,
         "The arrays joined along an axis; with None, flattened and joined.");
   m.def(
-      "concatenate(arrays, /, axis=0, out=None, *, dtype=None)",
+      "concatenate(arrays, /, axis=0, out=None, *, dtype=None, casting='same_kind')",
       [](std::vector<Array> arrays, std::optional<std::int64_t> axis, const std::optional<Array>& out,
-         std::optional<DType> dtype) { return into(out, concat(all_cast(std::move(arrays), dtype), axis)); },
+         std::optional<DType> dtype, Casting casting) {
+        return into(out, concat(all_cast(std::move(arrays), out, dtype, casting), axis));
+      },
       "NumPy's form of `concat`, with `out` and `dtype`.");
   m.def("diagonal(x, /, offset=0, axis1=0, axis2=1)", diagonal,
         "A read-only view of a diagonal, as the last axis.");
@@ -48,9 +55,11 @@ void bind_manipulation(const Chapter& m) {
         "A copy with the elements shifted around some axes, or around the flattened `x`.");
   m.def("squeeze(x, /, axis=None)", squeeze, "A view without some axes of length 1, or without all of them.");
   m.def(
-      "stack(arrays, /, axis=0, out=None, *, dtype=None)",
+      "stack(arrays, /, axis=0, out=None, *, dtype=None, casting='same_kind')",
       [](std::vector<Array> arrays, std::int64_t axis, const std::optional<Array>& out,
-         std::optional<DType> dtype) { return into(out, stack(all_cast(std::move(arrays), dtype), axis)); },
+         std::optional<DType> dtype, Casting casting) {
+        return into(out, stack(all_cast(std::move(arrays), out, dtype, casting), axis));
+      },
       "Arrays of one shape joined along a new axis.");
   m.def("swapaxes(x, /, axis1, axis2)", swapaxes, "A view with two axes exchanged.");
   m.def("tile(x, repetitions, /)", tile, "The whole of `x` repeated along each axis.");

@@ -9,8 +9,8 @@ import numpy as np
 import usmarray as xp
 
 from .._core import Array
-from .._types import ArrayLike, DTypeLike, Ints
-from .rules import along, as_arrays, as_indices, beside, cast, joinable, one_axis
+from .._types import ArrayLike, Casting, DTypeLike, Ints
+from .rules import along, as_arrays, as_indices, beside, cast, one_axis
 
 __all__ = [
     "append", "array_split", "block", "column_stack", "delete", "dsplit", "dstack", "hsplit",
@@ -20,15 +20,19 @@ __all__ = [
 _MAX_PARTS = 1 << 32  # their views would take a terabyte
 
 
-def vstack(tup: Sequence[ArrayLike] | Array, *, dtype: DTypeLike | None = None) -> Array:
+def vstack(
+    tup: Sequence[ArrayLike] | Array, *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
     """The arrays joined along the first axis, with vectors as rows."""
-    return xp.concat([xp.atleast_2d(a) for a in joinable(tup, dtype)])
+    return xp.concatenate([xp.atleast_2d(a) for a in as_arrays(tup)], dtype=dtype, casting=casting)
 
 
-def hstack(tup: Sequence[ArrayLike] | Array, *, dtype: DTypeLike | None = None) -> Array:
+def hstack(
+    tup: Sequence[ArrayLike] | Array, *, dtype: DTypeLike | None = None, casting: Casting = "same_kind"
+) -> Array:
     """The arrays joined along the second axis, or vectors end to end."""
-    arrays = [xp.atleast_1d(a) for a in joinable(tup, dtype)]
-    return xp.concat(arrays, 1 if arrays and arrays[0].ndim > 1 else 0)
+    arrays = [xp.atleast_1d(a) for a in as_arrays(tup)]
+    return xp.concatenate(arrays, 1 if arrays and arrays[0].ndim > 1 else 0, dtype=dtype, casting=casting)
 
 
 def array_split(ary: Array, indices_or_sections: Any, axis: int = 0) -> list[Array]:
@@ -76,12 +80,12 @@ def dsplit(ary: Array, indices_or_sections: Ints) -> list[Array]:
 
 def dstack(tup: Sequence[ArrayLike] | Array) -> Array:
     """The arrays joined along the third axis."""
-    return xp.concat([xp.atleast_3d(a) for a in joinable(tup)], 2)
+    return xp.concat([xp.atleast_3d(a) for a in as_arrays(tup)], 2)
 
 
 def column_stack(tup: Sequence[ArrayLike] | Array) -> Array:
     """The arrays joined along the second axis, with vectors as columns."""
-    return xp.concat([a if a.ndim > 1 else xp.reshape(a, (-1, 1)) for a in joinable(tup)], 1)
+    return xp.concat([a if a.ndim > 1 else xp.reshape(a, (-1, 1)) for a in as_arrays(tup)], 1)
 
 
 def block(arrays: Any) -> Array:
@@ -141,7 +145,7 @@ def delete(arr: Array, obj: Any, axis: int | None = None) -> Array:
     if isinstance(key, Array) and key.dtype == xp.bool and key.shape != is_kept.shape:
         raise ValueError(f"the mask has shape {key.shape}; give a vector of {is_kept.size}")
     is_kept[key] = False
-    return xp.take(a, xp.flatnonzero(is_kept), axis, mode="clip")
+    return a[along(axis, is_kept)]
 
 
 def insert(arr: Array, obj: Any, values: Any, axis: int | None = None) -> Array:

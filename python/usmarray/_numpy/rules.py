@@ -126,14 +126,5 @@ def delivered(
     return result if is_plain else xp.positive(result, out, where=where, casting=casting, order=order)
 
 
-def joinable(arrays: Iterable[Any], dtype: DTypeLike | None = None) -> list[Array]:
-    """The parts of a concatenation, cast within their kind to `dtype` if it is given."""
-    arrays = as_arrays(arrays)
-    if dtype is not None:
-        for a in arrays:
-            _check_cast(a.dtype, dtype)
-    return [cast(a, dtype) for a in arrays]
-
-
 def cast(a: Array, dtype: DTypeLike | None) -> Array:
     return a if dtype is None else xp.astype(a, dtype, copy=False)

@@ -65,6 +65,8 @@ ELEMENTWISE = """
     np.power(i, 2.5, dtype=int, casting="unsafe"); np.ldexp(x, i, dtype=float); np.add(x, i, casting="equiv")
     np.einsum("i,i", v, v, dtype="f4")
     np.einsum("i,i", v.real, s.real, out=np.zeros((), int), casting="unsafe")
+    np.concatenate([v.real, s.real], dtype=int, casting="unsafe"); np.hstack([x, i], casting="no")
+    np.stack([x.real, i], 0, np.stack([i, i]), casting="unsafe"); np.vstack([x], dtype="f4", casting="safe")
 """
 UFUNC_METHODS = """
     np.add.reduce(x, None, initial=2); np.maximum.reduce(x, -1, initial=1, where=m); np.subtract.reduce(x)
