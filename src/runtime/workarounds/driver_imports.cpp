@@ -86,17 +86,23 @@ void replace_import(const LoadedLibrary& library, std::string_view name, Functio
 
 }  // namespace
 
+std::optional<dl_phdr_info> find_cpu_driver() {
+  const auto visit = [](dl_phdr_info* library, std::size_t, void* found) {
+    *static_cast<dl_phdr_info*>(found) = *library;
+    return int{std::string_view{library->dlpi_name}.find("libintelocl.so") != std::string_view::npos};
+  };
+  dl_phdr_info driver{};
+  return dl_iterate_phdr(visit, &driver) != 0 ? std::optional{driver} : std::nullopt;
+}
+
 void replace_cpu_drivers_imports() {
   if (const char* value = std::getenv(asked_at_each_launch)) plugins = strdup(value);
   if (const std::optional limit = thread_limit()) threads = strdup(std::to_string(*limit).c_str());
-  const auto visit = [](dl_phdr_info* library, std::size_t, void*) {
-    if (std::string_view{library->dlpi_name}.find("libintelocl.so") == std::string_view::npos) return 0;
-    const LoadedLibrary driver{library->dlpi_addr, {library->dlpi_phdr, library->dlpi_phnum}};
-    replace_import(driver, "getenv", driver_getenv);
-    if (threads) replace_import(driver, "sched_setaffinity", driver_setaffinity);
-    return 0;
-  };
-  dl_iterate_phdr(visit, nullptr);
+  const std::optional found = find_cpu_driver();
+  if (!found) return;
+  const LoadedLibrary driver{found->dlpi_addr, {found->dlpi_phdr, found->dlpi_phnum}};
+  replace_import(driver, "getenv", driver_getenv);
+  if (threads) replace_import(driver, "sched_setaffinity", driver_setaffinity);
 }
 
 }  // namespace usmarray::runtime

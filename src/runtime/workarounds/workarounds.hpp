@@ -1,5 +1,8 @@
 #pragma once
 
+#include <link.h>
+
+#include <optional>
 #include <string>
 
 #include "core/function_ref.hpp"
@@ -15,6 +18,9 @@ std::string cpu_driver_failure();
 
 /// The same for NVIDIA's driver, if it is installed.
 std::string nvidia_driver_failure();
+
+/// Intel's CPU driver, if it is loaded.
+std::optional<dl_phdr_info> find_cpu_driver();
 
 /// Makes the CPU's driver obey `thread_limit`, and leave the environment alone at a launch. It has to follow
 /// the listing of the devices, and precede the first context.
