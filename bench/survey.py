@@ -32,7 +32,7 @@ CALLS = """
     np.roll(m, 5, 1); np.pad(m, 2); np.pad(m, 2, "edge"); np.resize(k, len(x)); np.concatenate([x, y])
     np.stack([x, y], 1); np.hstack([t, t]); np.insert(x, 5, 1); np.delete(x, 5); np.delete(x, places[:100])
     np.trim_zeros(x); x[places]; x[mask]; x[sparse]; t[mask[: len(t)]]; m[:, rows]; m[rows]
-    t[places[: len(t)] // 3]; m[few, few]; assign(y, mask, 1); assign(y, mask, x[mask])
+    t[places[: len(t)] // 4]; m[few, few]; assign(y, mask, 1); assign(y, mask, x[mask])
     assign(m, m > m[0, 0], m[m > m[0, 0]]); assign(y, places, x)
     np.take_along_axis(m, few[: m.size].reshape(m.shape), 1); np.choose(few % 2, [x, y])
     np.select([mask], [x], y); np.putmask(y, mask, x); np.place(y, mask, k); np.nonzero(x); np.nonzero(m)
@@ -74,6 +74,8 @@ def operands(dtype: np.dtype[Any], size: int) -> dict[str, NDArray[Any]]:
     random = np.random.default_rng(0)
 
     def draw(*shape: int) -> NDArray[Any]:
+        if dtype.kind == "b":
+            return random.random(shape) < 0.5
         real, imag = random.uniform(*((1, 100) if dtype.kind in "iu" else (0.5, 1.5)), (2, *shape))
         return np.asarray(real + 1j * imag if dtype.kind == "c" else real, dtype)
 

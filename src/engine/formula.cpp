@@ -31,13 +31,27 @@ std::optional<core::Function> simple_power(std::complex<double> exponent, DType 
   return std::nullopt;
 }
 
-/// No device divides 64-bit integers quickly, but a positive constant can become a multiplication.
-std::optional<plan::Divider> constant_divisor(const Formula& formula, std::span<const Operand> operands) {
-  if (!formula.is_function() || formula.function != core::Function::floor_divide || formula.dtype != int64)
-    return std::nullopt;
-  const int64_t* divisor =
-      operands[1].scalar() ? std::get_if<int64_t>(&operands[1].scalar()->value()) : nullptr;
-  return divisor && *divisor > 0 ? std::optional{plan::Divider::by(*divisor)} : std::nullopt;
+/// No device divides integers quickly, but a constant can become a multiplication.
+std::optional<int64_t> constant_divisor(const Formula& formula, std::span<const Operand> operands) {
+  const DType dtype = formula.dtype;
+  if (!formula.is_function() || formula.function != core::Function::floor_divide) return std::nullopt;
+  if (kind(dtype) != Kind::integer || (itemsize(dtype) > 2 && dtype != int64)) return std::nullopt;
+  const Scalar* scalar = operands[1].scalar();
+  const int64_t* divisor = scalar ? std::get_if<int64_t>(&scalar->value()) : nullptr;
+  return divisor && *divisor > 1 && core::fits(*scalar, dtype) ? std::optional{*divisor} : std::nullopt;
+}
+
+void divide_into(const Operation& op, const Operand& x, int64_t divisor, const Array& out) {
+  const DType dtype = out.dtype();
+  const kernels::MapKernel& kernel = kernels::division_kernel(dtype);
+  if (dtype == int64) {
+    const plan::Divider by = plan::Divider::by(divisor);
+    return map_into(op, kernel, out, std::array<Operand, 3>{x, static_cast<int64_t>(by.multiplier), by.shift},
+                    dtype);
+  }
+  const Scalar reciprocal = plan::ceil_div(int64_t{1} << 16 * itemsize(dtype), divisor);
+  map_into(op, kernel, out,
+           std::array<Operand, 2>{x, reciprocal.typed(core::unsigned_dtype(2 * itemsize(dtype)))}, dtype);
 }
 
 void cast_into(const Operation& op, const Operand& value, const Array& out) {
@@ -79,10 +93,8 @@ void evaluate_into(const Operation& op, const Formula& formula, std::span<const 
                    const Array& out) {
   if (deferral && deferral->defer(op, formula, operands, out)) return;
   if (formula.form == Formula::Form::cast) return cast_into(op, operands[0], out);
-  if (const auto by = constant_divisor(formula, operands)) {
-    const std::array<Operand, 3> inputs{operands[0], static_cast<int64_t>(by->multiplier), by->shift};
-    return map_into(op, kernels::division_kernel(), out, inputs, int64);
-  }
+  if (const std::optional divisor = constant_divisor(formula, operands))
+    return divide_into(op, operands[0], *divisor, out);
   map_into(op, kernel_for(hardware(op.device()), formula, operands), out, operands, formula.dtype);
 }
 

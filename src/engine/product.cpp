@@ -115,9 +115,12 @@ void multiply_into(const Operation& op, const Array& result, const Array& left, 
       kernels::inner_products(queue, job.in_bytes(), views..., conjugates_left);
     });
   }
-  const DType wide = dtype == bool_                                        ? int64
-                     : kind(dtype) == Kind::integer && itemsize(dtype) < 4 ? int32
-                                                                           : dtype;
+  if (dtype == bool_) {  // a sum of zeros and ones never rounds to zero
+    const Array counts = op.allocate(result.shape(), float32);
+    multiply_into(op, counts, left, right, false);
+    return assign(op, result, counts);
+  }
+  const DType wide = kind(dtype) == Kind::integer && itemsize(dtype) < 4 ? int32 : dtype;
   job.convert(wide, wide, conjugates_left);
   job.launch([&](runtime::Queue& queue, auto... views) {
     auto [batch, rows, columns, depth] = job.in_bytes();

@@ -104,32 +104,32 @@ template <int Size>
   }
 }
 
-/// `convert` for sixteen real elements.
-template <class T, class S>
+/// `convert` for N real elements.
+template <class T, class S, int N>
 USMARRAY_INLINE inline auto convert_vector(const std::byte* from) {
-  using Words = Vector<std::uint32_t, 16>;
-  using Shorts = Vector<std::uint16_t, 16>;
-  using Floats = Vector<float, 16>;
+  using Words = Vector<std::uint32_t, N>;
+  using Shorts = Vector<std::uint16_t, N>;
+  using Floats = Vector<float, N>;
   if constexpr (core::HalfFloat<T>) {
-    const Floats values = load_vector<float, 16>(from);
+    const Floats values = load_vector<float, N>(from);
     const Words bits = __builtin_bit_cast(Words, values);
     const auto is_nan = values != values;  // NOLINT(misc-redundant-expression)
     const Words tidy = is_nan ? (bits & 0x80000000) | 0x7FC00000 : bits;
     if constexpr (std::same_as<T, core::Float16>) {
-      return __builtin_convertvector(__builtin_bit_cast(Floats, tidy), Vector<_Float16, 16>);
+      return __builtin_convertvector(__builtin_bit_cast(Floats, tidy), Vector<_Float16, N>);
     } else {
       return __builtin_convertvector((tidy + 0x7FFF + (tidy >> 16 & 1)) >> 16, Shorts);
     }
   } else if constexpr (std::same_as<S, core::Float16>) {
-    return __builtin_convertvector(__builtin_convertvector(load_vector<_Float16, 16>(from), Floats),
-                                   Vector<T, 16>);
+    return __builtin_convertvector(__builtin_convertvector(load_vector<_Float16, N>(from), Floats),
+                                   Vector<T, N>);
   } else if constexpr (std::same_as<S, core::BFloat16>) {
-    const Words bits = __builtin_convertvector(load_vector<std::uint16_t, 16>(from), Words) << 16;
-    return __builtin_convertvector(__builtin_bit_cast(Floats, bits), Vector<T, 16>);
+    const Words bits = __builtin_convertvector(load_vector<std::uint16_t, N>(from), Words) << 16;
+    return __builtin_convertvector(__builtin_bit_cast(Floats, bits), Vector<T, N>);
   } else if constexpr (std::same_as<S, bool>) {
-    return __builtin_convertvector(-(load_vector<std::uint8_t, 16>(from) != 0), Vector<Stored<T>, 16>);
+    return __builtin_convertvector(-(load_vector<std::uint8_t, N>(from) != 0), Vector<Stored<T>, N>);
   } else {
-    return __builtin_convertvector(load_vector<S, 16>(from), Vector<Stored<T>, 16>);
+    return __builtin_convertvector(load_vector<S, N>(from), Vector<Stored<T>, N>);
   }
 }
 
@@ -137,9 +137,10 @@ template <class T, class S>
 USMARRAY_INLINE inline void convert_run(std::byte* to, const std::byte* from, int count) {
   int i = 0;
   if constexpr (!ComplexFloat<T> && !ComplexFloat<S>) {
+    constexpr int step = std::min<int>(16, 64 / sizeof(T));  // a cache line at most
 #pragma nounroll
-    for (; i + 16 <= count; i += 16)
-      store_vector(to + i * sizeof(T), convert_vector<T, S>(from + i * sizeof(S)));
+    for (; i + step <= count; i += step)
+      store_vector(to + i * sizeof(T), convert_vector<T, S, step>(from + i * sizeof(S)));
   }
 #pragma nounroll
   for (; i < count; ++i) store_vector(to + i * sizeof(T), convert<T>(read<S>(from + i * sizeof(S))));

@@ -35,6 +35,13 @@ inline DType real_floating(const Operation& op, std::optional<DType> asked, cons
   return dtype;
 }
 
+/// The least and the greatest value of an integer dtype.
+inline std::pair<std::int64_t, std::uint64_t> integer_range(DType dtype) {
+  const std::uint64_t ones = ~std::uint64_t{0} >> (64 - 8 * itemsize(dtype));
+  if (is_unsigned_integer(dtype)) return {0, ones};
+  return {-static_cast<std::int64_t>(ones / 2) - 1, ones / 2};
+}
+
 /// Of a sum or a product.
 inline int identity_of(Reducer reducer) { return reducer == Reducer::sum ? 0 : 1; }
 
@@ -45,8 +52,11 @@ inline Array fill_nans_before_cast(const Array& x, DType dtype, Reducer reducer)
                                                                    : x;
 }
 
+enum class Wanted : std::uint8_t { values, positions, both };
+
+/// Has at least what was wanted.
 struct Sorted {
-  Array values;
+  std::optional<Array> values;
   std::optional<Array> positions;
 };
 
@@ -54,7 +64,7 @@ struct Sorted {
 /// The second is never the least or the greatest of its dtype.
 std::pair<Array, Array> complex_keys(const Operation& op, const Array& z, bool descending);
 
-Sorted sort_along(const Operation& op, const Array& x, int axis, bool descending, bool with_positions);
+Sorted sort_along(const Operation& op, const Array& x, int axis, bool descending, Wanted wanted);
 
 /// For each needle, its place in the `sorted` vector if the `answer` is int64, and whether the vector has it
 /// if that is bool. The vector is cast to the needles' dtype.

@@ -1,4 +1,5 @@
 #include "ops/chapter.hpp"
+#include "plan/arithmetic.hpp"
 
 namespace usmarray {
 
@@ -113,13 +114,6 @@ std::pair<Array, Array> apply(Function function, std::span<Operand> operands,
   return {deliver(op, results[0], outputs[0].out), deliver(op, results[1], outputs[1].out)};
 }
 
-/// The least and the greatest value of an integer dtype.
-std::pair<std::int64_t, std::uint64_t> integer_range(DType dtype) {
-  const std::uint64_t ones = ~std::uint64_t{0} >> (64 - 8 * itemsize(dtype));
-  if (is_unsigned_integer(dtype)) return {0, ones};
-  return {-static_cast<std::int64_t>(ones / 2) - 1, ones / 2};
-}
-
 /// A bound of a wider or otherwise signed integer dtype becomes the nearest value of `dtype`.
 Operand saturated(const Operation& op, const Operand& bound, DType dtype) {
   const std::optional<DType> own = own_dtype(bound);
@@ -186,6 +180,29 @@ Array clip(const Array& x, const std::optional<Operand>& min, const std::optiona
   const Array clipped = cast(op, evaluate(op, formula, inputs, {.order = output.order}), x.dtype());
   if (output.out) op.check_output(*output.out, shape_for(*output.out, clipped.shape()), clipped.dtype());
   return deliver(op, clipped, output.out);
+}
+
+Array detail::pack_bits(const Array& x, bool lowest_first) {
+  const Operation op{"packbits", x};
+  const int last = op.axis(-1, x.ndim());
+  const int64_t length = x.shape().back();
+  Shape padded = x.shape();
+  padded.back() = plan::round_up(length, 8);
+  const bool is_in_words = itemsize(x.dtype()) == 1 && padded == x.shape() && layout(x).is_c_contiguous() &&
+                           (x.offset() | reinterpret_cast<std::intptr_t>(x.data_ptr())) % 8 == 0;
+  const Array bytes = is_in_words ? x : op.allocate(padded, bool_);
+  if (!is_in_words) {
+    not_equal(x, false, {.out = slice(bytes, last, 0, length)});
+    assign(op, slice(bytes, last, length, padded.back()), false);
+  }
+  padded.back() /= 8;
+  Layout words = core::dense_layout(padded);
+  words.offset = bytes.offset() / 8;
+  const std::uint64_t multiplier = lowest_first ? 0x0102'0408'1020'4080 : 0x8040'2010'0804'0201;
+  Array packed = op.allocate(padded, uint8);
+  map_into(op, kernels::packing_kernel(), packed,
+           std::array<Operand, 2>{with_layout(bytes, std::move(words), uint64), multiplier}, uint64);
+  return packed;
 }
 
 Array real(const Array& x) { return kind(x.dtype()) == Kind::complex ? part(x, 0) : x; }

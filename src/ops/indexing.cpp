@@ -1,4 +1,5 @@
 #include "ops/lookup.hpp"
+#include "plan/arithmetic.hpp"
 
 namespace usmarray {
 namespace {
@@ -86,8 +87,8 @@ void place(const Array& x, const Array& mask, const Operand& values) {
   const Array given = flatten(op, to_array(op, values, x.dtype()));
   if (given.size() == 0 && indices.size() > 0)
     fail<ValueError>(op, "there are no values for {} places; give at least one", indices.size());
-  const Array positions = arange(indices.size(), {.device = op.device(), .usm_type = UsmType::device});
-  scatter_flat(op, x, indices, take(given, positions, 0, IndexMode::wrap), IndexMode::clip, true);
+  const Array repeated = tile(given, {plan::ceil_div(indices.size(), std::max<int64_t>(given.size(), 1))});
+  scatter_flat(op, x, indices, slice(repeated, 0, 0, indices.size()), IndexMode::clip, true);
 }
 
 }  // namespace usmarray

@@ -112,6 +112,17 @@ int64_t to_count(const Operation& op, const Scalar& scalar) {
   return core::encode(op.name(), scalar, int64).as<int64_t>();
 }
 
+/// The `shifts` are for all axes, and less than their lengths.
+void roll_into(const Operation& op, const Array& to, const Array& from, std::span<const int> axes,
+               const std::vector<int64_t>& shifts) {
+  if (axes.empty()) return assign(op, to, from);
+  const int axis = axes.front();
+  const int64_t length = from.shape()[axis];
+  const int64_t cut = length - shifts[axis];
+  roll_into(op, slice(to, axis, shifts[axis], length), slice(from, axis, 0, cut), axes.subspan(1), shifts);
+  roll_into(op, slice(to, axis, 0, shifts[axis]), slice(from, axis, cut, length), axes.subspan(1), shifts);
+}
+
 }  // namespace
 
 Array concat(const std::vector<Array>& arrays, std::optional<int64_t> axis) {
@@ -199,17 +210,19 @@ Array roll(const Array& x, const std::vector<int64_t>& shift, const Axes& axis) 
     totals[along] = (totals[along] + shift[shift.size() == 1 ? 0 : i] % length + length) % length;
   }
 
-  std::optional<Array> rolled;
-  for (int along = 0; along < x.ndim(); ++along) {
-    if (totals[along] == 0) continue;
-    const Array from = rolled.value_or(x);
-    const int64_t length = x.shape()[along];
-    const int64_t cut = length - totals[along];
-    rolled = op.allocate_like(x, x.dtype());
-    assign(op, slice(*rolled, along, totals[along], length), slice(from, along, 0, cut));
-    assign(op, slice(*rolled, along, 0, totals[along]), slice(from, along, cut, length));
-  }
-  return rolled ? *rolled : copy(x);
+  AxisList moved = core::all_axes(x.ndim());
+  std::erase_if(moved, [&](int along) { return totals[along] == 0; });
+  // Each axis doubles the blocks of a pass.
+  constexpr std::size_t most_axes = 3;
+  Array rolled = x;
+  std::span<const int> left = moved;
+  do {
+    const std::size_t count = std::min(left.size(), most_axes);
+    const Array from = std::exchange(rolled, op.allocate_like(x, x.dtype()));
+    roll_into(op, rolled, from, left.first(count), totals);
+    left = left.subspan(count);
+  } while (!left.empty());
+  return rolled;
 }
 
 Array tile(const Array& x, const Shape& repetitions) {

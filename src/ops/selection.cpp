@@ -2,19 +2,14 @@
 #include "kernels/select/select.hpp"
 #include "ops/lookup.hpp"
 #include "plan/arithmetic.hpp"
+#include "plan/tuning.hpp"
 
 namespace usmarray {
 namespace {
 
-/// Sorting is quicker for shorter lines, and for more ranks in each.
-constexpr int64_t shortest_selected_line = 1 << 13;
-constexpr int64_t most_selected_ranks = 6;
-constexpr int64_t largest_sample = 4096;
-constexpr int64_t least_sample_step = 32;
-
 bool suits_selection(const Array& x, int axis, int64_t ranks) {
-  return x.size() > 0 && x.shape()[axis] >= shortest_selected_line && ranks > 0 &&
-         ranks <= most_selected_ranks;
+  return x.size() > 0 && x.shape()[axis] >= plan::min_selected_line && ranks > 0 &&
+         ranks <= plan::max_selected_ranks;
 }
 
 /// Evenly spaced elements of each line, sorted. A GPU counts so fast that it would not gain by them.
@@ -22,9 +17,10 @@ Array sample(const Operation& op, const Array& lines, bool descending) {
   const int last = lines.ndim() - 1;
   if (!hardware(op.device()).is_cpu()) return slice(lines, last, 0, 0);
   Layout spaced = layout(lines);
-  const int64_t step = std::max(plan::ceil_div(lines.shape().back(), largest_sample), least_sample_step);
+  const int64_t step = std::max<int64_t>(plan::ceil_div(lines.shape().back(), plan::cpu::max_sample),
+                                         plan::cpu::min_sample_step);
   spaced.slice(last, {.step = step | 1});  // odd, since periods in the data are mostly even
-  return contiguous(op, sort_along(op, with_layout(lines, spaced), last, descending, false).values);
+  return contiguous(op, *sort_along(op, with_layout(lines, spaced), last, descending, Wanted::values).values);
 }
 
 /// The searches for some ranks along the last axis.
@@ -95,9 +91,9 @@ Shape with_length(const Array& lines, int64_t length) {
 Array partition_keys(const Operation& op, const Array& lines, const Array& ranks, bool descending) {
   const auto [major, minor] = complex_keys(op, lines, descending);
   const Array pivots = Selected{op, major, ranks, false}.values();
-  const int64_t most = std::numeric_limits<int64_t>::max() >> (64 - 8 * itemsize(major.dtype()));
+  const auto [least, most] = integer_range(major.dtype());
   return fuse([&] {
-    return where(major == pivots, minor, where(major < pivots, -most - 1, Scalar{most}.typed(major.dtype())));
+    return where(major == pivots, minor, where(major < pivots, least, Scalar{most}.typed(major.dtype())));
   })();
 }
 
@@ -129,8 +125,7 @@ Array partition_along(const Operation& op, const Array& x, const std::vector<int
   }
   if (kth.size() == 1 && suits_selection(x, along, 1))
     return partition_around(op, x, along, (kth[0] + length) % length, length, false, as_positions);
-  const auto [values, positions] = sort_along(op, x, along, false, as_positions);
-  return as_positions ? *positions : values;
+  return as_positions ? argsort(x, along) : sort(x, along);
 }
 
 }  // namespace
@@ -172,9 +167,9 @@ std::pair<Array, Array> top_k(const Array& x, int64_t k, int64_t axis, bool larg
     const auto [values, order] = top_k(take_along_axis(x, chosen, along, IndexMode::clip), k, along, largest);
     return {values, take_along_axis(chosen, order, along, IndexMode::clip)};
   }
-  const auto [values, positions] = sort_along(op, x, along, largest, true);
+  const auto [values, positions] = sort_along(op, x, along, largest, Wanted::both);
   // Copies, so that k elements do not keep all the others alive.
-  return {copy(slice(values, along, 0, k), Order::C), copy(slice(*positions, along, 0, k), Order::C)};
+  return {copy(slice(*values, along, 0, k), Order::C), copy(slice(*positions, along, 0, k), Order::C)};
 }
 
 Array median(const Array& x, const Axes& axis, const ReduceOptions& options) {

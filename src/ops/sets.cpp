@@ -1,4 +1,5 @@
 #include "ops/lookup.hpp"
+#include "plan/tuning.hpp"
 
 namespace usmarray {
 namespace {
@@ -10,10 +11,10 @@ class Runs {
       : op_{name, x},
         shape_{x.shape()},
         size_{x.size()},
-        sorted_{sort_along(op_, flatten(op_, x), 0, false, with_positions)},
+        sorted_{sort_along(op_, flatten(op_, x), 0, false, with_positions ? Wanted::both : Wanted::values)},
         starts_{op_.allocate({size_}, bool_)} {
     assign(op_, slice(starts_, 0, 0, 1), true);
-    not_equal(slice(sorted_.values, 0, 1, size_), slice(sorted_.values, 0, 0, -1),
+    not_equal(slice(*sorted_.values, 0, 1, size_), slice(*sorted_.values, 0, 0, -1),
               {.out = slice(starts_, 0, 1, size_)});
   }
 
@@ -47,6 +48,31 @@ Array set_operand(const Operation& op, const Operand& operand, DType promoted) {
   return filled(op, {}, float32, std::numeric_limits<float>::infinity());  // equal to no integer
 }
 
+/// Whether a pass over `x` would have ended when its call returns, so that reading its result is no wait.
+bool is_at_hand(const Operation& op, const Array& x) {
+  bool runs_now = false;
+  run(op, {}, {&x}, [&](runtime::Queue& queue) { runs_now = queue.may_run_now(); });
+  return runs_now;
+}
+
+/// Many needles with few possible values look their answers up in a table: of all the values of a narrow
+/// dtype, or of the range of integers.
+std::optional<Array> isin_by_table(const Operation& op, const Array& x, const Operand& set, bool invert) {
+  const bool is_narrow = itemsize(x.dtype()) <= 2;
+  if (x.size() < plan::min_tabled_needles ||
+      !(is_narrow || (kind(x.dtype()) == Kind::integer && is_at_hand(op, x))))
+    return std::nullopt;
+  const DType carrier = core::carrier_dtype(x.dtype());
+  const std::optional low = is_narrow ? std::nullopt : std::optional{reinterpret(min(x), carrier)};
+  const std::uint64_t span =
+      low ? (reinterpret(max(x), carrier) - *low).item<std::uint64_t>() : integer_range(carrier).second;
+  if (std::cmp_greater_equal(span, x.size() / plan::needles_per_entry)) return std::nullopt;
+  const Array entries = arange(span + 1, {carrier, op.device(), op.usm_type()});
+  const Array table = isin(reinterpret(low ? entries + *low : entries, x.dtype()), set, invert);
+  const Array bits = reinterpret(x, carrier);
+  return take(table, low ? bits - *low : bits, 0, IndexMode::clip);
+}
+
 }  // namespace
 
 UniqueAll unique_all(const Array& x) {
@@ -68,15 +94,8 @@ Array unique_values(const Array& x) { return Runs{"unique_values", x, false}.val
 
 Array isin(const Operand& x1, const Operand& x2, bool invert) {
   const Operation op{"isin", x1, x2};
-  // Many needles of a narrow dtype look their answers up in a table of all its values.
-  if (const Array* x = x1.array(); x && itemsize(x->dtype()) <= 2) {
-    const int64_t count = int64_t{1} << 8 * itemsize(x->dtype());
-    const DType carrier = core::carrier_dtype(x->dtype());
-    if (x->size() > 4 * count) {
-      const Array all = reinterpret(arange(count, {carrier, op.device(), op.usm_type()}), x->dtype());
-      return take(isin(all, x2, invert), reinterpret(*x, carrier), 0, IndexMode::clip);
-    }
-  }
+  if (std::optional found = x1.array() ? isin_by_table(op, *x1.array(), x2, invert) : std::nullopt)
+    return std::move(*found);
   const DType promoted = op.promote({x1, x2});
   const Array needles = set_operand(op, x1, promoted);
   const Array sorted = sort(flatten(op, set_operand(op, x2, promoted)));

@@ -49,6 +49,8 @@ inline constexpr int scan_batch = 8;
 /// Elements for each work-item below which a line is not cut into chunks.
 inline constexpr int scan_min_run = 64;
 inline constexpr int scan_waves = 4;
+/// So many narrow integers are read twice sooner than their wide totals wait in registers.
+inline constexpr int scan_reread_elements = 1 << 25;
 
 /// Keys for each work-item. A tile of them and their positions fit 64 KiB of local memory.
 template <class Key, bool WithPositions>
@@ -58,6 +60,15 @@ inline constexpr int radix_batch = sizeof(Key) == 8 ? 16
 inline constexpr int counting_groups_per_unit = 4;
 /// Earlier tiles whose counts a radix pass asks for at once.
 inline constexpr int look_back_depth = 4;
+/// Lines of up to so many tiles are sorted in bundles of so many lines, first tiles first.
+inline constexpr int radix_few_tiles = 3;
+inline constexpr int radix_bundle = 256;
+inline constexpr int selection_digit_bits = 8;
+
+/// Elements that a work-item puts into bins: in device memory, and at least in local memory.
+inline constexpr int global_bin_run = 8;
+inline constexpr int local_bin_run = 16;
+inline constexpr int local_bin_groups_per_unit = 6;
 
 inline constexpr int matmul_depth = 8;
 
@@ -114,6 +125,10 @@ inline constexpr int reduce_folded_slice = 1 << 16;
 inline constexpr int reduce_min_folded_line = 128;
 /// The most lines that are reduced or scanned side by side.
 inline constexpr int max_columns = 4096;
+/// One thread searches a line of booleans of up to this length. Of a longer one it tries as much, or one of
+/// so many parts, before all threads take it on.
+inline constexpr int searched_booleans = 1 << 18;
+inline constexpr int searched_parts = 64;
 
 inline constexpr int scan_chunk = 1 << 14;
 inline constexpr int scan_block = 16;
@@ -129,6 +144,12 @@ inline constexpr int digit_block = 2048;
 /// cache.
 inline constexpr int min_network_line = 16;
 inline constexpr int network_bytes = 128 << 10;
+
+inline constexpr int selection_digit_bits = 12;
+inline constexpr int selection_chunks_per_group = 32;
+/// The sample that guides a selection: its largest size, and the least distance between its elements.
+inline constexpr int max_sample = 4096;
+inline constexpr int min_sample_step = 32;
 
 /// A block of the product and one of the left factor, of this many rows each, fit the local memory together.
 /// The more rows, the less often the right factor is packed.
@@ -157,6 +178,12 @@ inline constexpr int max_joined_elements = 1 << 18;
 
 /// The longest line that one group sorts in local memory.
 inline constexpr int max_local_sort = 2048;
+/// Sorting is quicker than selecting for shorter lines, and for more ranks in each.
+inline constexpr int min_selected_line = 1 << 13;
+inline constexpr int max_selected_ranks = 6;
+/// `isin` makes a table for at least so many needles, in all and for each of its entries.
+inline constexpr int min_tabled_needles = 1 << 12;
+inline constexpr int needles_per_entry = 4;
 
 /// The depth of a matrix product is cut into slices only in multiples of this.
 inline constexpr int min_matmul_slice = 512;

@@ -31,6 +31,9 @@ std::optional<Array> base_of(const Array& x);
 /// `x`, made read-only, or writeable again if this function made it read-only.
 Array with_writeable(const Array& x, bool writeable);
 
+/// Each eight truth values along the last axis of `x`, which has integers or bool, as one uint8.
+Array pack_bits(const Array& x, bool lowest_first);
+
 /// The rule for `out=`, which NumPy calls "same_kind".
 bool casts_within_kind(DType from, DType to);
 

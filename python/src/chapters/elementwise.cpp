@@ -82,6 +82,7 @@ void bind_elementwise(const Chapter& m) {
   USMARRAY_ORDINARY(USMARRAY_BIND)
 #undef USMARRAY_BIND
 
+  m.def("_pack_bits(x, lowest_first)", detail::pack_bits);
   m.def("clip(x, /, min=None, max=None, out=None, *, order='K')", clip,
         "`x` limited to the bounds that are given. It keeps its dtype unless a bound is of a later kind.");
   m.def("imag(x, /)", imag, "A view of the imaginary part of `x`; for a real array, read-only zeros.");

@@ -8,7 +8,7 @@ import numpy as np
 
 import usmarray as xp
 
-from .._core import Array, _angle, _round
+from .._core import Array, _angle, _pack_bits, _round
 from .._types import Casting, DTypeLike, Operand, Order
 from .rules import (
     beside,
@@ -126,8 +126,12 @@ def fabs(x: Array) -> Array:
 
 
 def _scaled(x: Array, factor: float) -> Array:
-    x = smallest_inexact(real_only(x))
-    return cast(widened(x) * factor, x.dtype)
+    def steps() -> Array:
+        floats = smallest_inexact(real_only(x))
+        return cast(widened(floats) * factor, floats.dtype)
+
+    with xp.fusing(exclusive=True):
+        return steps()
 
 
 @_with_keywords
@@ -228,13 +232,7 @@ def packbits(a: Array, /, axis: int | None = None, bitorder: Literal["big", "lit
     if a.dtype.kind not in "biu":
         raise TypeError(f"not defined for {a.dtype}; give integers or bool")
     lines = xp.reshape(a, -1) if axis is None else xp.moveaxis(xp.atleast_1d(a), axis, -1)
-    *others, length = lines.shape
-    words = xp.empty((*others, -(-length // 8)), xp.uint64, **beside(a))
-    words[..., -1:] = 0
-    xp.not_equal(lines, False, words.view(xp.bool)[..., :length])
-    # This gathers the lowest bits of a word's eight bytes in its highest byte.
-    words *= 0x0102_0408_1020_4080 if _is_little(bitorder) else 0x8040_2010_0804_0201
-    return xp.moveaxis(xp.astype(words.view(xp.uint8)[..., 7::8], xp.uint8), -1, axis or 0)
+    return xp.moveaxis(_pack_bits(lines, _is_little(bitorder)), -1, axis or 0)
 
 
 def unpackbits(

@@ -7,14 +7,11 @@
 namespace usmarray::kernels::avx512 {
 namespace {
 
-template <class T, int Arity>
-using Inputs = std::conditional_t<Arity == 1, Types<T>, Types<T, T>>;
-
 template <class F, class T, int Arity>
 constexpr MapKernel kernel{.outputs = 1,
                            .operands = 1 + Arity,
                            .dtypes = {dtype_for<T>, dtype_for<T>, dtype_for<T>},
-                           .tiles = launch_job<Copy<TileMap<F, Types<T>, Inputs<T, Arity>>>>};
+                           .tiles = launch_job<Copy<TileMap<F, Types<T>, Repeated<T, Arity>>>>};
 
 const MapKernel* transcendental(core::Function function, DType dtype) {
 #define USMARRAY_CASE(name, arity, ...) \

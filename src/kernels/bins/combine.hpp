@@ -201,8 +201,10 @@ struct GpuCombine : GpuKernel {
 
 /// Groups that keep their own totals in local memory are few, since each has to hand them in.
 inline int64_t gpu_groups(const runtime::Queue& queue, const BinTotals& job) {
-  if (job.bin_count > local_bytes / int64_t{sizeof(uint64_t)}) return ceil_div(job.size, 8 * gpu::group_size);
-  return std::min(ceil_div(job.size, 16 * gpu::group_size), int64_t{queue.hardware().compute_units} * 6);
+  if (job.bin_count > local_bytes / int64_t{sizeof(uint64_t)})
+    return ceil_div(job.size, gpu::global_bin_run * gpu::group_size);
+  return std::min(ceil_div(job.size, gpu::local_bin_run * gpu::group_size),
+                  int64_t{queue.hardware().compute_units} * gpu::local_bin_groups_per_unit);
 }
 
 template <class Step>

@@ -2,6 +2,7 @@
 
 #include "kernels/inner/cpu.hpp"
 #include "kernels/inner/gpu.hpp"
+#include "kernels/reduce/booleans.hpp"
 
 namespace usmarray::kernels {
 namespace {
@@ -125,8 +126,15 @@ void inner_products(runtime::Queue& queue, const plan::Product& product, View re
                 {},
                 conjugates_left,
                 conjugates_left && swaps};
+  lines = plan::simplify(std::move(lines));
+  static_assert(second == BooleanSearch::masking);
+  if (result.dtype == bool_ && job.depth.strides[first] == 1 && job.depth.strides[second] == 1 &&
+      search_booleans(queue,
+                      {job.views[first].data, job.views[second].data, result, job.depth.extent, true, false},
+                      lines))
+    return;
   dispatch_accumulator(core::accumulator_dtype(result.dtype), [&]<DType D>(Tag<D>) {
-    (on_cpu(queue) ? run_on_cpu<Type<D>> : run_on_gpu<Type<D>>)(queue, job, plan::simplify(std::move(lines)));
+    (on_cpu(queue) ? run_on_cpu<Type<D>> : run_on_gpu<Type<D>>)(queue, job, std::move(lines));
   });
 }
 

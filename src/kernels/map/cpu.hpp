@@ -1,8 +1,8 @@
 // The elementwise kernel for CPUs.
 #pragma once
 
-#include "kernels/map/planes.hpp"
 #include "kernels/map/signature.hpp"
+#include "kernels/planes.hpp"
 #include "kernels/prefetch.hpp"
 
 namespace usmarray::kernels {
@@ -13,6 +13,7 @@ struct TileJob {
   bool streaming;
   bool in_place;  ///< an output is also an input
   bool prefetches;
+  std::int8_t leader;  ///< an input that is read ahead while a tile is streamed out, or 0
 };
 
 /// Dense rows of a kernel's own type. Complex numbers are in planes.
@@ -161,6 +162,10 @@ struct MapStage {
   /// Writes the finished tile and presents the next.
   template <class... Out, class... In>
   [[gnu::noinline]] void advance(Types<Out...>, Types<In...>) {
+    if (job.leader != 0 && width != 0) {
+      const Patch run = patch(job.leader);
+      prefetch(run.at(tile.width, 0), tile.width * run.x_stride);
+    }
     int operand = 0;
     (write_back<Out>(operand++), ...);
     if (next == end) {

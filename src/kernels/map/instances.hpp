@@ -60,8 +60,7 @@ constexpr FunctionKernels instantiate() {
       using First = Type<info.result_dtype(compute)>;
       using Outputs = std::conditional_t<info.results == 1, Types<First>,
                                          Types<First, Type<info.result_dtype(compute, 1)>>>;
-      using Inputs = std::tuple_element_t<info.arity - 1, std::tuple<Types<T>, Types<T, T>, Types<T, T, T>>>;
-      kernels.by_dtype[static_cast<int>(D)] = &map_kernel<F, Outputs, Inputs>;
+      kernels.by_dtype[static_cast<int>(D)] = &map_kernel<F, Outputs, Repeated<T, info.arity>>;
       if constexpr (D == int64 && info.is_comparison()) {
         kernels.signed_with_unsigned = &map_kernel<F, Outputs, Types<int64_t, std::uint64_t>>;
         kernels.unsigned_with_signed = &map_kernel<F, Outputs, Types<std::uint64_t, int64_t>>;

@@ -27,6 +27,18 @@ bool is_in_place(const MapKernel& kernel, const MapOperands& operands) {
   return false;
 }
 
+/// The first input that is one dense run, or 0. Reading ahead in more than one only gets in the way.
+std::int8_t leading_input(const MapKernel& kernel, const plan::Loop& loop, const MapOperands& operands) {
+  for (int input = kernel.outputs; input < kernel.operands; ++input) {
+    int64_t stride = itemsize(operands[input].view.dtype);
+    const auto continues = [&](const plan::Axis& axis) {
+      return axis.strides[input] == std::exchange(stride, stride * axis.extent);
+    };
+    if (std::ranges::all_of(loop, continues)) return static_cast<std::int8_t>(input);
+  }
+  return 0;
+}
+
 }  // namespace
 
 const MapKernel& function_kernel(const runtime::Hardware& hardware, core::Function function, DType first,
@@ -61,13 +73,17 @@ void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOpe
     const bool is_large = count * itemsize(operands[0].view.dtype) >= cpu::streaming_bytes;
     const bool streaming = is_large && !in_place;
     const bool prefetches = is_large && plan::transposed_axis(loop);
+    const bool has_long_rows =
+        streaming && !prefetches && loop[0].extent * widest >= cpu::streaming_tile_bytes;
+    const std::int8_t leader = has_long_rows ? leading_input(kernel, loop, operands) : std::int8_t{0};
     const int run_bytes = streaming ? cpu::streaming_tile_bytes
                           : casts   ? cpu::casting_tile_bytes
                                     : cpu::tile_bytes;
     const plan::TilePlan plan =
         plan::plan_tiles(std::move(loop), cpu::tile_bytes / widest, run_bytes / widest);
     const LoopIndexer indexer{queue, plan.tiles};
-    kernel.tiles(queue, plan.groups, {operands, {plan.grid, indexer}, streaming, in_place, prefetches});
+    kernel.tiles(queue, plan.groups,
+                 {operands, {plan.grid, indexer}, streaming, in_place, prefetches, leader});
     return;
   }
   const auto runs_dense = [&](Launcher<DenseJob> dense, int element_bytes) {

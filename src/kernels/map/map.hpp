@@ -30,8 +30,14 @@ const MapKernel& function_kernel(const runtime::Hardware& hardware, core::Functi
 const MapKernel& where_kernel(DType dtype);
 const MapKernel& clip_kernel(DType dtype);
 
-/// `floor_divide` of int64, whose further inputs are the multiplier and the shift of a plan::Divider.
-const MapKernel& division_kernel();
+/// `floor_divide` by a constant above 1. For int64, the further inputs are the multiplier and the shift of a
+/// plan::Divider. For integers of up to 16 bits there is one: the reciprocal, rounded up, as an unsigned
+/// fraction of twice their width.
+const MapKernel& division_kernel(DType dtype);
+
+/// From the truth values in the eight bytes of a uint64 to the bits of a uint8. The second input, which
+/// multiplies them as zeros and ones, has to gather them in its highest byte.
+const MapKernel& packing_kernel();
 
 /// For two different dtypes, the second neither bool nor, if the first is complex, real.
 const MapKernel& cast_kernel(DType from, DType to);

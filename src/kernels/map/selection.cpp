@@ -1,5 +1,5 @@
-// The elementwise kernels that have no row in the table: copies, casts, where, clip and division by a
-// constant.
+// The elementwise kernels that have no row in the table: copies, casts, where, clip, division by a
+// constant and the packing of bits.
 #include "kernels/functors/logic.hpp"
 #include "kernels/map/instances.hpp"
 
@@ -32,21 +32,36 @@ struct Clip {
   }
 };
 
+/// The floor of a negative quotient is the complement of the quotient of the complement.
 struct DivideByMultiplying {
-  /// The floor of a negative quotient is the complement of the quotient of the complement.
   int64_t operator()(int64_t x, int64_t multiplier, int64_t shift) const {
     const int64_t sign = x >> 63;
     return divide(x ^ sign, {0, static_cast<std::uint64_t>(multiplier), static_cast<int>(shift)}).quotient ^
            sign;
   }
+
+  template <class T, class Wide>
+  T operator()(T x, Wide reciprocal) const {
+    const T sign = x < 0 ? T(-1) : T{0};
+    const core::Unsigned<2 * sizeof(Wide)> n = std::make_unsigned_t<T>(x ^ sign);
+    return T(n * reciprocal >> 8 * sizeof(Wide)) ^ sign;
+  }
+};
+
+struct PackBits {
+  std::uint8_t operator()(std::uint64_t bytes, std::uint64_t multiplier) const {
+    constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+    const std::uint64_t truths = ((((bytes & 0x7F * ones) + 0x7F * ones) | bytes) >> 7) & ones;
+    return truths * multiplier >> 56;
+  }
 };
 
 /// The dtypes that a cast's kernel reads and writes. A cast that the engine does on loading needs only
-/// the destination's copy kernel; the others share one for each wide source.
+/// the destination's copy kernel; the others share one for each size of source.
 constexpr std::pair<DType, DType> cast_signature(DType from, DType to) {
   const DType compute = core::modular_dtype(to);
   if (core::casts_on_load(from, compute)) return {compute, compute};
-  if (kind(from) == Kind::integer) return {uint64, compute};
+  if (kind(from) == Kind::integer) return {core::modular_dtype(from), compute};
   // A float converts to 64 bits by signedness, and a double to a half type in one rounding.
   return {core::compute_dtype(from), itemsize(to) < 8 && kind(to) == Kind::integer ? compute : to};
 }
@@ -99,8 +114,18 @@ const MapKernel& clip_kernel(DType dtype) {
   return *kernel;
 }
 
-const MapKernel& division_kernel() {
-  return map_kernel<DivideByMultiplying, Types<int64_t>, Types<int64_t, int64_t, int64_t>>;
+const MapKernel& division_kernel(DType dtype) {
+  const MapKernel* kernel = &map_kernel<DivideByMultiplying, Types<int64_t>, Repeated<int64_t, 3>>;
+  if (dtype == int64) return *kernel;
+  dispatch<int8, uint8, int16, uint16>(dtype, [&]<DType D>(Tag<D>) {
+    kernel =
+        &map_kernel<DivideByMultiplying, Types<Type<D>>, Types<Type<D>, core::Unsigned<2 * itemsize(D)>>>;
+  });
+  return *kernel;
+}
+
+const MapKernel& packing_kernel() {
+  return map_kernel<PackBits, Types<std::uint8_t>, Repeated<std::uint64_t, 2>>;
 }
 
 }  // namespace usmarray::kernels

@@ -1,7 +1,7 @@
 // The reduction kernel for CPUs. plan::CpuReduceGrid describes its tasks.
 #pragma once
 
-#include "kernels/cpu_tiles.hpp"
+#include "kernels/planes.hpp"
 #include "kernels/prefetch.hpp"
 #include "kernels/reduce/pass.hpp"
 
@@ -17,9 +17,9 @@ struct CpuReduceJob {
 };
 
 /// Rows of the kernel's own type, each long enough for the lanes to run to a multiple of their number, unless
-/// it is short and follows another.
+/// it is short and follows another. Complex numbers are in planes.
 struct RowBlock {
-  const std::byte* data;
+  std::byte* data;
   int64_t pitch;  ///< in bytes
   int count;
   int last_width;  ///< only the last row of a folded run may be short
@@ -27,6 +27,15 @@ struct RowBlock {
   int64_t position;
   int64_t position_per_row;
   int64_t position_per_column;
+
+  template <class T>
+  USMARRAY_INLINE T get(int64_t row, int64_t column, int plane = 0) const {
+    if constexpr (ComplexFloat<T>) {
+      return {get<decltype(T::re)>(row, column), get<decltype(T::re)>(row, column, 1)};
+    } else {
+      return T(reinterpret_cast<const Stored<T>*>(data + plane * planes::distance + row * pitch)[column]);
+    }
+  }
 };
 
 /// The running totals of a task's columns. Each word of the states has a row of its own, so that the lanes
@@ -63,6 +72,7 @@ struct ReduceStage {
   RowBlock rows;
 
   alignas(64) std::byte buffer[cpu::tile_bytes];
+  alignas(64) std::byte planar[2 * planes::distance];
   CastBuffer scratch;
 
   [[gnu::noinline]] void begin(int64_t task) {
@@ -76,6 +86,15 @@ struct ReduceStage {
     if (grid.folded) return;
     const int64_t column = task % ceil_div(grid.columns.extent, grid.width) * grid.width;
     width = static_cast<int>(std::min<int64_t>(grid.width, grid.columns.extent - column));
+  }
+
+  /// Moves the rows, as `height` runs of `length` numbers, to planes whose rows are `pitch` numbers apart.
+  template <class T>
+  USMARRAY_INLINE void split(int pitch, int length, int height) {
+    const Patch to{planar, 0, pitch * int64_t{sizeof(T::re)}};
+    planes::split<decltype(T::re)>(to, {rows.data, 0, rows.pitch}, length, height);
+    rows.data = to.data;
+    rows.pitch = to.y_stride;
   }
 
   template <class T>
@@ -93,10 +112,8 @@ struct ReduceStage {
       const int lines = grid.width;
       const int64_t step = lines == 1 ? steps[input] : grid.columns.strides[input];
       const bool in_place = holds<T>(dtype) && step == sizeof(T) && left >= cpu::lanes;
-      if (!in_place) {
-        left = std::min(left, capacity / lines);
-        load_patch<T>(buffer, left * lines, {first, step, 0}, dtype, left * lines, 1, scratch);
-      }
+      if (!in_place || ComplexFloat<T>) left = std::min(left, capacity / lines);
+      if (!in_place) load_patch<T>(buffer, left * lines, {first, step, 0}, dtype, left * lines, 1, scratch);
       const int count = static_cast<int>(ceil_div(left, cpu::lanes));
       rows = {in_place ? first : buffer,
               width * int64_t{sizeof(T)},
@@ -105,16 +122,17 @@ struct ReduceStage {
               here[position],
               width * steps[position],
               steps[position]};
+      if constexpr (ComplexFloat<T>) split<T>(width, left * lines, 1);
     } else {
       const Patch patch{first, grid.columns.strides[input], steps[input]};
       const int pitch = static_cast<int>(plan::round_up(width, cpu::lanes));
       const bool in_place = holds<T>(dtype) && patch.x_stride == sizeof(T) && pitch == width;
-      if (!in_place) {
+      if (!in_place || ComplexFloat<T>) {
         left = std::min(left, capacity / pitch);
         if (grid.run.extent * patch.y_stride >= cpu::streaming_bytes && patch.x_stride == itemsize(dtype))
           prefetch_rows(patch.at(0, left), patch.y_stride, width * patch.x_stride, left);
-        load_patch<T>(buffer, pitch, patch, dtype, width, left, scratch);
       }
+      if (!in_place) load_patch<T>(buffer, pitch, patch, dtype, width, left, scratch);
       rows = {in_place ? first : buffer,
               in_place ? patch.y_stride : pitch * int64_t{sizeof(T)},
               left,
@@ -122,6 +140,7 @@ struct ReduceStage {
               here[position],
               steps[position],
               0};
+      if constexpr (ComplexFloat<T>) split<T>(pitch, pitch, left);
     }
     next += left;
   }
@@ -191,10 +210,8 @@ struct CpuReduce : CpuKernel {
   USMARRAY_INLINE static void accumulate(const WorkItem& item, const RowBlock rows, int64_t width,
                                          std::uint64_t flips, Totals<State, columns>& totals) {
     const int64_t lane = item.lane();
-    const auto value = [&](int64_t row, int64_t column) USMARRAY_INLINE {
-      return reducers::key<R>(
-          Value(reinterpret_cast<const Stored<Value>*>(rows.data + row * rows.pitch)[column]), flips);
-    };
+    const auto value = [&](int64_t row, int64_t column)
+                           USMARRAY_INLINE { return reducers::key<R>(rows.get<Value>(row, column), flips); };
     const auto position = [&](int64_t row, int64_t column) USMARRAY_INLINE {
       return rows.position + row * rows.position_per_row + column * rows.position_per_column;
     };

@@ -1,4 +1,5 @@
 // Runs a reduction pass by pass.
+#include "kernels/reduce/booleans.hpp"
 #include "kernels/reduce/instances.hpp"
 
 namespace usmarray::kernels {
@@ -18,28 +19,33 @@ void prefer_bytes(Reduction& reduction) {
   reduction.compute = bool_;
 }
 
-/// A search of one long line of booleans is mostly decided early. If the answer is at hand at once, ever
-/// longer beginnings are tried, and the line is cut to the first that has a deciding element.
-void cut_to_deciding_part(runtime::Queue& queue, Reduction& reduction) {
+/// Returns whether it was one of booleans, and has been done.
+bool try_as_search(runtime::Queue& queue, const Reduction& reduction) {
   using enum Reducer;
   const Reducer reducer = reduction.reducer;
-  const bool seeks_true = reducer == max || reducer == argmax;
-  if (reduction.input.dtype != bool_ || !(seeks_true || reducer == min || reducer == argmin)) return;
-  if (plan::size(reduction.kept) != 1 || reduction.reduced.size() != 1) return;
-  plan::Axis& line = reduction.reduced[0];
-  if (line.strides[position] < 0 || !queue.may_run_now()) return;
-  constexpr int64_t growth = 64;
-  for (int64_t length = 4096; length * growth <= line.extent; length *= growth) {
-    bool answer = false;  // a CPU's kernels can write to any memory
-    reduce(queue, {seeks_true ? any : all,
-                   bool_,
-                   reduction.input,
-                   {reinterpret_cast<std::byte*>(&answer), bool_},
-                   {},
-                   {{length, {line.strides[input]}}}});
-    queue.wait_and_throw();
-    if (answer == seeks_true) line.extent = length;
-  }
+  const bool gives_position = reducer == argmax || reducer == argmin;
+  if (reduction.input.dtype != bool_ || reduction.compute != bool_ || reduction.reduced.size() != 1)
+    return false;
+  const auto [length, strides] = reduction.reduced[0];
+  if (!(gives_position || reducer == max || reducer == min) || strides[input] != 1 || strides[position] < 0)
+    return false;
+  return search_booleans(queue,
+                         {reduction.input.data, nullptr, reduction.output, length,
+                          reducer == max || reducer == argmax, gives_position},
+                         reduction.kept);
+}
+
+/// A CPU loads the parts of complex numbers lane by lane. Neighbouring sums are twice as many real ones.
+void split_complex_sums(Reduction& reduction) {
+  const DType dtype = reduction.compute;
+  const bool is_sum = reduction.reducer == Reducer::sum || reduction.reducer == Reducer::mean;
+  if (kind(dtype) != Kind::complex || !is_sum || reduction.skips_nans || reduction.kept.empty()) return;
+  if (reduction.input.dtype != dtype || reduction.output.dtype != dtype) return;
+  plan::Axis& columns = reduction.kept[0];
+  if (columns.strides[input] != itemsize(dtype) || columns.strides[output] != itemsize(dtype)) return;
+  columns.extent *= 2;
+  columns.strides[input] = columns.strides[output] = itemsize(dtype) / 2;
+  reduction.compute = reduction.input.dtype = reduction.output.dtype = real_dtype(dtype);
 }
 
 reducers::Epilogue epilogue_of(const Reduction& reduction) {
@@ -102,8 +108,9 @@ class Pass {
 
   void run_on_cpu(std::uint64_t flips) {
     const int capacity = static_cast<int>(std::bit_floor(unsigned{cpu::tile_bytes} / kernel_.value_size));
-    auto grid = plan::plan_cpu_reduction(reduction_.kept, reduction_.reduced, kernel_.value_size, capacity,
-                                         casts(), state_elements());
+    auto grid =
+        plan::plan_cpu_reduction(reduction_.kept, reduction_.reduced, kernel_.value_size, capacity,
+                                 casts() || kind(reduction_.input.dtype) == Kind::complex, state_elements());
     const Destination to = destination(grid.slices);
     grid.columns = reduction_.kept[0];
     reduction_.kept[0] = plan::pieces(grid.columns, grid.width);
@@ -153,7 +160,8 @@ const ReduceKernel& find_kernel(Reducer reducer, DType dtype) {
 
 void reduce(runtime::Queue& queue, Reduction reduction) {
   prefer_bytes(reduction);
-  cut_to_deciding_part(queue, reduction);
+  if (try_as_search(queue, reduction)) return;
+  if (on_cpu(queue)) split_complex_sums(reduction);
   const ReduceKernel& kernel =
       (reduction.skips_nans ? nan_skipping_kernel : find_kernel)(reduction.reducer, reduction.compute);
   const reducers::Epilogue epilogue = epilogue_of(reduction);

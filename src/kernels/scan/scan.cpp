@@ -8,6 +8,12 @@ namespace {
 
 using namespace scans;
 
+/// The blocks of a chunk are added in sequence, and so are the chunks. Rounding errors are least if those two
+/// are about as many.
+int64_t cpu_chunk(int64_t length, int block) {
+  return std::max<int64_t>(cpu::scan_chunk, int64_t{1} << plan::ceil_log2(length * block) / 2);
+}
+
 template <class R>
 void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips, int block = cpu::scan_block) {
   using Value = typename R::Value;
@@ -21,7 +27,8 @@ void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips, int block 
   const int stored_size = holds<Value>(scan.input.dtype) ? sizeof(Value) : itemsize(scan.input.dtype);
   const plan::GpuScanGrid grid = plan::plan_gpu_scan(lines, length, along, queue.hardware().compute_units,
                                                      int{sizeof(State)} / stored_size);
-  const int64_t chunk_length = std::min<int64_t>(on_cpu(queue) ? cpu::scan_chunk : grid.chunk_length, length);
+  const int64_t chunk_length =
+      std::min(on_cpu(queue) ? cpu_chunk(length, along ? block : 1) : grid.chunk_length, length);
   ScanJob<R> job{scan.input, scan.output, flips, scan.axis, chunk_length, ceil_div(length, chunk_length)};
   job.block = block;
   job.skips_nans = scan.skips_nans;
@@ -31,9 +38,8 @@ void scan_with(runtime::Queue& queue, Scan scan, std::uint64_t flips, int block 
                   : launch_on_gpu(queue, pass, scan.lines, grid.team_bits);
   };
   if (job.chunks == 1) return run(job);
-  // Many narrow integers are read twice sooner than their wide totals wait in registers.
-  constexpr int64_t many = 1 << 25;
-  const bool rereads = std::integral<Value> && stored_size < int{sizeof(Value)} && lines * length >= many;
+  const bool rereads =
+      std::integral<Value> && stored_size < int{sizeof(Value)} && lines * length >= gpu::scan_reread_elements;
   if (along && !on_cpu(queue) && !rereads) return launch_chained(queue, job, scan.lines);
 
   // The table lies as the input does, and needs no entry for the last chunk.

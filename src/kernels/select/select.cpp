@@ -9,10 +9,6 @@
 namespace usmarray::kernels {
 namespace {
 
-constexpr int gpu_digit_bits = 8;
-constexpr int cpu_digit_bits = 12;
-constexpr int cpu_chunks_per_group = 32;
-
 /// The keys that a search still has in question: those from `low` to `low + span`.
 template <class Bits>
 struct Range {
@@ -61,7 +57,7 @@ struct Pass {
 
 template <class Bits>
 struct GpuCountDigits : GpuKernel {
-  static_assert(1 << gpu_digit_bits == gpu::group_size);
+  static_assert(1 << gpu::selection_digit_bits == gpu::group_size);
 
   Pass<Bits> pass;
 
@@ -127,7 +123,7 @@ struct CpuCountDigits : ScalarCpuKernel {
 
   struct Local {
     std::uint16_t places[selection_chunk + width];
-    int histogram[1 << cpu_digit_bits];
+    int histogram[1 << cpu::selection_digit_bits];
   };
 
   /// Vector instructions find the keys in question, so that the scalar loop has only those to count.
@@ -148,14 +144,15 @@ struct CpuCountDigits : ScalarCpuKernel {
   }
 
   void operator()(const WorkItem& item, Local& local) const {
-    const int64_t groups = ceil_div(pass.chunks, cpu_chunks_per_group);
+    const int64_t groups = ceil_div(pass.chunks, cpu::selection_chunks_per_group);
     const int64_t search = item.group_id() / groups;
-    const int64_t begin = item.group_id() % groups * cpu_chunks_per_group;
+    const int64_t begin = item.group_id() % groups * cpu::selection_chunks_per_group;
     const Range<Bits> range = pass.ranges[search];
     if (range.is_done) return;
     const int digits = static_cast<int>(range.span >> range.shift) + 1;
     std::fill_n(local.histogram, digits, 0);
-    for (int64_t chunk = begin; chunk < std::min(begin + cpu_chunks_per_group, pass.chunks); ++chunk) {
+    for (int64_t chunk = begin; chunk < std::min(begin + cpu::selection_chunks_per_group, pass.chunks);
+         ++chunk) {
       Counts& counts = pass.counts(search, chunk);
       if (range.is_new || counts.equal != 0)
         counts = count(pass.keys, range, pass.elements(search, chunk), pass.size(chunk), local);
@@ -343,8 +340,9 @@ struct CpuPartition : ScalarCpuKernel {
   }
 
   void operator()(const WorkItem& item) const {
-    const int64_t end = std::min((item.group_id() + 1) * cpu_chunks_per_group, job.job.lines * job.chunks);
-    for (int64_t task = item.group_id() * cpu_chunks_per_group; task < end; ++task) {
+    const int64_t end =
+        std::min((item.group_id() + 1) * cpu::selection_chunks_per_group, job.job.lines * job.chunks);
+    for (int64_t task = item.group_id() * cpu::selection_chunks_per_group; task < end; ++task) {
       const int64_t line = task / job.chunks;
       if (job.elements) distribute<false>(job, line, task % job.chunks, job.elements + line * job.limit);
       if (job.positions) distribute<true>(job, line, task % job.chunks, job.positions + line * job.limit);
@@ -357,7 +355,7 @@ struct CpuPartition : ScalarCpuKernel {
 void select(runtime::Queue& queue, const Selection& selection) {
   const int64_t searches = selection.lines * selection.ranks_per_line;
   const int64_t chunks = ceil_div(selection.length, selection_chunk);
-  const int digit_bits = on_cpu(queue) ? cpu_digit_bits : gpu_digit_bits;
+  const int digit_bits = on_cpu(queue) ? cpu::selection_digit_bits : gpu::selection_digit_bits;
   const int64_t histogram_bytes = searches * (int64_t{sizeof(int64_t)} << digit_bits);
   dispatch_bits(selection.input.dtype, [&]<class Bits>(std::type_identity<Bits>) {
     const runtime::Block block = queue.allocate(histogram_bytes + searches * int64_t{sizeof(Range<Bits>)});
@@ -370,9 +368,9 @@ void select(runtime::Queue& queue, const Selection& selection) {
     launch(queue, searches, StartSearch<Bits>{{}, pass});
     // One for each digit, one more if the sample misleads, and a last one that only counts.
     for (int64_t left = ceil_div(8 * sizeof(Bits), digit_bits) + (selection.sample_size > 0);; --left) {
-      on_cpu(queue)
-          ? launch(queue, searches * ceil_div(chunks, cpu_chunks_per_group), CpuCountDigits<Bits>{{}, pass})
-          : launch(queue, searches * chunks, GpuCountDigits<Bits>{{}, pass});
+      on_cpu(queue) ? launch(queue, searches * ceil_div(chunks, cpu::selection_chunks_per_group),
+                             CpuCountDigits<Bits>{{}, pass})
+                    : launch(queue, searches * chunks, GpuCountDigits<Bits>{{}, pass});
       if (left == 0) break;
       launch(queue, searches, ChooseDigit<Bits>{{}, pass});
     }
@@ -389,9 +387,9 @@ void partition(runtime::Queue& queue, const Selection& selection, int64_t limit,
                               limit,
                               reinterpret_cast<Bits*>(elements),
                               positions};
-    on_cpu(queue)
-        ? launch(queue, ceil_div(selection.lines * chunks, cpu_chunks_per_group), CpuPartition<Bits>{{}, job})
-        : launch(queue, selection.lines * chunks, GpuPartition<Bits>{{}, job});
+    on_cpu(queue) ? launch(queue, ceil_div(selection.lines * chunks, cpu::selection_chunks_per_group),
+                           CpuPartition<Bits>{{}, job})
+                  : launch(queue, selection.lines * chunks, GpuPartition<Bits>{{}, job});
   });
 }
 

@@ -68,7 +68,8 @@ struct CpuCount : ScalarCpuKernel {
 template <class Bits, bool WithPositions>
 struct CpuMove : ScalarCpuKernel {
   Pass<Bits> pass;
-  const int64_t* counts;  ///< by line, span and digit, with those of the line's earlier spans
+  const int64_t* counts;           ///< by line, span and digit, with those of the line's earlier spans
+  Pass<Bits>::Arrays destination;  ///< of the last pass; it may have no elements
 
   struct Local {
     std::uint8_t digits[cpu::digit_block];
@@ -83,34 +84,45 @@ struct CpuMove : ScalarCpuKernel {
     for (const int64_t place : next) prefetch(array + place + 3 * share, share);
   }
 
-  void operator()(const WorkItem& item, Local& local) const {
-    if (!pass.is_needed()) return;
+  /// Reads positions as From, and writes them as To.
+  template <class From, class To>
+  USMARRAY_INLINE void move(Pass<Bits>::Span span, Pass<Bits>::Arrays to, Local& local) const {
     auto& [digits, next] = local;
-    const auto span = pass.span(item.group_id());
     const auto from = pass.source();
-    const auto to = pass.target();
-    int64_t start = span.line_start;
-    const int64_t* totals = counts + ((span.line + 1) * pass.spans.divisor - 1) * radix;
-    for (int d = 0; d < radix; start += totals[d++])
-      next[d] = start + (span.index > 0 ? counts[(item.group_id() - 1) * radix + d] : 0);
+    const auto* read = reinterpret_cast<const From*>(from.positions);
+    auto* written = reinterpret_cast<To*>(to.positions);
+    const bool moves_elements = !WithPositions || to.elements;
     for (int64_t first = span.begin; first < span.end; first += cpu::digit_block) {
       const int count = static_cast<int>(std::min<int64_t>(cpu::digit_block, span.end - first));
       find_digits(digits, from.elements + first, count, pass.keys, pass.number, Bits{0});
-      look_ahead(to.elements, next);
-      if constexpr (WithPositions) look_ahead(to.positions, next);
+      if (moves_elements) look_ahead(to.elements, next);
+      if constexpr (WithPositions) look_ahead(written, next);
 #pragma unroll 4
       for (int64_t i = 0; i < count; ++i) {
         const int64_t place = next[digits[i]]++;
-        to.elements[place] = from.elements[first + i];
-        if constexpr (WithPositions)
-          to.positions[place] = from.positions ? from.positions[first + i] : first + i - span.line_start;
+        if (moves_elements) to.elements[place] = from.elements[first + i];
+        if constexpr (WithPositions) written[place] = read ? read[first + i] : first + i - span.line_start;
       }
     }
+  }
+
+  void operator()(const WorkItem& item, Local& local) const {
+    if (!pass.is_needed()) return;
+    const auto span = pass.span(item.group_id());
+    int64_t start = span.line_start;
+    const int64_t* totals = counts + ((span.line + 1) * pass.spans.divisor - 1) * radix;
+    for (int d = 0; d < radix; start += totals[d++])
+      local.next[d] = start + (span.index > 0 ? counts[(item.group_id() - 1) * radix + d] : 0);
+    const auto to = pass.either(pass.is_last(), destination, pass.target());
+    if (!WithPositions || !pass.has_short_positions) return move<int64_t, int64_t>(span, to, local);
+    pass.is_last() ? move<std::uint32_t, int64_t>(span, to, local)
+                   : move<std::uint32_t, std::uint32_t>(span, to, local);
   }
 };
 
 template <class Bits, bool WithPositions>
-void radix_sort_on_cpu(runtime::Queue& queue, Pass<Bits> pass, int64_t lines) {
+void radix_sort_on_cpu(runtime::Queue& queue, Pass<Bits> pass, int64_t lines,
+                       typename Pass<Bits>::Arrays destination) {
   constexpr int64_t word = sizeof(int64_t);
   const int64_t wanted_spans =
       ceil_div(int64_t{queue.hardware().compute_units} * cpu::groups_per_unit, lines);
@@ -126,7 +138,7 @@ void radix_sort_on_cpu(runtime::Queue& queue, Pass<Bits> pass, int64_t lines) {
   for (; pass.number < pass.digits; ++pass.number) {
     launch(queue, lines * spans, CpuCount<Bits>{{}, pass, counts.as<int64_t>()});
     if (spans > 1) scan(queue, {Reducer::sum, table, table, digits, {spans, {radix * word, radix * word}}});
-    launch(queue, lines * spans, CpuMove<Bits, WithPositions>{{}, pass, counts.as<int64_t>()});
+    launch(queue, lines * spans, CpuMove<Bits, WithPositions>{{}, pass, counts.as<int64_t>(), destination});
   }
 }
 

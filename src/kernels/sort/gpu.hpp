@@ -238,10 +238,9 @@ struct GpuMove : GpuKernel {
   /// later ones need not wait. Longer lines go in order, which lets the cache merge the writes of their
   /// tiles.
   USMARRAY_INLINE int64_t tile_for(int64_t ticket) const {
-    constexpr int few_tiles = 3;
-    constexpr int bundle = 256;
+    constexpr int bundle = gpu::radix_bundle;
     const int64_t tiles = pass.spans.divisor;
-    if (tiles == 1 || tiles > few_tiles) return ticket;
+    if (tiles == 1 || tiles > gpu::radix_few_tiles) return ticket;
     const int64_t first_line = divide(ticket, pass.spans).quotient / bundle * bundle;
     const int within = static_cast<int>(ticket - first_line * tiles);
     const int width = static_cast<int>(std::min<int64_t>(bundle, lines - first_line));

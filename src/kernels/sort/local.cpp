@@ -1,6 +1,7 @@
 // Short lines. Keys are sorted together with their positions, which makes any algorithm stable.
 #include <numeric>
 
+#include "kernels/cpu_tiles.hpp"
 #include "kernels/sort/pass.hpp"
 
 namespace usmarray::kernels {
@@ -24,7 +25,8 @@ struct LocalJob {
   }
 
   USMARRAY_INLINE void place(int64_t line, int rank, int position) const {
-    reinterpret_cast<Bits*>(sort.sorted)[line * sort.length + rank] = element(line, position);
+    if (sort.sorted)
+      reinterpret_cast<Bits*>(sort.sorted)[line * sort.length + rank] = element(line, position);
     if (sort.positions) sort.positions[line * sort.length + rank] = position;
   }
 };
@@ -70,9 +72,13 @@ struct GpuLocalSort : GpuKernel {
   }
 };
 
-/// A radix sort by the digits that differ within a line, or a merge sort where that takes less time.
+/// Takes the quickest of a radix sort by the digits that differ within a line, a merge sort, and counting for
+/// each key those that come before it.
 template <class Bits>
 struct CpuLocalSort : ScalarCpuKernel {
+  static constexpr int width = 32 / sizeof(Bits);
+  using Rank = std::make_signed_t<Bits>;
+
   LocalJob<Bits> job;
   int64_t lines_per_group;
 
@@ -107,6 +113,21 @@ struct CpuLocalSort : ScalarCpuKernel {
     }
   }
 
+  [[gnu::noinline]] static void place_by_rank(const Entries<Bits>& from, Entries<Bits>& to, int length) {
+    Vector<Rank, width> numbers;
+    unroll<width>([&](int k) USMARRAY_INLINE { numbers[k] = k; });
+    for (int first = 0; first < length; first += width, numbers += Rank{width}) {
+      const auto own =
+          patches::load_vector<Bits, width>(reinterpret_cast<const std::byte*>(from.keys + first));
+      const int end = std::min(first + width, length);
+      Vector<Rank, width> ranks = 0;
+      for (int i = 0; i < first; ++i) ranks -= from.keys[i] <= own;
+      for (int i = first; i < end; ++i) ranks -= Rank(i) < numbers ? from.keys[i] <= own : from.keys[i] < own;
+      for (int i = end; i < length; ++i) ranks -= from.keys[i] < own;
+      for (int i = first; i < end; ++i) to.positions[ranks[i - first]] = i;
+    }
+  }
+
   using Local = Entries<Bits>[2];
 
   /// Sorts the first buffer, and returns the one that then has the result.
@@ -117,15 +138,21 @@ struct CpuLocalSort : ScalarCpuKernel {
     int passes = 0;
     for (int which = 0; which < Pass<Bits>::digits; ++which) passes += differs(which);
 
-    // A round of merging takes as long as two passes without their scans.
+    // The times, in steps of a pass without its scan.
+    const int merging = 2 * length * plan::ceil_log2(length);
+    const int ranking = std::in_range<Rank>(length) ? length * length / (2 * width) + length : merging;
     int current = 0;
-    if (passes * (length + radix / 3) < 2 * length * plan::ceil_log2(length)) {
+    if (passes * (length + radix / 3) < std::min(merging, ranking)) {
       for (int which = 0; which < Pass<Bits>::digits; ++which) {
         if (!differs(which)) continue;
         move_by_digit(buffers[current], buffers[1 - current], length, which);
         current = 1 - current;
       }
       return current;
+    }
+    if (ranking < merging) {
+      place_by_rank(buffers[0], buffers[1], length);
+      return 1;
     }
     for (int run = 1; run < length; run *= 2, current = 1 - current) {
       for (int begin = 0; begin < length; begin += 2 * run)

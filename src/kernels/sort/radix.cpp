@@ -7,19 +7,30 @@ namespace {
 
 template <class Bits, bool WithPositions>
 void radix_sort(runtime::Queue& queue, const Sort& sort) {
-  const int64_t spare = Pass<Bits>::digits > 1 ? sort.lines * sort.length : 0;
+  const int64_t size = sort.lines * sort.length;
+  const int64_t spare = Pass<Bits>::digits > 1 ? size : 0;
+  const bool has_short_positions = std::in_range<std::uint32_t>(sort.length);
+  const int64_t position_bytes = WithPositions ? spare * itemsize(has_short_positions ? uint32 : int64) : 0;
   const runtime::Block spare_elements = queue.allocate(spare * int64_t{sizeof(Bits)});
-  const bool has_short_positions = !on_cpu(queue) && std::in_range<std::uint32_t>(sort.length);
-  const runtime::Block spare_positions =
-      queue.allocate(WithPositions ? spare * itemsize(has_short_positions ? uint32 : int64) : 0);
-  const Pass<Bits> first{{sort.input.dtype, sort.descending},
-                         sort.length,
-                         {reinterpret_cast<Bits*>(sort.input.data), nullptr},
-                         {reinterpret_cast<Bits*>(sort.sorted), sort.positions},
-                         {spare_elements.as<Bits>(), spare_positions.as<int64_t>()},
-                         has_short_positions};
-  on_cpu(queue) ? radix_sort_on_cpu<Bits, WithPositions>(queue, first, sort.lines)
-                : radix_sort_on_gpu<Bits, WithPositions>(queue, first, sort.lines);
+  const runtime::Block spare_positions = queue.allocate(position_bytes);
+  Pass<Bits> first{{sort.input.dtype, sort.descending},
+                   sort.length,
+                   {reinterpret_cast<Bits*>(sort.input.data), nullptr},
+                   {reinterpret_cast<Bits*>(sort.sorted), sort.positions},
+                   {spare_elements.as<Bits>(), spare_positions.as<int64_t>()},
+                   has_short_positions};
+  // The passes need two sets of arrays even if only positions are wanted. Until a CPU's last pass, the result
+  // has room for elements.
+  const runtime::Block other = queue.allocate(sort.sorted     ? 0
+                                              : on_cpu(queue) ? position_bytes
+                                                              : size * int64_t{sizeof(Bits)});
+  if (on_cpu(queue)) {
+    const auto destination = first.result;
+    if (!sort.sorted) first.result = {reinterpret_cast<Bits*>(sort.positions), other.as<int64_t>()};
+    return radix_sort_on_cpu<Bits, WithPositions>(queue, first, sort.lines, destination);
+  }
+  if (!sort.sorted) first.result.elements = other.as<Bits>();
+  radix_sort_on_gpu<Bits, WithPositions>(queue, first, sort.lines);
 }
 
 }  // namespace

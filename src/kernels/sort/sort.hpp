@@ -14,8 +14,8 @@ struct Sort {
   std::int64_t lines;
   std::int64_t length;
   bool descending;
-  std::byte* sorted;
-  std::int64_t* positions;  ///< where each sorted element was in its line; may be null
+  std::byte* sorted = nullptr;        ///< either may stay null
+  std::int64_t* positions = nullptr;  ///< where each sorted element was in its line
 };
 
 void sort(runtime::Queue& queue, const Sort& sort);

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from helpers import assert_matches, dtypes, each, generator, host, sample
+from helpers import arrange, assert_matches, dtypes, each, generator, host, sample
 
 import usmarray as xp
 
@@ -270,3 +270,14 @@ def test_interpolation_between_uneven_and_repeated_knots():
     np.testing.assert_allclose(
         host(xp.interp(*map(xp.asarray, (a, knots, heights)))), np.interp(a, knots, heights), 1e-12, 1e-12
     )
+
+
+@each("dtype", dtypes("int32 uint32 int64 uint64"))
+def test_isin_of_many_integers_in_a_short_range(dtype):
+    info, steps = np.iinfo(dtype), generator().integers(0, 100, (2, 5000)).astype(dtype)
+    for low in info.min, info.min // 2**20, info.max // 2 - 50, info.max - 99:
+        needles = steps + dtype.type(low)
+        for given in needles, np.append(needles, np.array([info.min, info.max], dtype)):
+            for among, invert in (needles[0, :40], False), (np.array([info.max, 0, low], dtype), True):
+                got = xp.isin(arrange(given, "transposed"), xp.asarray(among), invert=invert)
+                assert_matches(got, np.isin(given, among, invert=invert))

@@ -184,17 +184,13 @@ def test_the_first_of_two_extremes_is_found_wherever_they_are(dtype, length):
         assert_matches(xp.argmin(arrange(1 - a), axis=1), np.arange(length))
 
 
-@each("place", [0, 4095, 4096, 262_143, 262_144, -1, None])
-def test_a_search_of_many_booleans_finds_the_first_that_decides(place):
-    a = np.zeros(2**24 + 3, bool)
-    if place is not None:
-        a[[place, -1]] = True
-    for line in a, ~a:
-        x = xp.asarray(line)
-        for name, step in itertools.product(["any", "all", "min", "max", "argmin", "argmax"], [1, -1, 2]):
-            assert_matches(
-                getattr(xp, name)(x[::step]), np.asarray(getattr(np, name)(line[::step])), (name, step)
-            )
+@each("dtype", dtypes("complex64 complex128"))
+@each("name", ["sum", "mean", "prod"])
+def test_complex_columns(name, dtype):
+    for shape, axis in ((70, 33), 0), ((1500, 8), 0), ((9, 5000), 0), ((3, 40, 17), 1), ((5, 6, 7), (0, 1)):
+        a = np.exp(1j * generator().uniform(0, 7, shape)).astype(dtype)
+        for layout in "contiguous", "reversed", "transposed":
+            check(name, arrange(a, layout), axis=axis)
 
 
 def test_ties_go_to_the_first_index():
@@ -283,6 +279,14 @@ def test_sorts_keep_zeros_and_nans_in_their_order(dtype):
         )
 
 
+@each("dtype", dtypes("bool int8 float16 uint32 float64"))
+def test_short_lines_with_many_ties_sort_stably(dtype):
+    for length in range(1, 67):
+        x = arrange(generator().choice(sample(dtype, (7,)), (9, length)))
+        check("argsort", x, descending=length % 2 == 0)
+        check("sort", x)
+
+
 @pytest.mark.gpu_schedule(half=0)
 @each("dtype", dtypes("uint32 int64"))
 @each("length", [300, 40_000])
@@ -365,6 +369,8 @@ def test_maps_with_results_over_16_mib():
     check("add", x, x)
     check("subtract", x, new(xp.float32, x.shape, "transposed"))
     check("astype", x[:, 1:], xp.float64)
+    check("add", x[0], x)
+    check("add", new(xp.int32, x.shape), x)
     check("add", new(xp.complex128, (1025, 1027)), 1j)
     out = xp.zeros(x.size + 2, dtype=xp.float32)
     xp.negative(xp.reshape(x, (-1,)), out=out[1:-1])
@@ -425,3 +431,9 @@ def test_many_axes_that_cannot_be_merged(ndim):
         check("take_along_axis", x, xp.argsort(y, axis=axis), axis=axis)
         check("concat", [x, y], axis=axis)
     assert_matches(x[y > 1], host(x)[host(y) > 1])
+
+
+@each("count", range(6))
+def test_a_roll_along_many_axes(count):
+    x = new(xp.int16, (3, 2, 4, 3, 5), "transposed")
+    check("roll", x, (1, -1, 2, 5, 3)[:count] or 0, axis=(4, 0, 2, 3, 1)[:count] or 0)

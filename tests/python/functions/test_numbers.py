@@ -269,6 +269,17 @@ def test_integer_division_is_exact_beside_multiples_of_divisors_of_every_size(dt
         check(name, arrange(a.astype(dtype)), arrange(b.astype(dtype)))
 
 
+@each("dtype", [xp.int8, xp.uint8, xp.int16, xp.uint16])
+def test_every_narrow_integer_is_divided_exactly_by_a_constant(dtype):
+    info = np.iinfo(dtype)
+    a = np.arange(info.min, info.max + 1, dtype=dtype)
+    x, large = xp.asarray(a), generator().integers(1, info.max, 100).tolist()
+    for divisor in *range(1, 128), *large, info.max // 2 + 1, info.max // 2 + 2, info.max:
+        assert_matches(x // divisor, a // divisor, divisor)
+    with pytest.raises(OverflowError, match=r"^floor_divide: "):
+        x // (info.max + 1)
+
+
 @each("repeats", [1, 1000])
 def test_any_non_zero_byte_is_true(repeats):
     raw = np.tile(np.uint8([0, 2, 128, 1]), repeats)
@@ -293,6 +304,13 @@ def test_a_running_sum_of_non_negative_numbers_never_falls_on_the_cpu(lines, ord
     data = np.random.default_rng(0).random((2_000_000, lines), np.float32)
     x = xp.asarray(np.where(data < 0.5, 0, data).copy(order), device="cpu")
     assert xp.all(xp.diff(xp.cumulative_sum(x, axis=0), axis=0) >= 0)
+
+
+@pytest.mark.unsanitized
+def test_a_long_running_sum_of_equal_values_stays_accurate():
+    for value in np.float32([0.1, 1 / 3, 0.7]):
+        last = xp.cumulative_sum(xp.broadcast_to(xp.asarray(value), (2**28,)))[-1]
+        assert float(last) == pytest.approx(float(value) * 2**28, rel=1e-4)
 
 
 def test_a_large_mean_does_not_swamp_the_variance():

@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from helpers import dtypes, each
+from helpers import dtypes, each, on_cpu
 
 import usmarray as xp
 
@@ -45,3 +45,8 @@ def test_so_do_those_whose_last_slice_has_one_row(name):
 def test_a_sort_takes_little_more_than_a_copy():
     assert 1 <= scratch_share(xp.sort, SHAPES[0], -1) <= 1.2
     assert all(scratch_share(xp.sort, shape, axis) <= 1.2 for shape in SHAPES for axis in (0, -1))
+
+
+@each("dtype", dtypes("float32 float64"))
+def test_an_argsort_takes_about_twice_its_result(dtype):
+    assert scratch_share(xp.argsort, SHAPES[0], -1, dtype) * dtype.itemsize / 8 <= (2.1 if on_cpu() else 2.8)
