@@ -12,7 +12,7 @@ SEARCHES = ["any", "all", "min", "max", "argmin", "argmax"]
 
 
 def untidy(a):
-    """The truth values of `a`, with any bytes but zero for the true ones, as another library may have them."""
+    """The truth values of `a`, with any byte but zero for a true one, as another library may have them."""
     return xp.asarray(a * generator().integers(1, 256, a.shape, np.uint8)).view(xp.bool)
 
 
