@@ -15,8 +15,9 @@ bool is_disturbed(const Operand& input, std::span<const Array> outputs) {
 }
 
 /// `map_into` for inputs that the writes cannot disturb. With `as_bits`, all count as their carrier dtype.
-void launch_map(const Operation& op, const kernels::MapKernel& kernel, std::span<const Array> outputs,
-                std::span<const Operand> inputs, DType dtype, bool as_bits = false) {
+/// Without a kernel, it copies bits.
+void launch_map(const Operation& op, const kernels::MapKernel* kernel, std::span<const Array> outputs,
+                std::span<const Operand> inputs, DType dtype) {
   plan::Loop loop = plan::loop_over(outputs[0].shape());
   kernels::MapOperands operands{};
   std::array<const Array*, plan::max_operands> arrays{};
@@ -30,11 +31,14 @@ void launch_map(const Operation& op, const kernels::MapKernel& kernel, std::span
       const DType own = scalar.dtype().value_or(dtype);
       operands[i] = {{nullptr, own}, core::encode(op.name(), scalar, own)};
     }
-    if (as_bits) operands[i].view.dtype = core::carrier_dtype(dtype);
   }
   if (outputs[0].size() == 0) return;
   run(op, std::span{arrays}.first(outputs.size()), std::span{arrays}.subspan(outputs.size()),
-      [&](runtime::Queue& queue) { kernels::map(queue, kernel, plan::simplify(std::move(loop)), operands); });
+      [&](runtime::Queue& queue) {
+        loop = plan::simplify(std::move(loop));
+        kernel ? kernels::map(queue, *kernel, std::move(loop), operands)
+               : kernels::copy(queue, std::move(loop), operands);
+      });
 }
 
 /// A CPU copies a short run of bytes in less time than it plans a kernel. Returns whether it did.
@@ -64,18 +68,18 @@ void copy_into(const Operation& op, const Array& out, const Operand& value) {
   const Operand source = value.scalar()                   ? Operand{value.scalar()->typed(dtype)}
                          : is_disturbed(value, {&out, 1}) ? copy_as(op, *value.array(), dtype)
                                                           : value;
-  launch_map(op, kernels::copy_kernel(dtype), {&out, 1}, {&source, 1}, dtype, true);
+  launch_map(op, nullptr, {&out, 1}, {&source, 1}, dtype);
 }
 
 void map_into(const Operation& op, const kernels::MapKernel& kernel, std::span<const Array> outputs,
               std::span<const Operand> inputs, DType dtype) {
   if (std::ranges::none_of(inputs, [&](const Operand& input) { return is_disturbed(input, outputs); }))
-    return launch_map(op, kernel, outputs, inputs, dtype);
+    return launch_map(op, &kernel, outputs, inputs, dtype);
   std::vector<Operand> apart;
   for (const Operand& input : inputs)
     apart.push_back(is_disturbed(input, outputs) ? copy_as(op, *input.array(), input.array()->dtype())
                                                  : input);
-  launch_map(op, kernel, outputs, apart, dtype);
+  launch_map(op, &kernel, outputs, apart, dtype);
 }
 
 const Shape& shape_for(const Array& out, const Shape& shape) {

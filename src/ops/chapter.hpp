@@ -36,7 +36,7 @@ inline DType real_floating(const Operation& op, std::optional<DType> asked, cons
 }
 
 /// The least and the greatest value of an integer dtype.
-inline std::pair<std::int64_t, std::uint64_t> integer_range(DType dtype) {
+inline std::pair<std::int64_t, std::uint64_t> integer_limits(DType dtype) {
   const std::uint64_t ones = ~std::uint64_t{0} >> (64 - 8 * itemsize(dtype));
   if (is_unsigned_integer(dtype)) return {0, ones};
   return {-static_cast<std::int64_t>(ones / 2) - 1, ones / 2};

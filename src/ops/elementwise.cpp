@@ -1,5 +1,4 @@
 #include "ops/chapter.hpp"
-#include "plan/arithmetic.hpp"
 
 namespace usmarray {
 
@@ -119,7 +118,7 @@ Operand saturated(const Operation& op, const Operand& bound, DType dtype) {
   const std::optional<DType> own = own_dtype(bound);
   if (!own || kind(*own) != Kind::integer || kind(dtype) != Kind::integer || can_cast(*own, dtype))
     return bound;
-  const auto [least, greatest] = integer_range(dtype);
+  const auto [least, greatest] = integer_limits(dtype);
   if (const Array* x = bound.array()) return cast(op, clip(*x, least, greatest), dtype);
   const Scalar& value = *bound.scalar();
   if (core::fits(value, dtype)) return value.typed(dtype);
@@ -186,20 +185,20 @@ Array detail::pack_bits(const Array& x, bool lowest_first) {
   const Operation op{"packbits", x};
   const int last = op.axis(-1, x.ndim());
   const int64_t length = x.shape().back();
-  Shape padded = x.shape();
-  padded.back() = plan::round_up(length, 8);
-  const bool is_in_words = itemsize(x.dtype()) == 1 && padded == x.shape() && layout(x).is_c_contiguous() &&
+  Shape shape = x.shape();
+  shape.back() = length / 8 + (length % 8 != 0);
+  Array packed = op.allocate(shape, uint8);
+  Layout words = core::dense_layout(shape);
+  shape.back() *= 8;
+  const bool is_in_words = itemsize(x.dtype()) == 1 && shape == x.shape() && layout(x).is_c_contiguous() &&
                            (x.offset() | reinterpret_cast<std::intptr_t>(x.data_ptr())) % 8 == 0;
-  const Array bytes = is_in_words ? x : op.allocate(padded, bool_);
+  const Array bytes = is_in_words ? x : op.allocate(shape, bool_);
   if (!is_in_words) {
     not_equal(x, false, {.out = slice(bytes, last, 0, length)});
-    assign(op, slice(bytes, last, length, padded.back()), false);
+    assign(op, slice(bytes, last, length, shape.back()), false);
   }
-  padded.back() /= 8;
-  Layout words = core::dense_layout(padded);
   words.offset = bytes.offset() / 8;
   const std::uint64_t multiplier = lowest_first ? 0x0102'0408'1020'4080 : 0x8040'2010'0804'0201;
-  Array packed = op.allocate(padded, uint8);
   map_into(op, kernels::packing_kernel(), packed,
            std::array<Operand, 2>{with_layout(bytes, std::move(words), uint64), multiplier}, uint64);
   return packed;

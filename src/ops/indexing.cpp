@@ -87,7 +87,8 @@ void place(const Array& x, const Array& mask, const Operand& values) {
   const Array given = flatten(op, to_array(op, values, x.dtype()));
   if (given.size() == 0 && indices.size() > 0)
     fail<ValueError>(op, "there are no values for {} places; give at least one", indices.size());
-  const Array repeated = tile(given, {plan::ceil_div(indices.size(), std::max<int64_t>(given.size(), 1))});
+  const Array repeated =
+      given.size() >= indices.size() ? given : tile(given, {plan::ceil_div(indices.size(), given.size())});
   scatter_flat(op, x, indices, slice(repeated, 0, 0, indices.size()), IndexMode::clip, true);
 }
 

@@ -91,7 +91,7 @@ Shape with_length(const Array& lines, int64_t length) {
 Array partition_keys(const Operation& op, const Array& lines, const Array& ranks, bool descending) {
   const auto [major, minor] = complex_keys(op, lines, descending);
   const Array pivots = Selected{op, major, ranks, false}.values();
-  const auto [least, most] = integer_range(major.dtype());
+  const auto [least, most] = integer_limits(major.dtype());
   return fuse([&] {
     return where(major == pivots, minor, where(major < pivots, least, Scalar{most}.typed(major.dtype())));
   })();

@@ -65,7 +65,7 @@ std::optional<Array> isin_by_table(const Operation& op, const Array& x, const Op
   const DType carrier = core::carrier_dtype(x.dtype());
   const std::optional low = is_narrow ? std::nullopt : std::optional{reinterpret(min(x), carrier)};
   const std::uint64_t span =
-      low ? (reinterpret(max(x), carrier) - *low).item<std::uint64_t>() : integer_range(carrier).second;
+      low ? (reinterpret(max(x), carrier) - *low).item<std::uint64_t>() : integer_limits(carrier).second;
   if (std::cmp_greater_equal(span, x.size() / plan::needles_per_entry)) return std::nullopt;
   const Array entries = arange(span + 1, {carrier, op.device(), op.usm_type()});
   const Array table = isin(reinterpret(low ? entries + *low : entries, x.dtype()), set, invert);

@@ -28,7 +28,7 @@ Array complex_order(const Operation& op, const Array& z, int axis, bool descendi
 // As in NumPy, the numbers are followed by those with a NaN imaginary part, a NaN real part, and both.
 std::pair<Array, Array> ops::complex_keys(const Operation& op, const Array& z, bool descending) {
   const DType dtype = core::signed_dtype(itemsize(z.dtype()) / 2);
-  const std::uint64_t most = integer_range(dtype).second;
+  const std::uint64_t most = integer_limits(dtype).second;
   const auto key = [&](const Array& part) {
     const Array bits = reinterpret(part, dtype);
     return where(descending ? bits >= 0 : bits < 0, -(bits & most), bits & most);

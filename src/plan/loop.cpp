@@ -84,4 +84,16 @@ std::optional<std::size_t> transposed_axis(const Loop& loop) {
   return std::nullopt;
 }
 
+int widen_rows(Loop& loop, int size, std::int64_t multiples) {
+  if (loop.empty() || loop[0].strides != Offsets{size, size}) return size;
+  Axis& row = loop[0];
+  multiples |= row.extent * size;
+  for (const Axis& axis : std::span{loop}.subspan(1)) multiples |= axis.strides[0] | axis.strides[1];
+  const std::int64_t wide = multiples & -multiples;
+  if (wide <= size) return size;
+  row = {row.extent * size / wide, {wide, wide}};
+  if (row.extent == 1) take_axis(loop);
+  return static_cast<int>(wide);
+}
+
 }  // namespace usmarray::plan

@@ -48,4 +48,9 @@ Axis pieces(const Axis& axis, std::int64_t length);
 /// An axis along which some operand has a smaller stride than along the first, as in a transposition.
 std::optional<std::size_t> transposed_axis(const Loop& loop);
 
+/// For a simplified loop in which the first two operands move elements of `size` bytes. If their rows are
+/// dense, makes it count the widest words that divide the rows, the other strides and `multiples`. Returns
+/// the size of what it then counts.
+int widen_rows(Loop& loop, int size, std::int64_t multiples);
+
 }  // namespace usmarray::plan

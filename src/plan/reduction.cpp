@@ -83,7 +83,7 @@ GpuScanGrid plan_gpu_scan(std::int64_t lines, std::int64_t length, bool along, i
   return {team_bits, round_up(run, gpu::scan_min_run) << team_bits};
 }
 
-CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int capacity, bool casts,
+CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int capacity, bool is_staged,
                                  int state_elements) {
   const bool along = runs_along_lines(kept, reduced);
   const bool few_columns = kept.empty() || kept[0].extent < cpu::lanes;
@@ -94,7 +94,7 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
   const bool folded = run.extent >= shortest_folded && (along || few_columns);
 
   // Wide rows are read in place. Rows that are copied must be narrow enough for a batch to fit the buffer.
-  const bool in_place = !casts && columns.strides[input] == itemsize;
+  const bool in_place = !is_staged && columns.strides[input] == itemsize;
   std::int64_t width = std::min(in_place ? capacity : capacity / cpu::reduce_batch, cpu::max_columns);
   // A few lines that interleave without a gap are folded together.
   const bool interleaved = few_columns && run.strides[input] == columns.extent * columns.strides[input] &&

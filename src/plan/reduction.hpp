@@ -63,8 +63,8 @@ struct CpuReduceGrid {
 };
 
 /// Moves the axes that the grid names to the front of their loops. `capacity` elements can be staged at
-/// once; if the input `casts`, all of it has to be.
-CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int capacity, bool casts,
+/// once; `is_staged` says that all of the input has to be.
+CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int capacity, bool is_staged,
                                  int state_elements);
 
 }  // namespace usmarray::plan

@@ -49,7 +49,7 @@ inline constexpr int scan_batch = 8;
 /// Elements for each work-item below which a line is not cut into chunks.
 inline constexpr int scan_min_run = 64;
 inline constexpr int scan_waves = 4;
-/// So many narrow integers are read twice sooner than their wide totals wait in registers.
+/// From this size on, a scan of narrow integers is quicker in two passes than in one that holds wide totals.
 inline constexpr int scan_reread_elements = 1 << 25;
 
 /// Keys for each work-item. A tile of them and their positions fit 64 KiB of local memory.
@@ -125,8 +125,8 @@ inline constexpr int reduce_folded_slice = 1 << 16;
 inline constexpr int reduce_min_folded_line = 128;
 /// The most lines that are reduced or scanned side by side.
 inline constexpr int max_columns = 4096;
-/// One thread searches a line of booleans of up to this length. Of a longer one it tries as much, or one of
-/// so many parts, before all threads take it on.
+/// One thread searches a line of up to so many booleans. Of a longer line it tries that many, or the first of
+/// `searched_parts` if that is more, before a reduction takes over.
 inline constexpr int searched_booleans = 1 << 18;
 inline constexpr int searched_parts = 64;
 

@@ -7,9 +7,11 @@ namespace {
 /// The parts of a join in the dtype of its result, if that is given or `casting` allows no promotion.
 std::vector<Array> all_cast(std::vector<Array> arrays, const std::optional<Array>& out,
                             std::optional<DType> dtype, Casting casting) {
-  if (!dtype && out) dtype = out->dtype();
-  if (!dtype && !arrays.empty() && (casting == Casting::no || casting == Casting::equiv))
-    dtype = arrays[0].dtype();
+  if (dtype && out) Operation{"dtype"}.fail<TypeError>("both out and dtype are given; leave out dtype");
+  if (out) dtype = out->dtype();
+  if (!dtype && (casting == Casting::no || casting == Casting::equiv)) {
+    for (const Array& x : arrays) dtype = promote_types(dtype.value_or(x.dtype()), x.dtype());
+  }
   if (!dtype) return arrays;
   for (Array& x : arrays) x = *cast_by_rule(x, dtype, casting).array();
   return arrays;

@@ -126,7 +126,7 @@ def fabs(x: Array) -> Array:
 
 
 def _scaled(x: Array, factor: float) -> Array:
-    def steps() -> Array:
+    def steps() -> Array:  # what it no longer holds is never stored
         floats = smallest_inexact(real_only(x))
         return cast(widened(floats) * factor, floats.dtype)
 

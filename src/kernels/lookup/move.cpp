@@ -143,20 +143,13 @@ void launch_on_cpu(runtime::Queue& queue, const Lookup& lookup, const plan::Tile
 
 /// The largest carrier into which rows that move whole can be cut. `loop` then counts those.
 DType widen_elements(const runtime::Hardware& hardware, const Lookup& lookup, plan::Loop& loop) {
-  const DType dtype = lookup.values.dtype;
-  const int64_t size = itemsize(dtype);
-  if (loop.empty() || loop[0].strides != plan::Offsets{size, size}) return dtype;
-  plan::Axis& row = loop[0];
-  int64_t multiples = itemsize(hardware.has_fp64 ? complex128 : uint64) | row.extent * size | lookup.stride |
-                      reinterpret_cast<std::intptr_t>(lookup.values.data) |
-                      reinterpret_cast<std::intptr_t>(lookup.table.data);
-  for (const plan::Axis& axis : std::span{loop}.subspan(1))
-    multiples |= axis.strides[values] | axis.strides[table];
-  const int64_t wide = multiples & -multiples;
-  if (wide <= size) return dtype;
-  row = {row.extent * size / wide, {wide, wide}};
-  if (row.extent == 1) plan::take_axis(loop);
-  return wide == itemsize(complex128) ? complex128 : core::unsigned_dtype(static_cast<int>(wide));
+  const int size = itemsize(lookup.values.dtype);
+  const int wide = plan::widen_rows(loop, size,
+                                    itemsize(hardware.has_fp64 ? complex128 : uint64) | lookup.stride |
+                                        reinterpret_cast<std::intptr_t>(lookup.values.data) |
+                                        reinterpret_cast<std::intptr_t>(lookup.table.data));
+  if (wide == size) return lookup.values.dtype;
+  return wide == itemsize(complex128) ? complex128 : core::unsigned_dtype(wide);
 }
 
 }  // namespace

@@ -194,7 +194,8 @@ struct TileMap<F, Types<Out...>, Types<In...>> : CpuKernel {
 
   template <std::size_t... I>
   USMARRAY_INLINE static void compute(const MapStage& stage, int64_t lane, std::index_sequence<I...>) {
-    const auto rows = stage.rows;
+    auto rows = stage.rows;
+    unroll<sizeof...(Out)>([&](int n) USMARRAY_INLINE { rows[n].mask = -1; });  // as it is, but known here
     const int64_t width = stage.width;
     const int64_t last = std::max<int64_t>(width - cpu::lanes, 0);
     for (int64_t y = 0, height = stage.height; y < height; ++y) {

@@ -73,9 +73,10 @@ void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOpe
     const bool is_large = count * itemsize(operands[0].view.dtype) >= cpu::streaming_bytes;
     const bool streaming = is_large && !in_place;
     const bool prefetches = is_large && plan::transposed_axis(loop);
-    const bool has_long_rows =
-        streaming && !prefetches && loop[0].extent * widest >= cpu::streaming_tile_bytes;
-    const std::int8_t leader = has_long_rows ? leading_input(kernel, loop, operands) : std::int8_t{0};
+    // Kernels of bytes do not wait for memory.
+    const bool reads_ahead =
+        streaming && !prefetches && widest > 1 && loop[0].extent * widest >= cpu::streaming_tile_bytes;
+    const std::int8_t leader = reads_ahead ? leading_input(kernel, loop, operands) : std::int8_t{0};
     const int run_bytes = streaming ? cpu::streaming_tile_bytes
                           : casts   ? cpu::casting_tile_bytes
                                     : cpu::tile_bytes;
@@ -96,6 +97,22 @@ void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOpe
   const plan::RowPlan plan = plan::plan_rows(std::move(loop));
   const LoopIndexer indexer{queue, plan.rows};
   kernel.rows(queue, plan.groups, {operands, {plan.grid, indexer}});
+}
+
+// A CPU's vectors have as many elements whatever their size, so long rows of narrow ones move as words.
+void copy(runtime::Queue& queue, plan::Loop loop, MapOperands operands) {
+  constexpr int word = sizeof(std::uint32_t);
+  View& to = operands[0].view;
+  View& from = operands[1].view;
+  DType carrier = core::carrier_dtype(to.dtype);
+  if (on_cpu(queue) && itemsize(carrier) < word && !loop.empty() &&
+      loop[0].extent >= word * cpu::min_row_width) {
+    const auto addresses =
+        reinterpret_cast<std::intptr_t>(to.data) | reinterpret_cast<std::intptr_t>(from.data);
+    carrier = core::unsigned_dtype(plan::widen_rows(loop, itemsize(carrier), word | addresses));
+  }
+  to.dtype = from.dtype = carrier;
+  map(queue, cast_kernel(carrier, carrier), std::move(loop), operands);
 }
 
 }  // namespace usmarray::kernels

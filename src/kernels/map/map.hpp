@@ -39,13 +39,13 @@ const MapKernel& division_kernel(DType dtype);
 /// multiplies them as zeros and ones, has to gather them in its highest byte.
 const MapKernel& packing_kernel();
 
-/// For two different dtypes, the second neither bool nor, if the first is complex, real.
+/// The second dtype is neither bool nor, if the first is complex, real.
 const MapKernel& cast_kernel(DType from, DType to);
-
-/// Moves elements as they are; give the operands their core::carrier_dtype.
-const MapKernel& copy_kernel(DType dtype);
 
 /// Runs `kernel` over a simplified loop, in one launch.
 void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOperands operands);
+
+/// Moves the bits of the second operand's elements to the first's, which are as large.
+void copy(runtime::Queue& queue, plan::Loop loop, MapOperands operands);
 
 }  // namespace usmarray::kernels

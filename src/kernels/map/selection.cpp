@@ -92,10 +92,6 @@ const MapKernel& cast_kernel(DType from, DType to) {
   return *table[static_cast<int>(from)][static_cast<int>(to)];
 }
 
-const MapKernel& copy_kernel(DType dtype) {
-  return cast_kernel(core::carrier_dtype(dtype), core::carrier_dtype(dtype));
-}
-
 const MapKernel& where_kernel(DType dtype) {
   const MapKernel* kernel = nullptr;
   core::with_dtype(dtype, [&]<DType D>(Tag<D>) {

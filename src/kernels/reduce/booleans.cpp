@@ -48,8 +48,8 @@ struct SearchBooleans : ScalarCpuKernel {
 
 }  // namespace
 
-// A few long lines would leave threads idle. But they are mostly decided early, so their beginnings are tried
-// if the answer is at hand at once.
+// A few long lines would leave threads idle, but are mostly decided early. So their beginnings are tried, if
+// the queue runs that on the calling thread.
 bool search_booleans(runtime::Queue& queue, const BooleanSearch& search, const plan::Loop& lines) {
   if (!on_cpu(queue) || search.length < width) return false;
   const int64_t count = plan::size(lines);

@@ -17,8 +17,9 @@ struct BooleanSearch {
   View output;
   std::int64_t length;
   bool wanted;
-  /// Whether the result is that element's position, or 0 if there is none. Else it is its value, or the
-  /// other.
+  /// The result is that element's position, or 0 if there is none. Otherwise it is `wanted` if there is one,
+  /// and
+  /// `!wanted` if not.
   bool gives_position;
 };
 

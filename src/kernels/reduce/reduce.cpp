@@ -19,7 +19,7 @@ void prefer_bytes(Reduction& reduction) {
   reduction.compute = bool_;
 }
 
-/// Returns whether it was one of booleans, and has been done.
+/// Does a reduction of booleans as a search, if it can. Returns whether it did.
 bool try_as_search(runtime::Queue& queue, const Reduction& reduction) {
   using enum Reducer;
   const Reducer reducer = reduction.reducer;
@@ -108,9 +108,9 @@ class Pass {
 
   void run_on_cpu(std::uint64_t flips) {
     const int capacity = static_cast<int>(std::bit_floor(unsigned{cpu::tile_bytes} / kernel_.value_size));
-    auto grid =
-        plan::plan_cpu_reduction(reduction_.kept, reduction_.reduced, kernel_.value_size, capacity,
-                                 casts() || kind(reduction_.input.dtype) == Kind::complex, state_elements());
+    const bool is_staged = casts() || kind(reduction_.input.dtype) == Kind::complex;
+    auto grid = plan::plan_cpu_reduction(reduction_.kept, reduction_.reduced, kernel_.value_size, capacity,
+                                         is_staged, state_elements());
     const Destination to = destination(grid.slices);
     grid.columns = reduction_.kept[0];
     reduction_.kept[0] = plan::pieces(grid.columns, grid.width);

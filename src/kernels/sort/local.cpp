@@ -113,6 +113,7 @@ struct CpuLocalSort : ScalarCpuKernel {
     }
   }
 
+  /// Writes only the positions. The lanes past the end of the line read stale keys, and are not used.
   [[gnu::noinline]] static void place_by_rank(const Entries<Bits>& from, Entries<Bits>& to, int length) {
     Vector<Rank, width> numbers;
     unroll<width>([&](int k) USMARRAY_INLINE { numbers[k] = k; });
@@ -130,7 +131,7 @@ struct CpuLocalSort : ScalarCpuKernel {
 
   using Local = Entries<Bits>[2];
 
-  /// Sorts the first buffer, and returns the one that then has the result.
+  /// Sorts the first buffer, and returns the one that then has the sorted positions.
   [[gnu::noinline]] static int sort(Local& buffers, int length) {
     Bits differences = 0;
     for (int i = 0; i < length; ++i) differences |= buffers[0].keys[i] ^ buffers[0].keys[0];

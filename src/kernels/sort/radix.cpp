@@ -19,8 +19,9 @@ void radix_sort(runtime::Queue& queue, const Sort& sort) {
                    {reinterpret_cast<Bits*>(sort.sorted), sort.positions},
                    {spare_elements.as<Bits>(), spare_positions.as<int64_t>()},
                    has_short_positions};
-  // The passes need two sets of arrays even if only positions are wanted. Until a CPU's last pass, the result
-  // has room for elements.
+  // The passes alternate between two sets of arrays, even if no sorted elements are wanted. A GPU then
+  // borrows room for those. A CPU keeps them in the memory of the result's positions until its last pass, and
+  // borrows room for short positions instead.
   const runtime::Block other = queue.allocate(sort.sorted     ? 0
                                               : on_cpu(queue) ? position_bytes
                                                               : size * int64_t{sizeof(Bits)});

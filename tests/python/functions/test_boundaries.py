@@ -433,6 +433,16 @@ def test_many_axes_that_cannot_be_merged(ndim):
     assert_matches(x[y > 1], host(x)[host(y) > 1])
 
 
+@each("dtype", dtypes("bool int8 float16"))
+def test_long_rows_of_narrow_elements_are_copied_from_and_to_any_place(dtype):
+    for pitch, length, start, to in itertools.product([404, 406, 407], [192, 398, 399], [0, 1, 2], [0, 2, 4]):
+        a, want = sample(dtype, (3, pitch)), np.zeros((3, 404), dtype)
+        out = xp.asarray(want, copy=True)
+        out[:, to : to + length] = xp.asarray(a)[:, start : start + length]
+        want[:, to : to + length] = a[:, start : start + length]
+        assert_matches(out, want, (pitch, length, start, to))
+
+
 @each("count", range(6))
 def test_a_roll_along_many_axes(count):
     x = new(xp.int16, (3, 2, 4, 3, 5), "transposed")

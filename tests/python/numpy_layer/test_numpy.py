@@ -286,3 +286,11 @@ def test_copyto_broadcasts_and_keeps_the_kind():
 def test_a_method_is_the_public_function():
     for name in "all", "argmax", "cumsum", "diagonal", "dot", "mean", "ravel", "sum", "to_numpy", "trace":
         assert getattr(xp.Array, name) is getattr(xp, name)
+
+
+def test_a_join_names_the_cast_that_it_refuses():
+    small, floats = xp.ones(2, dtype=xp.int8), xp.ones(2, dtype=xp.float32)
+    with pytest.raises(TypeError, match=r"^concatenate: going from int8 to float32 .*'no'"):
+        xp.concatenate([small, floats], casting="no")
+    with pytest.raises(TypeError, match=r"^stack: both out and dtype"):
+        xp.stack([small], out=floats[None], dtype=xp.int16)
