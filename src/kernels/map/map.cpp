@@ -73,9 +73,9 @@ void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOpe
     const bool is_large = count * itemsize(operands[0].view.dtype) >= cpu::streaming_bytes;
     const bool streaming = is_large && !in_place;
     const bool prefetches = is_large && plan::transposed_axis(loop);
-    // Kernels of bytes do not wait for memory.
-    const bool reads_ahead =
-        streaming && !prefetches && widest > 1 && loop[0].extent * widest >= cpu::streaming_tile_bytes;
+    // Kernels of bytes, and those that cast, lose by it.
+    const bool reads_ahead = streaming && !prefetches && !casts && widest > 1 &&
+                             loop[0].extent * widest >= cpu::streaming_tile_bytes;
     const std::int8_t leader = reads_ahead ? leading_input(kernel, loop, operands) : std::int8_t{0};
     const int run_bytes = streaming ? cpu::streaming_tile_bytes
                           : casts   ? cpu::casting_tile_bytes
