@@ -14,8 +14,7 @@ bool is_disturbed(const Operand& input, std::span<const Array> outputs) {
          });
 }
 
-/// `map_into` for inputs that the writes cannot disturb. With `as_bits`, all count as their carrier dtype.
-/// Without a kernel, it copies bits.
+/// `map_into` for inputs that the writes cannot disturb. Without a kernel, it copies bits.
 void launch_map(const Operation& op, const kernels::MapKernel* kernel, std::span<const Array> outputs,
                 std::span<const Operand> inputs, DType dtype) {
   plan::Loop loop = plan::loop_over(outputs[0].shape());

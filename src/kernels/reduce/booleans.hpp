@@ -18,8 +18,7 @@ struct BooleanSearch {
   std::int64_t length;
   bool wanted;
   /// The result is that element's position, or 0 if there is none. Otherwise it is `wanted` if there is one,
-  /// and
-  /// `!wanted` if not.
+  /// and `!wanted` if not.
   bool gives_position;
 };
 
