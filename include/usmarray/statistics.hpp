@@ -66,6 +66,9 @@ Array bin_extremes(const Array& bins, std::int64_t count, const Array& values, b
 /// right edge.
 Array find_bins(const Array& x, const Array& edges);
 
+/// The `bin_totals` of what `find_bins` gives, with less memory.
+Array histogram_totals(const Array& x, const Array& edges, const std::optional<Array>& weights = {});
+
 /// The piecewise linear function through the points `xp`, which ascend, and `fp`. Beyond them it is `left`
 /// and `right`, by default the first and the last of `fp`.
 Array interp(const Array& x, const Array& xp, const Array& fp, const std::optional<Operand>& left = {},

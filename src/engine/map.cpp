@@ -14,8 +14,8 @@ bool is_disturbed(const Operand& input, std::span<const Array> outputs) {
          });
 }
 
-/// `map_into` for inputs that the writes cannot disturb. Without a kernel, it copies bits.
-void launch_map(const Operation& op, const kernels::MapKernel* kernel, std::span<const Array> outputs,
+/// Calls `kernel` with the queue, the loop and the operands. The writes cannot disturb the inputs.
+void launch_map(const Operation& op, auto kernel, std::span<const Array> outputs,
                 std::span<const Operand> inputs, DType dtype) {
   plan::Loop loop = plan::loop_over(outputs[0].shape());
   kernels::MapOperands operands{};
@@ -33,11 +33,7 @@ void launch_map(const Operation& op, const kernels::MapKernel* kernel, std::span
   }
   if (outputs[0].size() == 0) return;
   run(op, std::span{arrays}.first(outputs.size()), std::span{arrays}.subspan(outputs.size()),
-      [&](runtime::Queue& queue) {
-        loop = plan::simplify(std::move(loop));
-        kernel ? kernels::map(queue, *kernel, std::move(loop), operands)
-               : kernels::copy(queue, std::move(loop), operands);
-      });
+      [&](runtime::Queue& queue) { kernel(queue, plan::simplify(std::move(loop)), operands); });
 }
 
 /// A CPU copies a short run of bytes in less time than it plans a kernel. Returns whether it did.
@@ -45,7 +41,7 @@ bool copy_at_once(const Operation& op, const Array& out, const Operand& value) {
   // For more, glibc takes a string instruction, which on Zen 3 is ten times slower for x[1:] = y.
   constexpr int64_t most_bytes = 2048;
   const Array* x = value.array();
-  const int64_t bytes = out.size() * itemsize(out.dtype());
+  const int64_t bytes = nbytes(out);
   if (!op.device().impl()->is_direct() || bytes == 0 || bytes > most_bytes ||
       out.size() != (x ? x->size() : 1) || !layout(out).is_c_contiguous() ||
       (x && !layout(*x).is_c_contiguous()))
@@ -67,18 +63,21 @@ void copy_into(const Operation& op, const Array& out, const Operand& value) {
   const Operand source = value.scalar()                   ? Operand{value.scalar()->typed(dtype)}
                          : is_disturbed(value, {&out, 1}) ? copy_as(op, *value.array(), dtype)
                                                           : value;
-  launch_map(op, nullptr, {&out, 1}, {&source, 1}, dtype);
+  launch_map(op, kernels::copy, {&out, 1}, {&source, 1}, dtype);
 }
 
 void map_into(const Operation& op, const kernels::MapKernel& kernel, std::span<const Array> outputs,
               std::span<const Operand> inputs, DType dtype) {
+  const auto map = [&](runtime::Queue& queue, plan::Loop&& loop, const kernels::MapOperands& operands) {
+    kernels::map(queue, kernel, std::move(loop), operands);
+  };
   if (std::ranges::none_of(inputs, [&](const Operand& input) { return is_disturbed(input, outputs); }))
-    return launch_map(op, &kernel, outputs, inputs, dtype);
+    return launch_map(op, map, outputs, inputs, dtype);
   std::vector<Operand> apart;
   for (const Operand& input : inputs)
     apart.push_back(is_disturbed(input, outputs) ? copy_as(op, *input.array(), input.array()->dtype())
                                                  : input);
-  launch_map(op, &kernel, outputs, apart, dtype);
+  launch_map(op, map, outputs, apart, dtype);
 }
 
 const Shape& shape_for(const Array& out, const Shape& shape) {

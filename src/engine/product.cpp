@@ -2,6 +2,7 @@
 
 #include "engine/copies.hpp"
 #include "engine/formula.hpp"
+#include "engine/slabs.hpp"
 #include "kernels/inner/inner.hpp"
 #include "kernels/matmul/matmul.hpp"
 #include "vendor/product.hpp"
@@ -40,8 +41,9 @@ class Multiplication {
       const bool conjugates = conjugates_left && operand == plan::product::left;
       if (conjugates || arrays_[operand].dtype() != factors) copy(operand, factors, conjugates);
     }
-    if (result != arrays_[0].dtype())
-      destination_ = std::exchange(arrays_[0], op_.allocate(arrays_[0].shape(), result));
+    if (result == arrays_[0].dtype()) return;
+    destination_ = std::exchange(arrays_[0], op_.allocate(arrays_[0].shape(), result));
+    plan();
   }
 
   plan::Product in_bytes() const {
@@ -99,14 +101,9 @@ bool multiply_by_library(Multiplication& job, runtime::Queue& queue, bool conjug
   return true;
 }
 
-}  // namespace
-
-void multiply_into(const Operation& op, const Array& result, const Array& left, const Array& right,
-                   bool conjugates_left) {
-  if (result.size() == 0) return;
-  if (left.shape().back() == 0) return assign(op, result, 0);
+void multiply(const Operation& op, const Array& result, const Array& left, const Array& right,
+              bool conjugates_left) {
   const DType dtype = result.dtype();
-  conjugates_left &= kind(left.dtype()) == Kind::complex;
   Multiplication job{op, result, left, right};
   if (multiply_by_library(job, *op.device().impl(), conjugates_left)) return;
 
@@ -117,7 +114,7 @@ void multiply_into(const Operation& op, const Array& result, const Array& left, 
   }
   if (dtype == bool_) {  // a sum of zeros and ones never rounds to zero
     const Array counts = op.allocate(result.shape(), float32);
-    multiply_into(op, counts, left, right, false);
+    multiply(op, counts, left, right, false);
     return assign(op, result, counts);
   }
   const DType wide = kind(dtype) == Kind::integer && itemsize(dtype) < 4 ? int32 : dtype;
@@ -126,6 +123,42 @@ void multiply_into(const Operation& op, const Array& result, const Array& left, 
     auto [batch, rows, columns, depth] = job.in_bytes();
     kernels::matmul(queue, {views..., std::move(batch), rows, columns, depth});
   });
+}
+
+/// The bytes of the widened copies that a product takes.
+int64_t widened_bytes(const Operation& op, const Array& result, const Array& left, const Array& right) {
+  const DType dtype = result.dtype();
+  const bool widens = itemsize(dtype) < 4 && (!is_half(dtype) || hardware(op.device()).is_cpu());
+  if (!widens || plan::suits_inner_products(plan::plan_product(layout(result), layout(left), layout(right))))
+    return 0;
+  return 4 * (result.size() + left.size() + right.size());
+}
+
+}  // namespace
+
+void multiply_into(const Operation& op, const Array& result, const Array& left, const Array& right,
+                   bool conjugates_left) {
+  if (result.size() == 0) return;
+  if (left.shape().back() == 0) return assign(op, result, 0);
+  conjugates_left &= kind(left.dtype()) == Kind::complex;
+  const int64_t scratch = widened_bytes(op, result, left, right);
+  if (scratch == 0) return multiply(op, result, left, right, conjugates_left);
+
+  const auto longest = std::ranges::max_element(result.shape());
+  const int from_end = static_cast<int>(result.shape().end() - longest);
+  // Empty if `x` is the same for all slabs.
+  const auto axis_of = [&](const Array& x, int summed_from_end) -> std::optional<int> {
+    const int axis = x.ndim() - from_end;
+    return axis >= 0 && from_end != summed_from_end && x.shape()[axis] > 1 ? std::optional{axis}
+                                                                           : std::nullopt;
+  };
+  const std::array axes{axis_of(left, 1), axis_of(right, 2)};
+  const int64_t shared = 4 * ((axes[0] ? 0 : left.size()) + (axes[1] ? 0 : right.size()));
+  // Each slab widens a shared factor anew, which has to be the lesser work.
+  for (const Slab& slab : slabs(op, *longest, scratch - shared, std::max(nbytes(result), 4 * shared))) {
+    multiply(op, slab.of(result, result.ndim() - from_end), axes[0] ? slab.of(left, *axes[0]) : left,
+             axes[1] ? slab.of(right, *axes[1]) : right, conjugates_left);
+  }
 }
 
 }  // namespace usmarray::engine

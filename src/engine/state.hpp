@@ -30,6 +30,7 @@ inline Array make_array(ArrayState state) {
 }
 
 inline const Layout& layout(const Array& x) { return x.state().layout; }
+inline int64_t nbytes(const Array& x) { return x.size() * itemsize(x.dtype()); }
 inline const runtime::Hardware& hardware(const Device& device) { return device.impl()->hardware(); }
 inline bool share_memory(const Device& a, const Device& b) {
   return hardware(a).shares_memory_with(hardware(b));

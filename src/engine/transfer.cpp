@@ -96,9 +96,8 @@ Array upload(const Operation& op, const Memory& memory, std::optional<DType> fal
 }
 
 void download(const Operation& op, const Array& x, void* destination) {
-  run(op, {}, {&x}, [&](runtime::Queue& queue) {
-    runtime::download(queue, destination, view(x).data, x.size() * itemsize(x.dtype()));
-  });
+  run(op, {}, {&x},
+      [&](runtime::Queue& queue) { runtime::download(queue, destination, view(x).data, nbytes(x)); });
 }
 
 Memory describe(const Array& x, void* data, std::shared_ptr<void> owner) {

@@ -27,6 +27,12 @@ struct Patch {
   }
 };
 
+/// How many of `count` elements a group takes.
+inline int64_t cpu_group_elements(const runtime::Queue& queue, int64_t count, bool streaming) {
+  const int few = queue.hardware().compute_units * cpu::streaming_groups_per_unit;
+  return std::max(cpu::group_elements, streaming ? count / few : 0);
+}
+
 /// Room for a tile of the widest dtype that casts on load, which is twice as wide as the compute type.
 struct alignas(64) CastBuffer {
   std::byte bytes[2 * cpu::tile_bytes];

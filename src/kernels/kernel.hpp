@@ -39,6 +39,10 @@ namespace gpu = plan::gpu;
 
 template <class T, sycl::memory_scope Scope = sycl::memory_scope::device>
 using Atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, Scope>;
+/// For local memory, which has quicker instructions than one for any address.
+template <class T>
+using LocalAtomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
+                                     sycl::access::address_space::local_space>;
 
 inline bool on_cpu(const runtime::Queue& queue) { return queue.hardware().is_cpu(); }
 

@@ -6,13 +6,17 @@
 namespace usmarray {
 namespace {
 
+void check_weights(const Operation& op, const Array& x, const std::optional<Array>& weights) {
+  if (weights && weights->shape() != x.shape()) {
+    fail<ValueError>(op, "values of shape {} have weights of shape {}; give one for each",
+                     core::tuple(x.shape()), core::tuple(weights->shape()));
+  }
+}
+
 void check_bins(const Operation& op, const Array& bins, int64_t count, const std::optional<Array>& weights) {
   check_index_dtype(op, bins);
   if (count < 0) fail<ValueError>(op, "cannot make {} bins; the number must not be negative", count);
-  if (weights && weights->shape() != bins.shape()) {
-    fail<ValueError>(op, "values of shape {} have weights of shape {}; give one for each",
-                     core::tuple(bins.shape()), core::tuple(weights->shape()));
-  }
+  check_weights(op, bins, weights);
 }
 
 /// Calls `kernel` with the queue and the job of filling the `totals`.
@@ -126,6 +130,22 @@ Array find_bins(const Array& x, const Array& edges) {
     kernels::find_intervals(queue, {view(values), x.size(), view(knots), knots.size(), view(bins).data});
   });
   return bins;
+}
+
+Array histogram_totals(const Array& x, const Array& edges, const std::optional<Array>& weights) {
+  const Operation op{"histogram_totals", x, edges, weights};
+  check_weights(op, x, weights);
+  const DType dtype = lookup_dtype(op, x, edges);
+  const int64_t scratch = x.size() * (itemsize(int32) + (dtype == x.dtype() ? 0 : itemsize(dtype)));
+  const Array values = flatten(op, x);
+  const std::optional flat_weights = weights ? std::optional{flatten(op, *weights)} : std::nullopt;
+  std::optional<Array> totals;
+  for (const Slab& slab : slabs(op, x.size(), scratch, nbytes(x))) {
+    const Array own = bin_totals(find_bins(slab.of(values), edges), std::max<int64_t>(edges.size() - 1, 0),
+                                 weights ? std::optional{slab.of(*flat_weights)} : std::nullopt);
+    totals = totals ? add(*totals, own) : own;
+  }
+  return *totals;
 }
 
 Array interp(const Array& x, const Array& xp, const Array& fp, const std::optional<Operand>& left,

@@ -7,6 +7,7 @@
 #include "engine/copies.hpp"
 #include "engine/formula.hpp"
 #include "engine/map.hpp"
+#include "engine/slabs.hpp"
 #include "usmarray/detail/binding.hpp"
 #include "usmarray/usmarray.hpp"
 
@@ -64,7 +65,9 @@ struct Sorted {
 /// The second is never the least or the greatest of its dtype.
 std::pair<Array, Array> complex_keys(const Operation& op, const Array& z, bool descending);
 
-Sorted sort_along(const Operation& op, const Array& x, int axis, bool descending, Wanted wanted);
+/// An `expendable` x may be overwritten.
+Sorted sort_along(const Operation& op, const Array& x, int axis, bool descending, Wanted wanted,
+                  bool expendable = false);
 
 /// For each needle, its place in the `sorted` vector if the `answer` is int64, and whether the vector has it
 /// if that is bool. The vector is cast to the needles' dtype.

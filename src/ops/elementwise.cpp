@@ -186,7 +186,7 @@ Array detail::pack_bits(const Array& x, bool lowest_first) {
   const int last = op.axis(-1, x.ndim());
   const int64_t length = x.shape().back();
   Shape shape = x.shape();
-  shape.back() = length / 8 + (length % 8 != 0);
+  shape.back() = plan::ceil_div(length, 8);
   Array packed = op.allocate(shape, uint8);
   Layout words = core::dense_layout(shape);
   shape.back() *= 8;

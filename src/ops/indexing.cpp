@@ -32,14 +32,11 @@ Lookup line_by_line(const Operation& op, const Array& x, const Array& indices, i
   return {x, std::move(shape), std::move(origins), indices, x.shape()[axis], x.strides()[axis], axis, mode};
 }
 
-/// Scatters into `x` as if it were flat, by way of a copy if it has no flat view.
-void scatter_flat(const Operation& op, const Array& x, const Array& indices, const Operand& values,
-                  IndexMode mode, bool distinct = false) {
+/// Calls `write` with `x` as a vector, which is a copy if it has no flat view.
+void write_flat(const Operation& op, const Array& x, auto write) {
   op.check_writeable(x);
   const Array flat = flatten(op, x);
-  Lookup lookup = along(op, flat, indices, 0, mode);
-  lookup.distinct = distinct;
-  scatter(op, lookup, values);
+  write(flat);
   if (!may_overlap(flat, x)) assign(op, x, with_layout(flat, *layout(flat).reshape(x.shape())));
 }
 
@@ -65,7 +62,10 @@ Array take_along_axis(const Array& x, const Array& indices, int64_t axis, IndexM
 void put(const Array& x, const Array& indices, const Operand& values, std::optional<int64_t> axis,
          IndexMode mode) {
   const Operation op{"put", x, indices, values};
-  axis ? scatter(op, along(op, x, indices, *axis, mode), values) : scatter_flat(op, x, indices, values, mode);
+  const auto write = [&](const Array& to) {
+    scatter(op, along(op, to, indices, axis.value_or(0), mode), values);
+  };
+  axis ? write(x) : write_flat(op, x, write);
 }
 
 void put_along_axis(const Array& x, const Array& indices, const Operand& values, int64_t axis,
@@ -83,13 +83,13 @@ Array extract(const Array& condition, const Array& x) {
 void place(const Array& x, const Array& mask, const Operand& values) {
   const Operation op{"place", x, mask, values};
   check_mask_size(op, mask, x);
-  const Array indices = select(op, mask);
+  const Array flags = flatten(op, cast(op, mask, bool_));
+  const auto count = count_nonzero(flags).item<int64_t>();
   const Array given = flatten(op, to_array(op, values, x.dtype()));
-  if (given.size() == 0 && indices.size() > 0)
-    fail<ValueError>(op, "there are no values for {} places; give at least one", indices.size());
-  const Array repeated =
-      given.size() >= indices.size() ? given : tile(given, {plan::ceil_div(indices.size(), given.size())});
-  scatter_flat(op, x, indices, slice(repeated, 0, 0, indices.size()), IndexMode::clip, true);
+  if (given.size() == 0 && count > 0)
+    fail<ValueError>(op, "there are no values for {} places; give at least one", count);
+  const Array repeated = given.size() >= count ? given : tile(given, {plan::ceil_div(count, given.size())});
+  write_flat(op, x, [&](const Array& flat) { scatter_where(op, flat, flags, slice(repeated, 0, 0, count)); });
 }
 
 }  // namespace usmarray

@@ -28,6 +28,32 @@ Array as_matrix(const Array& x, AxisList rows, const AxisList& columns) {
   return reshape(with_layout(x, layout(x).select(rows)), shape);
 }
 
+/// `sliding_dot` in a `wide` dtype, which is no half type.
+Array slide(const Operation& op, const Array& signal, const Array& taps, int64_t before, int64_t after,
+            DType wide) {
+  const int64_t count = taps.size();
+  const Array dense = contiguous(op, taps, wide);
+  const bool is_floating = kind(wide) >= Kind::real;
+  // Short ends take less time by themselves than a copy of the signal does.
+  const bool pads = before + after > 0 && (count > plan::max_additions || !is_floating);
+  const Array source =
+      pads ? concat({filled(op, {before}, wide, 0), cast(op, signal, wide), filled(op, {after}, wide, 0)})
+           : contiguous(op, signal, wide);
+  const int64_t windows = source.size() - count + 1;
+  const int64_t first = pads ? 0 : before;
+  Array result = op.allocate({before + signal.size() + after - count + 1}, wide);
+  matmul(as_strided(source, {windows, count}, {1, 1}), dense, slice(result, 0, first, first + windows));
+  if (before + after > 0 && is_floating) {
+    run(op, {&result}, {&source, &dense}, [&](runtime::Queue& queue) {
+      kernels::sum_ends(queue,
+                        {view(result), view(source).data + (before - first) * itemsize(wide), signal.size(),
+                         view(dense).data, count, before, after},
+                        pads);
+    });
+  }
+  return result;
+}
+
 }  // namespace
 
 Array matmul(const Array& x1, const Array& x2, const std::optional<Array>& out) {
@@ -97,26 +123,20 @@ Array sliding_dot(const Array& signal, const Array& taps, int64_t before, int64_
   }
   const DType dtype = op.promote({signal, taps});
   const DType wide = core::compute_dtype(dtype);
-  const Array dense = contiguous(op, taps, wide);
-  const bool is_floating = kind(wide) >= Kind::real;
-  // Short ends take less time by themselves than a copy of the signal does.
-  const bool pads = before + after > 0 && (count > plan::max_additions || !is_floating);
-  const Array source =
-      pads ? concat({filled(op, {before}, wide, 0), cast(op, signal, wide), filled(op, {after}, wide, 0)})
-           : contiguous(op, signal, wide);
-  const int64_t windows = source.size() - count + 1;
-  const int64_t first = pads ? 0 : before;
-  const Array result = op.allocate({before + signal.size() + after - count + 1}, wide);
-  matmul(as_strided(source, {windows, count}, {1, 1}), dense, slice(result, 0, first, first + windows));
-  if (before + after > 0 && is_floating) {
-    run(op, {&result}, {&source, &dense}, [&](runtime::Queue& queue) {
-      kernels::sum_ends(queue,
-                        {view(result), view(source).data + (before - first) * itemsize(wide), signal.size(),
-                         view(dense).data, count, before, after},
-                        pads);
-    });
+  const int64_t length = before + signal.size() + after - count + 1;
+  const int64_t scratch = wide == dtype ? 0 : 2 * length * itemsize(wide);
+  const std::vector parts = slabs(op, length, scratch, length * itemsize(dtype));
+  // A slab has to be as long as the taps.
+  if (parts.size() == 1 || parts.back().end - parts.back().begin < count)
+    return asarray(slide(op, signal, taps, before, after, wide), {.dtype = dtype, .usm_type = op.usm_type()});
+  Array result = op.allocate({length}, dtype);
+  for (const Slab& slab : parts) {
+    const Slab reach{slab.begin - before, slab.end - before + count - 1};
+    const Slab read{std::max<int64_t>(reach.begin, 0), std::min(reach.end, signal.size())};
+    assign(op, slab.of(result),
+           slide(op, read.of(signal), taps, read.begin - reach.begin, reach.end - read.end, wide));
   }
-  return asarray(result, {.dtype = dtype, .usm_type = op.usm_type()});
+  return result;
 }
 
 Array vecdot(const Array& x1, const Array& x2, int64_t axis) {

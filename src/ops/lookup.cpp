@@ -1,6 +1,7 @@
 #include "ops/lookup.hpp"
 
 #include <numeric>
+#include <ranges>
 
 #include "kernels/compact.hpp"
 #include "kernels/lookup/lookup.hpp"
@@ -161,6 +162,30 @@ Array gather(const Operation& op, const Lookup& lookup) {
   return out;
 }
 
+Array gather_across(const Operation& op, const Array& x, const std::vector<AxisIndices>& axes,
+                    const Shape& shape, int place) {
+  const auto whole = [&] { return gather(op, look_across(op, x, axes, shape, place)); };
+  if (shape.empty()) return whole();
+  Shape result = x.shape();
+  for (const AxisIndices& each : std::views::reverse(axes)) result.erase(result.begin() + each.axis);
+  result.insert(result.begin() + place, shape.begin(), shape.end());
+  if (std::ranges::count(result, 0) > 0) return whole();
+  core::check_shape(op.name(), result, itemsize(complex128));
+  const int longest = static_cast<int>(std::ranges::max_element(shape) - shape.begin());
+  const std::vector parts = slabs(op, shape[longest], Layout{shape, {}}.size() * itemsize(int64),
+                                  Layout{result, {}}.size() * itemsize(x.dtype()));
+  if (parts.size() == 1) return whole();
+
+  Array out = op.allocate(result, x.dtype());
+  for (const Slab& slab : parts) {
+    std::vector<AxisIndices> own = axes;
+    for (AxisIndices& each : own) each.indices = slab.of(broadcast_to(each.indices, shape), longest);
+    assign(op, slab.of(out, place + longest),
+           gather(op, look_across(op, x, own, own[0].indices.shape(), place)));
+  }
+  return out;
+}
+
 void scatter(const Operation& op, const Lookup& lookup, const Operand& values) {
   const Array& x = lookup.source;
   op.check_writeable(x);
@@ -183,6 +208,21 @@ void scatter(const Operation& op, const Lookup& lookup, const Operand& values) {
                                         : kernels::scatter_in_order(queue, job, std::move(loop));
          });
   if (!in_range) check(op, lookup);
+}
+
+bool scatter_where(const Operation& op, const Array& x, const Array& mask, const Array& values) {
+  const std::vector parts = slabs(op, x.size(), values.size() * itemsize(int64), nbytes(x));
+  if (parts.size() > 1 && count_nonzero(mask).item<int64_t>() != values.size()) return false;
+  const Array flags = parts.size() > 1 ? apart_from(op, mask, x) : mask;
+  const Array given = apart_from(op, values, x);
+  for (Slab taken{}; const Slab& slab : parts) {
+    Lookup places = look_along(slab.of(x), 0, select(op, slab.of(flags)), 0, IndexMode::clip);
+    places.distinct = true;
+    taken = {taken.end, taken.end + places.indices.size()};
+    if (parts.size() == 1 && taken.end != values.size()) return false;
+    scatter(op, places, taken.of(given));
+  }
+  return true;
 }
 
 void check_index_dtype(const Operation& op, const Array& indices) {

@@ -35,8 +35,16 @@ Lookup look_across(const Operation& op, const Array& x, const std::vector<AxisIn
 
 Array gather(const Operation& op, const Lookup& lookup);
 
+/// The `gather` of what `look_across` gives, with less memory.
+Array gather_across(const Operation& op, const Array& x, const std::vector<AxisIndices>& axes,
+                    const Shape& shape, int place);
+
 /// Of several values for one element, the last in C order is stored.
 void scatter(const Operation& op, const Lookup& lookup, const Operand& values);
+
+/// Writes the `values` to the vector `x` where `mask` is true, if there is one for each such place. Returns
+/// whether there is.
+bool scatter_where(const Operation& op, const Array& x, const Array& mask, const Array& values);
 
 /// Waits, and throws IndexError if an index lies outside an axis of `extent`. The kernels notice a bad index
 /// on their way, so this only has to find it.

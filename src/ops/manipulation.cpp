@@ -212,12 +212,10 @@ Array roll(const Array& x, const std::vector<int64_t>& shift, const Axes& axis) 
 
   AxisList moved = core::all_axes(x.ndim());
   std::erase_if(moved, [&](int along) { return totals[along] == 0; });
-  // Each axis doubles the blocks of a pass.
-  constexpr std::size_t most_axes = 3;
   Array rolled = x;
   std::span<const int> left = moved;
   do {
-    const std::size_t count = std::min(left.size(), most_axes);
+    const std::size_t count = std::min<std::size_t>(left.size(), plan::max_rolled_axes);
     const Array from = std::exchange(rolled, op.allocate_like(x, x.dtype()));
     roll_into(op, rolled, from, left.first(count), totals);
     left = left.subspan(count);

@@ -48,9 +48,7 @@ class Selected {
     Array result = op_.allocate(shape, as_positions ? int64 : lines_.dtype());
     const Array totals = contiguous(op_, cumulative_sum(counts_, 1));
     run(op_, {&result}, {&lines_, &values_, &totals}, [&](runtime::Queue& queue) {
-      std::byte* data = view(result).data;
-      kernels::partition(queue, job(totals), limit, as_positions ? nullptr : data,
-                         as_positions ? reinterpret_cast<int64_t*>(data) : nullptr);
+      kernels::partition(queue, job(totals), limit, as_positions, view(result).data);
     });
     return result;
   }

@@ -7,7 +7,7 @@ namespace {
 /// Sorts by the second key, and then stably by the first.
 Array complex_order(const Operation& op, const Array& z, int axis, bool descending) {
   const auto order_of = [&](const Array& keys) {
-    return *sort_along(op, keys, axis, false, Wanted::positions).positions;
+    return *sort_along(op, keys, axis, false, Wanted::positions, true).positions;
   };
   if (z.dtype() == complex64) {  // whose keys fit one integer
     return order_of(fuse([&] {
@@ -43,7 +43,8 @@ std::pair<Array, Array> ops::complex_keys(const Operation& op, const Array& z, b
   return fuse(keys)();
 }
 
-Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool descending, Wanted wanted) {
+Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool descending, Wanted wanted,
+                       bool expendable) {
   if (kind(x.dtype()) == Kind::complex) {
     const Array order = complex_order(op, x, axis, descending);
     if (wanted == Wanted::positions) return {std::nullopt, order};
@@ -59,7 +60,8 @@ Sorted ops::sort_along(const Operation& op, const Array& x, int axis, bool desce
     positions = op.allocate(lines.shape(), int64);
     job.positions = static_cast<int64_t*>(positions->data_ptr());
   }
-  const bool is_own_copy = lines.state().storage != x.state().storage && lines.usm_type() == op.usm_type();
+  const bool is_own_copy =
+      (expendable || lines.state().storage != x.state().storage) && lines.usm_type() == op.usm_type();
   if (is_own_copy && kernels::can_sort_in_place(*op.device().impl(), job)) {
     values = lines;
   } else if (wanted != Wanted::positions) {

@@ -71,10 +71,16 @@ class Subscript {
     return with_layout(mask, std::move(expanded));
   }
 
+  Array gathered() const {
+    const std::vector<Entry> entries = without_masks();
+    return entries.size() == 1 ? gather(op_, along(entries[0]))
+                               : gather_across(op_, view(), entries, common_shape(entries), place());
+  }
+
   Lookup lookup() const {
     const std::vector<Entry> entries = without_masks();
-    const int place = adjacent_ ? *place_ : 0;
-    Lookup result = entries.size() == 1 ? along(entries[0], place) : across(entries, place);
+    Lookup result = entries.size() == 1 ? along(entries[0])
+                                        : look_across(op_, view(), entries, common_shape(entries), place());
     result.distinct = has_lone_mask();
     return result;
   }
@@ -84,17 +90,22 @@ class Subscript {
 
   bool has_lone_mask() const { return arrays_.size() == 1 && arrays_[0].indices.dtype() == bool_; }
 
-  Lookup along(const Entry& entry, int place) const {
+  int place() const { return adjacent_ ? *place_ : 0; }
+
+  Lookup along(const Entry& entry) const {
     const auto& [indices, axis, named_axis] = entry;
-    Lookup result = look_along(view(), axis, indices, place, named_axis ? IndexMode::raise : IndexMode::clip);
+    Lookup result =
+        look_along(view(), axis, indices, place(), named_axis ? IndexMode::raise : IndexMode::clip);
     result.axis = named_axis.value_or(0);
     return result;
   }
 
-  Lookup across(const std::vector<Entry>& entries, int place) const {
+  Shape common_shape(const std::vector<Entry>& entries) const try {
     Shape shape;
-    for (const Entry& entry : entries) broadcast_indices(shape, entry.indices);
-    return look_across(op_, view(), entries, shape, place);
+    for (const Entry& entry : entries) core::broadcast_into(op_.name(), shape, entry.indices.shape());
+    return shape;
+  } catch (const ValueError& error) {
+    throw IndexError{error.what()};
   }
 
   void apply(int64_t index) {
@@ -178,12 +189,6 @@ class Subscript {
     return entries;
   }
 
-  void broadcast_indices(Shape& shape, const Array& indices) const try {
-    core::broadcast_into(op_.name(), shape, indices.shape());
-  } catch (const ValueError& error) {
-    throw IndexError{error.what()};
-  }
-
   const Operation& op_;
   const Array& x_;
   Layout layout_;
@@ -206,7 +211,7 @@ Array Array::operator[](const std::vector<Index>& subscript) const {
   Subscript parsed{op, *this, subscript};
   if (parsed.is_view()) return std::move(parsed).view();
   if (parsed.masks_all_axes()) return select(op, arrays[0], parsed.view());
-  return gather(op, parsed.lookup());
+  return parsed.gathered();
 }
 
 Array Array::operator[](std::initializer_list<Index> subscript) const {
@@ -226,16 +231,18 @@ void Array::set(const std::vector<Index>& subscript, const Operand& value) const
   const Array view = parsed.view();
   op.check_writeable(view);
 
+  const std::optional mask = parsed.lone_mask();
   // One value through a mask needs no count of the mask, and so no wait.
-  if (const auto mask = parsed.lone_mask(); mask && (value.scalar() || value.array()->ndim() == 0)) {
+  if (mask && (value.scalar() || value.array()->ndim() == 0)) {
     // Bool and the half types go as integers, which keeps every bit of the other elements.
     const DType carrier = itemsize(dtype()) < 4 ? core::carrier_dtype(dtype()) : dtype();
     const Operand chosen = value.array() ? cast(op, *value.array(), dtype()) : value;
     const Array bits = reinterpret(view, carrier);
     where(*mask, bits_of(op, chosen, dtype(), carrier), bits, {.out = bits});
-  } else {
-    scatter(op, parsed.lookup(), value);
+    return;
   }
+  const bool are_vectors = mask && view.ndim() == 1 && value.array()->ndim() == 1;
+  if (!are_vectors || !scatter_where(op, view, *mask, *value.array())) scatter(op, parsed.lookup(), value);
 }
 
 }  // namespace usmarray

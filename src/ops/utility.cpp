@@ -44,9 +44,9 @@ Array diff(const Array& x, int64_t axis, int64_t n, const std::optional<Operand>
 Array isclose(const Operand& a, const Operand& b, const Operand& rtol, const Operand& atol, bool equal_nan) {
   const Operation op{"isclose", a, b};
   const DType dtype = op.promote({a, b, 0.0});
-  const Array x = cast(op, to_array(op, a, dtype), core::compute_dtype(dtype));
-  const Array y = cast(op, to_array(op, b, dtype), core::compute_dtype(dtype));
   const auto compare = [&] {
+    const Array x = cast(op, to_array(op, a, dtype), core::compute_dtype(dtype));
+    const Array y = cast(op, to_array(op, b, dtype), core::compute_dtype(dtype));
     const Array close = (x == y) | (isfinite(y) & (abs(x - y) <= add(atol, multiply(rtol, abs(y)))));
     return equal_nan ? close | (isnan(x) & isnan(y)) : close;
   };

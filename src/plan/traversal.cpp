@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "plan/tuning.hpp"
-
 namespace usmarray::plan {
 
 RowPlan plan_rows(Loop loop) {
@@ -22,7 +20,7 @@ RowPlan plan_rows(Loop loop) {
           groups_per_row * ceil_div(rows, gpu::group_size >> lane_bits)};
 }
 
-TilePlan plan_tiles(Loop loop, int capacity, int run_capacity) {
+TilePlan plan_tiles(Loop loop, int capacity, int run_capacity, std::int64_t per_group) {
   const std::int64_t elements = size(loop);
   if (loop.size() <= 2 && elements <= run_capacity) {
     const Axis x = take_axis(loop);
@@ -53,12 +51,13 @@ TilePlan plan_tiles(Loop loop, int capacity, int run_capacity) {
   loop[0] = pieces(x, width);
   loop[second] = pieces(y, height);
   const std::int64_t tiles = size(loop);
-  const std::int64_t per_group = ceil_div(tiles, ceil_div(elements, cpu::group_elements));
+  const std::int64_t tiles_per_group = ceil_div(tiles, ceil_div(elements, per_group));
   const std::int64_t y_period = size({loop.begin(), loop.begin() + static_cast<std::ptrdiff_t>(second)});
-  const TileGrid grid{x,     y,         static_cast<int>(width), static_cast<int>(height),
-                      tiles, per_group, loop[0].extent,          y_period};
+  const TileGrid grid{
+      x,       y, static_cast<int>(width), static_cast<int>(height), tiles, tiles_per_group, loop[0].extent,
+      y_period};
   std::erase_if(loop, [](const Axis& axis) { return axis.extent == 1; });
-  return {grid, std::move(loop), ceil_div(tiles, per_group)};
+  return {grid, std::move(loop), ceil_div(tiles, tiles_per_group)};
 }
 
 }  // namespace usmarray::plan

@@ -3,6 +3,7 @@
 
 #include "plan/arithmetic.hpp"
 #include "plan/loop.hpp"
+#include "plan/tuning.hpp"
 
 namespace usmarray::plan {
 
@@ -41,7 +42,8 @@ struct TilePlan {
   std::int64_t groups;
 };
 
-/// Tiles of at most `capacity` elements; those within a single row have at most `run_capacity`.
-TilePlan plan_tiles(Loop loop, int capacity, int run_capacity);
+/// Tiles of at most `capacity` elements; those within a single row have at most `run_capacity`. A group takes
+/// about `per_group` elements.
+TilePlan plan_tiles(Loop loop, int capacity, int run_capacity, std::int64_t per_group = cpu::group_elements);
 
 }  // namespace usmarray::plan

@@ -69,6 +69,21 @@ inline constexpr int selection_digit_bits = 8;
 inline constexpr int global_bin_run = 8;
 inline constexpr int local_bin_run = 16;
 inline constexpr int local_bin_groups_per_unit = 6;
+/// From so many elements on, bins beyond local memory are summed by buckets, unless the copy of the elements
+/// would take more than one such part of the device's memory.
+inline constexpr int min_bucketed_elements = 1 << 20;
+inline constexpr int bucket_memory_parts = 16;
+/// The group that sorts a tile by bucket, and the elements for each of its work-items.
+inline constexpr int bucketing_group_size = 512;
+inline constexpr int bucketing_batch = 8;
+/// The group that sums a bucket, the work-items that share a run of it, and the elements each has in flight.
+inline constexpr int bucket_group_size = 768;
+inline constexpr int bucket_lanes = 8;
+inline constexpr int bucket_batch = 3;
+inline constexpr int buckets_per_unit = 2;
+
+/// Intermediate arrays up to this size are not cut into slabs.
+inline constexpr std::int64_t slab_bytes = 256 << 20;
 
 inline constexpr int matmul_depth = 8;
 
@@ -110,6 +125,11 @@ inline constexpr std::int64_t copy_bytes = 2 << 20;
 /// enough that loads and stores still overlap.
 inline constexpr std::int64_t streaming_bytes = 16 << 20;
 inline constexpr int streaming_tile_bytes = 2 << 10;
+/// A group ends by waiting for such writes, so there are only enough groups to balance the threads.
+inline constexpr int streaming_groups_per_unit = 32;
+
+/// Intermediate arrays up to this size are not cut into slabs.
+inline constexpr std::int64_t slab_bytes = 2 << 20;
 
 /// Rows that are combined pairwise before they join a running total, and the most rows in one total.
 inline constexpr int reduce_batch = 8;
@@ -175,6 +195,8 @@ inline constexpr int min_chunk_states = min_slice_states / 2;
 /// From so many small pieces on, a concatenation copies them in one launch. Larger ones fill a launch each.
 inline constexpr int min_joined_pieces = 4;
 inline constexpr int max_joined_elements = 1 << 18;
+/// The axes that one pass of `roll` takes. Each doubles its blocks.
+inline constexpr int max_rolled_axes = 3;
 
 /// The longest line that one group sorts in local memory.
 inline constexpr int max_local_sort = 2048;

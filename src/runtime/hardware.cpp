@@ -64,6 +64,7 @@ const Hardware* describe(const sycl::device& device, int sycl_index,
   hardware->largest_allocation = static_cast<std::int64_t>(device.get_info<info::max_mem_alloc_size>());
   hardware->compute_units = static_cast<int>(device.get_info<info::max_compute_units>());
   if (const auto limit = device.is_cpu() ? thread_limit() : std::nullopt) hardware->compute_units = *limit;
+  hardware->largest_group = static_cast<int>(device.get_info<info::max_work_group_size>());
   hardware->has_fp64 = device.has(sycl::aspect::fp64) && !std::getenv("USMARRAY_MASK_FP64");
   hardware->has_avx512 = runs_avx512(device);
   hardware->missing_kernels = missing_kernels(device);

@@ -35,6 +35,7 @@ struct Hardware {
   std::int64_t memory = 0;
   std::int64_t largest_allocation = 0;  ///< that the driver grants, in bytes
   int compute_units = 0;
+  int largest_group = 0;  ///< in work-items
   bool has_fp64 = false;
   bool has_avx512 = false;
   std::string missing_kernels;  ///< why this build cannot run here, and the remedy; empty if it can

@@ -21,6 +21,7 @@ void bind_statistics(const Chapter& m) {
   m.def("_bin_totals(bins, count, weights=None, as_indices=False)", bin_totals);
   m.def("_bin_extremes(bins, count, values, smallest, as_indices)", bin_extremes);
   m.def("_find_bins(x, edges)", find_bins);
+  m.def("_histogram_totals(x, edges, weights)", histogram_totals);
   m.def("_interp(x, xp, fp, left, right)", interp);
   m.def("bincount(x, /, weights=None, minlength=0)", bincount,
         "For each integer from 0 on, how often it occurs in `x`, or the sum of its weights.");

@@ -8,7 +8,7 @@ import usmarray as xp
 
 from .._core import Array, _ldexp
 from .._types import Casting, DTypeLike, Operand, Order
-from .rules import as_arrays, cast, cast_by_rule, delivered, into, widened
+from .rules import as_arrays, cast, cast_by_rule, delivered, inexact_dtype, into, widened
 
 
 def _with_keywords(steps: Callable[[Operand, Operand], Array], casts_x2: bool = True) -> Callable[..., Array]:
@@ -68,7 +68,7 @@ def ldexp(x1: Operand, x2: Operand) -> Array:
     x, exponents = as_arrays([x1, x2])
     if exponents.dtype.kind not in "biu":
         raise TypeError(f"the exponents are {exponents.dtype}; cast them to an integer dtype")
-    dtype = xp.result_type(x, xp.float16) if x.dtype.kind in "biu" else x.dtype
+    dtype = inexact_dtype(x)
     if xp.can_cast(exponents, dtype):
         return _ldexp(x, exponents)
     wide = widened(cast(x, dtype))  # a half type cannot hold all its exponents

@@ -10,7 +10,7 @@ import numpy as np
 
 import usmarray as xp
 
-from .._core import Array, _bin_totals, _find_bins
+from .._core import Array, _bin_totals, _find_bins, _histogram_totals
 from .rules import as_arrays, beside, cast, choice, real_only
 
 __all__ = ["digitize", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
@@ -104,7 +104,7 @@ def histogram(
     waits.
     """
     edges = histogram_bin_edges(a, bins, range, weights)
-    totals = _bin_totals(_find_bins(a, edges), max(edges.size - 1, 0), weights)
+    totals = _histogram_totals(a, edges, weights)
     if density:
         return totals / cast(xp.diff(edges), xp.result_type(edges, xp.float64)) / xp.sum(totals), edges
     return totals if weights is None else cast(totals, weights.dtype), edges

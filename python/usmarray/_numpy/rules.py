@@ -101,9 +101,13 @@ def inexact(a: Array) -> Array:
     return cast(a, xp.result_type(a, 1.0))
 
 
+def inexact_dtype(a: Array) -> np.dtype[Any]:
+    """For integers and bool, the smallest floating dtype that holds them, as a ufunc would have them."""
+    return xp.result_type(a, xp.float16) if a.dtype.kind in "biu" else a.dtype
+
+
 def smallest_inexact(a: Array) -> Array:
-    """Integers and bool in the smallest floating dtype that holds them, as a ufunc would have them."""
-    return cast(a, xp.result_type(a, xp.float16)) if a.dtype.kind in "biu" else a
+    return cast(a, inexact_dtype(a))
 
 
 def cast_by_rule(x: Any, dtype: DTypeLike | None, casting: Casting) -> Any:

@@ -188,7 +188,7 @@ struct GpuCombine : GpuKernel {
     item.barrier();
     const int own = item.local_id() % copies;
     take<1>(item, [&](uint64_t place, Word word) USMARRAY_INLINE {
-      Step::combine(local[static_cast<int>(place) * copies + own], word);
+      Step::combine_locally(local[static_cast<int>(place) * copies + own], word);
     });
     item.barrier();
     for (int i = item.local_id(); i < used; i += gpu::group_size) {
@@ -232,6 +232,7 @@ struct KeepsLargest {
     if (Atomic<Word, sycl::memory_scope::work_group>{largest}.load() < word)
       Atomic<Word>{largest}.fetch_max(word);
   }
+  USMARRAY_INLINE static void combine_locally(Word& largest, Word word) { combine(largest, word); }
 };
 
 }  // namespace usmarray::kernels::binning

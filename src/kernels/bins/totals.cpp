@@ -1,5 +1,5 @@
 // Sums by bin. A GPU's atomic additions repeat only for integers, so it adds floats in fixed point.
-#include "kernels/bins/combine.hpp"
+#include "kernels/bins/buckets.hpp"
 #include "kernels/functors/complex.hpp"
 
 namespace usmarray::kernels {
@@ -18,13 +18,24 @@ struct Adds {
   using Word = uint64_t;
   USMARRAY_INLINE static void combine(Word& total, Word word) { Atomic<Word>{total} += word; }
   USMARRAY_INLINE static Word merge(Word a, Word b) { return a + b; }
+
+  /// By halves, since wider atomics in local memory are loops on NVIDIA's cards.
+  USMARRAY_INLINE static void combine_locally(Word& total, Word word) {
+    using Half = LocalAtomic<std::uint32_t>;
+    auto* const halves = reinterpret_cast<std::uint32_t*>(&total);
+    const auto low = static_cast<std::uint32_t>(word);
+    const bool carries = Half{halves[0]}.fetch_add(low) > ~low;
+    Half{halves[1]} += static_cast<std::uint32_t>(word >> 32) + carries;
+  }
 };
 
 struct AddIntegers : Adds {
   using Weight = uint64_t;
   [[maybe_unused]] static constexpr int words = 1;
   USMARRAY_INLINE static bool skips(int64_t) { return false; }
+  USMARRAY_INLINE static std::array<Word, 1> split(Weight weight) { return {weight}; }
   USMARRAY_INLINE std::array<Word, 1> operator()(int64_t, uint64_t, Weight weight) const { return {weight}; }
+  USMARRAY_INLINE static Weight finish(std::array<Word, 1> total) { return total[0]; }
 };
 
 constexpr int batch_per_group = gpu::batch * gpu::group_size;
@@ -71,18 +82,33 @@ struct FixedPoint {
     return weight != 0 && (below < 0 || below > 2 * bits - digits);
   }
 
-  USMARRAY_INLINE std::array<uint64_t, 2> split(T weight, int exponent) const {
-    const T scaled = sycl::ldexp(weight, bits - (exponent + 1 - bias));
-    const T whole = sycl::rint(scaled);
-    return {static_cast<uint64_t>(static_cast<int64_t>(whole)),
-            static_cast<uint64_t>(static_cast<int64_t>(sycl::rint(sycl::ldexp(scaled - whole, bits))))};
+  /// For a normal result.
+  USMARRAY_INLINE static T power_of_two(int exponent) {
+    return std::bit_cast<T>(static_cast<core::Unsigned<sizeof(T)>>(exponent + bias) << (digits - 1));
+  }
+
+  /// The power of two that brings a weight to the units of the high word.
+  USMARRAY_INLINE int shift_for(int exponent) const { return bits - (exponent + 1 - bias); }
+
+  USMARRAY_INLINE std::array<uint64_t, 2> split(T scaled) const {
+    const T rest = (scaled - sycl::trunc(scaled)) * power_of_two(bits);
+    return {static_cast<uint64_t>(static_cast<int64_t>(scaled)),
+            static_cast<uint64_t>(static_cast<int64_t>(rest))};
+  }
+
+  USMARRAY_INLINE T at_common_scale(T weight) const { return weight * power_of_two(shift_for(*common)); }
+
+  USMARRAY_INLINE std::array<uint64_t, 2> split_outlier(uint64_t bin, T weight) const {
+    const int exponent = exponents[bin];
+    if (exponent == not_finite) return {!(weight < infinity<T>), !(weight > -infinity<T>)};
+    return split(sycl::ldexp(weight, shift_for(exponent)));
   }
 
   USMARRAY_INLINE T join(Sum sum, int exponent) const {
     const auto [high, low] = sum;
     if (exponent == not_finite) return low == 0 ? infinity<T> : high == 0 ? -infinity<T> : not_a_number<T>;
-    return sycl::ldexp(static_cast<T>(high) + sycl::ldexp(static_cast<T>(low), -bits),
-                       exponent + 1 - bias - bits);
+    return sycl::ldexp(static_cast<T>(high) + static_cast<T>(low) * power_of_two(-bits),
+                       -shift_for(exponent));
   }
 
   /// Clears the tables. The first group also guesses the common scale.
@@ -92,10 +118,11 @@ struct FixedPoint {
     FixedPoint format;
     BinTotals job;
     int64_t groups;
+    bool clears_sums;
 
     void operator()(const WorkItem& item) const {
       in_batches(item, job.bin_count, [&](int64_t bin) {
-        format.sums[bin] = {};
+        if (clears_sums) format.sums[bin] = {};
         format.exponents[bin] = 0;
       });
       in_batches(item, groups, [&](int64_t group) { format.has_outliers[group] = 0; });
@@ -104,7 +131,7 @@ struct FixedPoint {
       const int largest =
           sycl::reduce_over_group(item.work_group(), own == not_finite ? 1 : own, sycl::maximum<>{});
       const int safe = not_finite - 1 - (62 - format.bits);  // no total at this scale overflows
-      if (item.is_leader()) *format.common = std::min(largest + headroom, safe);
+      if (item.is_leader()) *format.common = std::clamp(largest + headroom, format.bits, safe);
     }
   };
 
@@ -116,7 +143,7 @@ struct FixedPoint {
 
     USMARRAY_INLINE static bool skips(int64_t) { return false; }
     USMARRAY_INLINE std::array<Word, 2> operator()(int64_t group, uint64_t bin, T weight) const {
-      if (!format.is_outlier(weight)) return format.split(weight, *format.common);
+      if (!format.is_outlier(weight)) return format.split(format.at_common_scale(weight));
       Atomic<int>{format.has_outliers[group]}.store(1);
       KeepsLargest<int>::combine(format.exponents[bin], exponent_of(weight));
       return {};
@@ -131,10 +158,35 @@ struct FixedPoint {
 
     USMARRAY_INLINE bool skips(int64_t group) const { return !format.has_outliers[group]; }
     USMARRAY_INLINE std::array<Word, 2> operator()(int64_t, uint64_t bin, T weight) const {
-      if (!format.is_outlier(weight)) return {};
-      const int exponent = format.exponents[bin];
-      if (exponent == not_finite) return {!(weight < infinity<T>), !(weight > -infinity<T>)};
-      return format.split(weight, exponent);
+      return format.is_outlier(weight) ? format.split_outlier(bin, weight) : std::array<Word, 2>{};
+    }
+  };
+
+  /// Both at once. The sums in device memory then serve the outliers alone, and are cleared as needed.
+  struct AddByBuckets : Adds {
+    using Weight = T;
+    static constexpr int words = 2;
+
+    FixedPoint format;
+
+    USMARRAY_INLINE bool admit(uint64_t bin, T& weight) const {
+      if (!format.is_outlier(weight)) {
+        weight = format.at_common_scale(weight);
+        return true;
+      }
+      const Atomic<int> largest{format.exponents[bin]};
+      if (largest.load() < exponent_of(weight) && largest.fetch_max(exponent_of(weight)) == 0)
+        format.sums[bin] = {};
+      return false;
+    }
+    USMARRAY_INLINE void add_outlier(uint64_t bin, T weight) const {
+      const auto [high, low] = format.split_outlier(bin, weight);
+      Atomic<int64_t>{format.sums[bin].high} += high;
+      Atomic<int64_t>{format.sums[bin].low} += low;
+    }
+    USMARRAY_INLINE std::array<Word, 2> split(T scaled) const { return format.split(scaled); }
+    USMARRAY_INLINE T finish(std::array<Word, 2> total) const {
+      return format.join(std::bit_cast<Sum>(total), *format.common);
     }
   };
 
@@ -159,7 +211,9 @@ struct FixedPoint {
 
 template <class T>
 RangeCheck total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
+  const int buckets = bucket_count(queue.hardware(), job, std::integral<T> ? 1 : 2);
   if constexpr (std::integral<T>) {
+    if (buckets > 0) return combine_by_buckets(queue, job, buckets, AddIntegers{});
     queue.fill(job.totals.data, 0, job.bin_count * int64_t{sizeof(T)});
     return combine_on_gpu(queue, job, AddIntegers{}, job.totals.data);
   } else {
@@ -176,7 +230,12 @@ RangeCheck total_on_gpu(runtime::Queue& queue, const BinTotals& job) {
              typename Format::Collect{{}, format, job, of_outliers});
     };
     launch(queue, ceil_div(std::max(job.bin_count, groups), batch_per_group),
-           typename Format::Prepare{{}, format, job, groups});
+           typename Format::Prepare{{}, format, job, groups, buckets == 0});
+    if (buckets > 0) {
+      RangeCheck check = combine_by_buckets(queue, job, buckets, typename Format::AddByBuckets{{}, format});
+      collect(true);
+      return check;
+    }
     RangeCheck check = combine_on_gpu(queue, job, typename Format::AddCommon{{}, format}, format.sums);
     collect(false);
     BinTotals unchecked = job;

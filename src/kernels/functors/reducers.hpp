@@ -232,6 +232,17 @@ struct Variance {
     return {pivot, a.offset + gap * share, count,
             a.squares + b.squares + weighted_square(gap, a.count * share)};
   }
+  /// The state of a few values at once, in two passes. That takes a third of the arithmetic of `combine`.
+  template <int Count>
+  USMARRAY_INLINE static State of_batch(auto value) {
+    const T pivot = value(0);
+    T total{};
+    unroll<Count - 1>([&](int k) USMARRAY_INLINE { total = total + (value(k + 1) - pivot); });
+    const T offset = total * (Real{1} / Count);
+    Real squares = 0;
+    unroll<Count>([&](int k) USMARRAY_INLINE { squares += weighted_square(value(k) - pivot - offset, 1); });
+    return {pivot, offset, Count, squares};
+  }
   static Real finish(State state, Epilogue epilogue) {
     const Real divisor = epilogue.divisor.as<Real>() + (epilogue.adds_count ? state.count : 0);
     const Real variance = divisor > 0 ? state.squares / divisor : not_a_number<Real>;

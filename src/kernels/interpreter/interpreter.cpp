@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "kernels/avx512/avx512.hpp"
+#include "kernels/cpu_tiles.hpp"
 #include "kernels/interpreter/job.hpp"
 
 namespace usmarray::kernels {
@@ -61,8 +62,9 @@ void interpret(runtime::Queue& queue, const Bytecode& code, const std::vector<Vi
     return instructions[step.opcode].action == Action::store &&
            std::ranges::count(operands, operands[step.operand].data, &View::data) > 1;
   });
-  interpreter.on_cpu(queue, job, tables, ceil_div(cpu::group_elements, per_tile * iterations.extent),
-                     !is_in_place && grid.tiles * per_tile * word >= cpu::streaming_bytes);
+  const bool streaming = !is_in_place && grid.tiles * per_tile * word >= cpu::streaming_bytes;
+  const int64_t per_group = cpu_group_elements(queue, grid.tiles * per_tile, streaming);
+  interpreter.on_cpu(queue, job, tables, ceil_div(per_group, per_tile * iterations.extent), streaming);
 }
 
 }  // namespace usmarray::kernels

@@ -19,9 +19,6 @@ constexpr int losers = 0;
 constexpr int countdown = 1;
 constexpr int claims = 3;
 
-using LocalAtomic = sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
-                                     sycl::access::address_space::local_space>;
-
 /// The top `bits` bits of a multiplicative hash.
 [[maybe_unused]] USMARRAY_INLINE inline int64_t hash(int64_t key, int bits) {
   return static_cast<int64_t>(static_cast<std::uint64_t>(key) * 0x9E3779B97F4A7C15 >> (64 - bits));
@@ -149,7 +146,7 @@ struct GpuClaim : GpuKernel {
     item.barrier();
     if (verdict.tally && item.is_leader()) verdict.join(keys.fault);
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
-      if (k < batch.count) LocalAtomic{local.lowest[buckets[k]]}.fetch_min(number(k));
+      if (k < batch.count) LocalAtomic<int>{local.lowest[buckets[k]]}.fetch_min(number(k));
     });
     item.barrier();
     unroll<gpu::batch>([&](auto k) USMARRAY_INLINE {
@@ -194,7 +191,7 @@ struct GpuCheckAscent : GpuKernel {
         descends |= step < 0;
         if (step == 0 && !is_last(k)) at<std::int8_t>(marks + batch.offset(losers, k)) = -1;
       });
-      if (descends) LocalAtomic{local.descends}.fetch_or(1);
+      if (descends) LocalAtomic<int>{local.descends}.fetch_or(1);
     }
     item.barrier();
     if (item.is_leader() && local.descends != 0) Atomic<int>{*descent}.store(1);

@@ -81,7 +81,8 @@ void map(runtime::Queue& queue, const MapKernel& kernel, plan::Loop loop, MapOpe
                           : casts   ? cpu::casting_tile_bytes
                                     : cpu::tile_bytes;
     const plan::TilePlan plan =
-        plan::plan_tiles(std::move(loop), cpu::tile_bytes / widest, run_bytes / widest);
+        plan::plan_tiles(std::move(loop), cpu::tile_bytes / widest, run_bytes / widest,
+                         cpu_group_elements(queue, count, streaming));
     const LoopIndexer indexer{queue, plan.tiles};
     kernel.tiles(queue, plan.groups,
                  {operands, {plan.grid, indexer}, streaming, in_place, prefetches, leader});

@@ -49,6 +49,8 @@ USMARRAY_INLINE inline typename R::State reduce_batch(F value, P position) {
     unroll<Count - 1>(
         [&](int k) USMARRAY_INLINE { index = R::beats(best, value(Count - 2 - k)) ? index : Count - 2 - k; });
     return R::lift(best, position(index));
+  } else if constexpr (std::same_as<R, reducers::Variance<typename R::Value>>) {
+    return R::template of_batch<Count>(value);
   } else if constexpr (requires { R::counts; }) {
     return combine_pairwise<reducers::Sum<unsigned>, Count>(
         [&](int k) USMARRAY_INLINE { return R::lift(value(k), 0); });

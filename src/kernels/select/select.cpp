@@ -84,7 +84,7 @@ struct GpuCountDigits : GpuKernel {
       const Bits key = pass.keys(held[k]);
       const Bits above = key - range.low;
       both += key < range.low ? 1 : above <= range.span ? 1 << 16 : 0;
-      if (above <= range.span) ++Atomic<int, sycl::memory_scope::work_group>{histogram[above >> range.shift]};
+      if (above <= range.span) ++LocalAtomic<int>{histogram[above >> range.shift]};
     });
     both = sycl::reduce_over_group(item.work_group(), both, sycl::plus<>{});
     item.barrier();
@@ -130,17 +130,28 @@ struct CpuCountDigits : ScalarCpuKernel {
   [[gnu::noinline]] static Counts count(const Keys<Bits> keys, const Range<Bits> range, const Bits* elements,
                                         int size, Local& local) {
     Compressor<std::uint16_t> places{local.places, std::end(local.places)};
-    int64_t before = 0;
-    in_vectors(elements, size, [&](int first, auto values, unsigned exist) USMARRAY_INLINE {
-      before += sycl::popcount(bits_of<width>(keys(values) < range.low) & exist);
-      in_parts(bits_of<width>(keys(values) - range.low <= range.span) & exist,
+    Counts counts{};
+    // Calls `f` with the position of each vector, and a bit for each of its keys in question.
+    const auto search = [&](auto f) USMARRAY_INLINE {
+      in_vectors(elements, size, [&](int first, auto values, unsigned exist) USMARRAY_INLINE {
+        counts.before += sycl::popcount(bits_of<width>(keys(values) < range.low) & exist);
+        f(first, bits_of<width>(keys(values) - range.low <= range.span) & exist);
+      });
+    };
+    if (range.span == 0) {
+      search([&](int, unsigned inside) USMARRAY_INLINE { counts.equal += sycl::popcount(inside); });
+      local.histogram[0] += static_cast<int>(counts.equal);
+      return counts;
+    }
+    search([&](int first, unsigned inside) USMARRAY_INLINE {
+      if ((inside | range.is_new) == 0) return;  // as is usual in a narrowed range
+      in_parts(inside,
                [&](int k, unsigned chosen) USMARRAY_INLINE { places.append_numbers(first + k, chosen); });
     });
 #pragma nounroll
-    for (const std::uint16_t* place = local.places; range.span != 0 && place < places.next; ++place)
+    for (const std::uint16_t* place = local.places; place < places.next; ++place)
       ++local.histogram[static_cast<Bits>(keys(elements[*place]) - range.low) >> range.shift];
-    if (range.span == 0) local.histogram[0] += static_cast<int>(places.next - local.places);
-    return {before, places.next - local.places};
+    return {counts.before, places.next - local.places};
   }
 
   void operator()(const WorkItem& item, Local& local) const {
@@ -185,9 +196,11 @@ struct StartSearch : AnyKernel {
     const int64_t margin = static_cast<int>(3 * sycl::sqrt(variance)) + 5;
     const Bits low = pass.keys(sample[std::max<int64_t>(place - margin, 0)]);
     const Bits high = pass.keys(sample[std::min(place + margin, size - 1)]);
-    // The line's extremes are likely beyond the sample's, unless those repeat.
-    pass.narrow(search, rank, place < margin && low != high ? 0 : low,
-                place + margin >= size && low != high ? Keys<Bits>::all : high, true);
+    // The line's extremes are likely some way beyond the sample's.
+    constexpr Bits all = Keys<Bits>::all;
+    const Bits reach = 4 * std::min<Bits>(high - low, all / 4);
+    pass.narrow(search, rank, place < margin ? low - std::min(reach, low) : low,
+                place + margin >= size ? high + std::min<Bits>(reach, all - high) : high, true);
   }
 };
 
@@ -243,8 +256,13 @@ struct Partition {
   Keys<Bits> keys;
   int64_t chunks;
   int64_t limit;
-  Bits* elements;
-  int64_t* positions;
+  bool as_positions;
+  std::byte* results;
+
+  template <class T>
+  USMARRAY_INLINE T* results_of(int64_t line) const {
+    return reinterpret_cast<T*>(results) + line * limit;
+  }
 
   /// Where a chunk's elements of each of the three kinds begin.
   USMARRAY_INLINE std::array<int64_t, 3> starts(int64_t line, int64_t chunk) const {
@@ -264,8 +282,11 @@ struct Partition {
 
   USMARRAY_INLINE void write(int64_t line, int64_t place, Bits value, int64_t position) const {
     if (place >= limit) return;
-    if (elements) elements[line * limit + place] = value;
-    if (positions) positions[line * limit + place] = position;
+    if (as_positions) {
+      results_of<int64_t>(line)[place] = position;
+    } else {
+      results_of<Bits>(line)[place] = value;
+    }
   }
 };
 
@@ -344,8 +365,9 @@ struct CpuPartition : ScalarCpuKernel {
         std::min((item.group_id() + 1) * cpu::selection_chunks_per_group, job.job.lines * job.chunks);
     for (int64_t task = item.group_id() * cpu::selection_chunks_per_group; task < end; ++task) {
       const int64_t line = task / job.chunks;
-      if (job.elements) distribute<false>(job, line, task % job.chunks, job.elements + line * job.limit);
-      if (job.positions) distribute<true>(job, line, task % job.chunks, job.positions + line * job.limit);
+      job.as_positions
+          ? distribute<true>(job, line, task % job.chunks, job.template results_of<int64_t>(line))
+          : distribute<false>(job, line, task % job.chunks, job.template results_of<Bits>(line));
     }
   }
 };
@@ -377,16 +399,12 @@ void select(runtime::Queue& queue, const Selection& selection) {
   });
 }
 
-void partition(runtime::Queue& queue, const Selection& selection, int64_t limit, std::byte* elements,
-               int64_t* positions) {
+void partition(runtime::Queue& queue, const Selection& selection, int64_t limit, bool as_positions,
+               std::byte* results) {
   const int64_t chunks = ceil_div(selection.length, selection_chunk);
   dispatch_bits(selection.input.dtype, [&]<class Bits>(std::type_identity<Bits>) {
-    const Partition<Bits> job{selection,
-                              {selection.input.dtype, selection.descending},
-                              chunks,
-                              limit,
-                              reinterpret_cast<Bits*>(elements),
-                              positions};
+    const Partition<Bits> job{
+        selection, {selection.input.dtype, selection.descending}, chunks, limit, as_positions, results};
     on_cpu(queue) ? launch(queue, ceil_div(selection.lines * chunks, cpu::selection_chunks_per_group),
                            CpuPartition<Bits>{{}, job})
                   : launch(queue, selection.lines * chunks, GpuPartition<Bits>{{}, job});

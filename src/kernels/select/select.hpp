@@ -28,9 +28,9 @@ struct Selection {
 void select(runtime::Queue& queue, const Selection& selection);
 
 /// For one search in each line, whose `counts` have become running totals. Writes the elements before the
-/// value, those equal to it and the others, each in their order, but only the first `limit` of a line. Either
-/// output may be null.
-void partition(runtime::Queue& queue, const Selection& selection, std::int64_t limit, std::byte* elements,
-               std::int64_t* positions);
+/// value, those equal to it and the others, each in their order, but only the first `limit` of a line. They
+/// are written as they are, or as int64 positions.
+void partition(runtime::Queue& queue, const Selection& selection, std::int64_t limit, bool as_positions,
+               std::byte* results);
 
 }  // namespace usmarray::kernels

@@ -24,9 +24,6 @@ struct GpuCount : GpuKernel {
   };
 
   USMARRAY_INLINE void operator()(const WorkItem& item, Local& local) const {
-    using Counter =
-        sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed, sycl::memory_scope::work_group,
-                         sycl::access::address_space::local_space>;
     const int rank = item.local_id();
     const auto span = pass.span(item.group_id());
     for (auto& counts : local.counts) std::ranges::fill(counts[rank], 0);
@@ -44,7 +41,7 @@ struct GpuCount : GpuKernel {
         const Bits key = pass.keys(elements[k]);
         differences |= key ^ reference;
         unroll<digits>([&](auto i) USMARRAY_INLINE {
-          ++Counter{local.counts[i][pass.digit_of(key, i)][rank % copies]};
+          ++LocalAtomic<std::uint32_t>{local.counts[i][pass.digit_of(key, i)][rank % copies]};
         });
       });
       from += batch * radix;

@@ -19,18 +19,16 @@ void radix_sort(runtime::Queue& queue, const Sort& sort) {
                    {reinterpret_cast<Bits*>(sort.sorted), sort.positions},
                    {spare_elements.as<Bits>(), spare_positions.as<int64_t>()},
                    has_short_positions};
-  // The passes alternate between two sets of arrays, even if no sorted elements are wanted. A GPU then
-  // borrows room for those. A CPU keeps them in the memory of the result's positions until its last pass, and
-  // borrows room for short positions instead.
-  const runtime::Block other = queue.allocate(sort.sorted     ? 0
-                                              : on_cpu(queue) ? position_bytes
-                                                              : size * int64_t{sizeof(Bits)});
+  // The passes alternate between two sets of arrays, even if no sorted elements are wanted.
   if (on_cpu(queue)) {
+    // Until the last pass, the elements then take the place of the result's positions, which move aside.
     const auto destination = first.result;
-    if (!sort.sorted) first.result = {reinterpret_cast<Bits*>(sort.positions), other.as<int64_t>()};
+    const runtime::Block positions = queue.allocate(sort.sorted ? 0 : position_bytes);
+    if (!sort.sorted) first.result = {reinterpret_cast<Bits*>(sort.positions), positions.as<int64_t>()};
     return radix_sort_on_cpu<Bits, WithPositions>(queue, first, sort.lines, destination);
   }
-  if (!sort.sorted) first.result.elements = other.as<Bits>();
+  const runtime::Block elements = queue.allocate(sort.sorted ? 0 : size * int64_t{sizeof(Bits)});
+  if (!sort.sorted) first.result.elements = elements.as<Bits>();
   radix_sort_on_gpu<Bits, WithPositions>(queue, first, sort.lines);
 }
 

@@ -6,6 +6,7 @@
 //
 //   Local            a type; each group gets an uninitialised one in local memory, as a second argument
 //   uses_sub_groups  true, for sub-groups of `lanes` work-items on every GPU
+//   items            the size of a GpuKernel's groups, if it is not gpu::group_size
 //   resident         groups that must fit an NVIDIA compute unit together, which limits their registers
 //   image            from 0 to 14, in a file with many CPU kernels; those with the same are loaded together
 //
@@ -35,9 +36,10 @@ constexpr int group_size(Architecture architecture) {
 /// Work-items in a sub-group of the target being compiled.
 inline constexpr int lanes = target == Architecture::cpu ? plan::cpu::lanes : plan::gpu::lanes;
 
-/// Groups of gpu::group_size work-items.
+/// Groups of `items` work-items.
 struct GpuKernel {
   static constexpr int image = 0;
+  static constexpr int items = plan::gpu::group_size;
   static constexpr bool runs(Architecture architecture) { return architecture == Architecture::gpu; }
 };
 

@@ -10,6 +10,9 @@ namespace usmarray::runtime {
 
 template <class Kernel>
 constexpr int items_per_group(Architecture architecture) {
+  if constexpr (std::derived_from<Kernel, GpuKernel>) {
+    if (architecture == Architecture::gpu) return Kernel::items;
+  }
   return std::derived_from<Kernel, ScalarCpuKernel> ? 1 : group_size(architecture);
 }
 
@@ -66,7 +69,7 @@ struct Entry {
 template <class Kernel>
   requires requires { Kernel::resident; }
 struct Entry<Kernel> {
-  USMARRAY_ENTRY(intel::max_work_group_size(1, 1, plan::gpu::group_size),
+  USMARRAY_ENTRY(intel::max_work_group_size(1, 1, items_per_group<Kernel>(target)),
                  intel::min_work_groups_per_cu(Kernel::resident))
 };
 #else
@@ -80,7 +83,8 @@ concept NeedsLanes =
 
 template <NeedsLanes Kernel>
 struct Entry<Kernel> {
-  USMARRAY_ENTRY(sycl::reqd_work_group_size(group_size(target)), sycl::reqd_sub_group_size(lanes))
+  USMARRAY_ENTRY(sycl::reqd_work_group_size(items_per_group<Kernel>(target)),
+                 sycl::reqd_sub_group_size(lanes))
 };
 #endif
 #undef USMARRAY_ENTRY

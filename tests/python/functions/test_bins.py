@@ -174,6 +174,54 @@ def test_rare_weights_of_another_size_keep_their_precision(dtype, bins):
     assert np.all(np.isclose(host(totals), np.bincount(places, weights, bins), rtol=0, atol=bounds))
 
 
+MILLION = 2**20 + 4097  # a GPU sorts so many by bucket
+
+
+def patterns_of(bins):
+    """Even, in order, crowded into one bin, and a power of two apart."""
+    even = generator().integers(0, bins, MILLION)
+    even[:2] = 0, bins - 1
+    return [even, np.sort(even), np.where(even % 3, bins - 1, even), even & -256]
+
+
+@each("bins", [2049, 4097, 1_000_003, 2_027_648, 2_027_649, 4_055_296])
+def test_totals_of_a_million_elements(bins):
+    for places, kind in zip(patterns_of(bins), ["i8", "i4", "u4", "i8"], strict=True):
+        x, whole = xp.asarray(places.astype(kind)), generator().integers(-(2**63), 2**63, MILLION)
+        assert_matches(xp.bincount(x, minlength=bins), np.bincount(places, minlength=bins))
+        for values in whole, (whole >> 60).astype("f4"), (whole >> 32) / 2**20:
+            want, got = np.ones(bins, values.dtype), xp.ones(bins, values.dtype)
+            np.add.at(want, places, values)
+            xp.add.at(got, x if kind == "u4" else x - bins, xp.asarray(values))
+            np.testing.assert_array_equal(host(got), want, strict=True)
+
+
+@each("dtype", dtypes("float32 float64"))
+def test_a_million_weights_of_all_sizes_keep_their_precision_and_repeat(dtype):
+    places = generator().integers(0, 100_000, MILLION)
+    weights = (generator().normal(size=MILLION) * 10.0 ** (places % 60 - 30)).astype(dtype)
+    weights[[5, 700_000, -1]] = np.inf, np.nan, -np.inf
+    runs = [xp.zeros(100_000, dtype) for _ in range(3)]
+    for totals in runs:
+        xp.add.at(totals, xp.asarray(places), xp.asarray(weights))
+    bounds = 20 * np.finfo(dtype).eps * np.bincount(places, np.nan_to_num(abs(weights), posinf=0))
+    assert np.all(np.isclose(host(runs[0]), np.bincount(places, weights), 0, bounds, equal_nan=True))
+    assert len({host(totals).tobytes() for totals in runs}) == 1
+
+
+def test_a_million_elements_of_which_some_have_no_bin():
+    a, weights = generator().uniform(-1, 2, MILLION), sample("float64", (MILLION,), whole=True)
+    got, edges = host(xp.histogram(xp.asarray(a), 50_000, (0, 1), weights=xp.asarray(weights)))
+    np.testing.assert_array_equal(got, np.histogram(a, edges, weights=weights)[0])
+    totals = xp.ones(50_000)
+    for place in 0, 4095, MILLION - 1:
+        indices = np.arange(MILLION) % 50_000
+        indices[place] = 2**32
+        with pytest.raises(IndexError, match=f"index {2**32} is out of bounds"):
+            xp.add.at(totals, xp.asarray(indices), 1.0)
+    assert_matches(totals, np.ones(50_000))
+
+
 @each("bins", [5, 50_000])
 def test_the_weights_of_values_outside_all_bins_count_nowhere(bins):
     a, weights = generator().uniform(-1, 2, N), generator().normal(size=N)
