@@ -158,7 +158,8 @@ class ufunc(functools.partial[Array]):
         """``a[indices] = f(a[indices], b)``, where an element that is named several times gets all its
         values.
         """
-        wide = xp.result_type(self._operand(xp.empty_like(a, shape=0), a.dtype), b)
+        keeps_dtype = self._has_bins(a)
+        wide = xp.result_type(a if keeps_dtype else self._operand(xp.empty_like(a, shape=0), a.dtype), b)
         if wide.kind not in "biu":
             _check_cast(wide, a.dtype)
         values, combiner = xp.asarray(b, wide, device=a.device), self._opposite or self

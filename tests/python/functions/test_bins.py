@@ -196,6 +196,7 @@ def test_totals_of_a_million_elements(bins):
             np.testing.assert_array_equal(host(got), want, strict=True)
 
 
+@pytest.mark.gpu_schedule(half=1)
 @each("dtype", dtypes("float32 float64"))
 def test_a_million_weights_of_all_sizes_keep_their_precision_and_repeat(dtype):
     places = generator().integers(0, 100_000, MILLION)
