@@ -59,7 +59,7 @@ bool is_at_hand(const Operation& op, const Array& x) {
 /// dtype, or of the range of integers.
 std::optional<Array> isin_by_table(const Operation& op, const Array& x, const Operand& set, bool invert) {
   const bool is_narrow = itemsize(x.dtype()) <= 2;
-  if (x.size() < plan::min_tabled_needles ||
+  if (x.size() < plan::many_needles ||
       !(is_narrow || (kind(x.dtype()) == Kind::integer && is_at_hand(op, x))))
     return std::nullopt;
   const DType carrier = core::carrier_dtype(x.dtype());
@@ -71,6 +71,14 @@ std::optional<Array> isin_by_table(const Operation& op, const Array& x, const Op
   const Array table = isin(reinterpret(low ? entries + *low : entries, x.dtype()), set, invert);
   const Array bits = reinterpret(x, carrier);
   return take(table, low ? bits - *low : bits, 0, IndexMode::clip);
+}
+
+Array isin_by_comparing(const Array& needles, const Array& members, bool invert) {
+  return fuse([&] {
+    Array found = needles == slice(members, 0, 0, 1);
+    for (int64_t i = 1; i < members.size(); ++i) found = found | (needles == slice(members, 0, i, i + 1));
+    return invert ? logical_not(found) : found;
+  })();
 }
 
 }  // namespace
@@ -98,7 +106,11 @@ Array isin(const Operand& x1, const Operand& x2, bool invert) {
     return std::move(*found);
   const DType promoted = op.promote({x1, x2});
   const Array needles = set_operand(op, x1, promoted);
-  const Array sorted = sort(flatten(op, set_operand(op, x2, promoted)));
+  const Array members = flatten(op, set_operand(op, x2, promoted));
+  if (needles.size() >= plan::many_needles && members.size() > 0 &&
+      members.size() <= plan::max_compared_members)
+    return isin_by_comparing(needles, members, invert);
+  const Array sorted = sort(members);
   const auto has = [&](DType dtype) {
     return bisect(op, sorted, cast(op, needles, dtype), Side::left, bool_);
   };

@@ -203,9 +203,11 @@ inline constexpr int max_local_sort = 2048;
 /// Sorting is quicker than selecting for shorter lines, and for more ranks in each.
 inline constexpr int min_selected_line = 1 << 13;
 inline constexpr int max_selected_ranks = 6;
-/// `isin` makes a table for at least so many needles, in all and for each of its entries.
-inline constexpr int min_tabled_needles = 1 << 12;
+/// For many needles, `isin` makes a table if it has enough for each entry, or compares them with each member
+/// of a small set.
+inline constexpr int many_needles = 1 << 12;
 inline constexpr int needles_per_entry = 4;
+inline constexpr int max_compared_members = 16;
 
 /// The depth of a matrix product is cut into slices only in multiples of this.
 inline constexpr int min_matmul_slice = 512;

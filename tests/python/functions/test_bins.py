@@ -100,6 +100,22 @@ def test_isin_of_many_narrow_needles(dtype):
             assert_matches(got, np.isin(needles, among, invert=invert))
 
 
+@each("dtype", dtypes("int32 int64 uint64 float32 float64 complex64"))
+def test_isin_of_many_needles_among_few(dtype):
+    needles = sample(dtype, (3, 5000))
+    needles[0, :3] = [0, 2**31 - 1, 1] if dtype.kind in "iu" else [-0.0, np.nan, np.inf]
+    for count, invert in itertools.product([0, 1, 3, 16, 17], [False, True]):
+        for among in needles[0, :count], np.arange(-1, count - 1):
+            got = xp.isin(arrange(needles, "transposed"), xp.asarray(among), invert=invert)
+            assert_matches(got, np.isin(needles, among, invert=invert))
+
+
+def test_isin_among_few_is_exact_for_integers_without_a_common_dtype():
+    needles = np.tile(np.array([2**63, 2**63 - 1, 2**63 - 2, 2**64 - 1], np.uint64), 2000)
+    got = xp.isin(xp.asarray(needles), xp.asarray([-1, -(2**63), 2**63 - 1]))
+    assert_matches(got, needles == 2**63 - 1)
+
+
 def test_a_point_that_is_outside_in_any_coordinate_is_in_no_bin():
     points, options = generator().normal(size=(N, 3)), {"bins": (3, 4, 5), "range": [(-1, 1)] * 3}
     assert_matches(xp.histogramdd(xp.asarray(points), **options)[0], np.histogramdd(points, **options)[0])
