@@ -1,5 +1,7 @@
 #include "engine/product.hpp"
 
+#include <ranges>
+
 #include "engine/copies.hpp"
 #include "engine/formula.hpp"
 #include "engine/slabs.hpp"
@@ -144,20 +146,24 @@ void multiply_into(const Operation& op, const Array& result, const Array& left, 
   const int64_t scratch = widened_bytes(op, result, left, right);
   if (scratch == 0) return multiply(op, result, left, right, conjugates_left);
 
-  const auto longest = std::ranges::max_element(result.shape());
-  const int from_end = static_cast<int>(result.shape().end() - longest);
-  // Empty if `x` is the same for all slabs.
-  const auto axis_of = [&](const Array& x, int summed_from_end) -> std::optional<int> {
-    const int axis = x.ndim() - from_end;
-    return axis >= 0 && from_end != summed_from_end && x.shape()[axis] > 1 ? std::optional{axis}
-                                                                           : std::nullopt;
+  // An axis of the result is counted from its end. A factor that does not vary along it is shared by the
+  // slabs.
+  const auto varies = [&](const Array& x, int axis, int summed) {
+    return axis != summed && axis >= -x.ndim() && x.shape().end()[axis] > 1;
   };
-  const std::array axes{axis_of(left, 1), axis_of(right, 2)};
-  const int64_t shared = 4 * ((axes[0] ? 0 : left.size()) + (axes[1] ? 0 : right.size()));
+  const auto shared_bytes = [&](int axis) {
+    return 4 * ((varies(left, axis, -1) ? 0 : left.size()) + (varies(right, axis, -2) ? 0 : right.size()));
+  };
+  const int axis = std::ranges::min(std::views::iota(-result.ndim(), 0), {}, [&](int each) {
+    return shared_bytes(each) + (scratch - shared_bytes(each)) / result.shape().end()[each];
+  });
   // Each slab widens a shared factor anew, which has to be the lesser work.
-  for (const Slab& slab : slabs(op, *longest, scratch - shared, std::max(nbytes(result), 4 * shared))) {
-    multiply(op, slab.of(result, result.ndim() - from_end), axes[0] ? slab.of(left, *axes[0]) : left,
-             axes[1] ? slab.of(right, *axes[1]) : right, conjugates_left);
+  const int64_t shared = shared_bytes(axis);
+  for (const Slab& slab :
+       slabs(op, result.shape().end()[axis], scratch - shared, std::max(nbytes(result), 4 * shared))) {
+    const auto part = [&](const Array& x) { return slab.of(x, x.ndim() + axis); };
+    multiply(op, part(result), varies(left, axis, -1) ? part(left) : left,
+             varies(right, axis, -2) ? part(right) : right, conjugates_left);
   }
 }
 

@@ -17,12 +17,12 @@ struct Slab {
   Array of(const Array& x, int axis = 0) const { return slice(x, axis, begin, end); }
 };
 
-/// One or more even parts of an axis of `length`. For each, work that takes `scratch_bytes` in all takes no
-/// more than `data_bytes`, or than is too little to matter.
+/// Cuts an axis of `length` into one or more slabs. The whole work would borrow `scratch_bytes`; a slab's
+/// share of that is about `budget_bytes`, or the device's `slab_bytes` if that is more.
 inline std::vector<Slab> slabs(const Operation& op, int64_t length, int64_t scratch_bytes,
-                               int64_t data_bytes) {
+                               int64_t budget_bytes) {
   const int64_t little = hardware(op.device()).is_cpu() ? plan::cpu::slab_bytes : plan::gpu::slab_bytes;
-  const int64_t count = plan::ceil_div(scratch_bytes, std::max(data_bytes, little));
+  const int64_t count = plan::ceil_div(scratch_bytes, std::max(budget_bytes, little));
   if (count <= 1 || length <= 1) return {{0, length}};
   const int64_t step = plan::ceil_div(length, count);
   std::vector<Slab> parts;

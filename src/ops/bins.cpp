@@ -140,7 +140,9 @@ Array histogram_totals(const Array& x, const Array& edges, const std::optional<A
   const Array values = flatten(op, x);
   const std::optional flat_weights = weights ? std::optional{flatten(op, *weights)} : std::nullopt;
   std::optional<Array> totals;
-  for (const Slab& slab : slabs(op, x.size(), scratch, nbytes(x))) {
+  // Each slab has totals of its own, which have to be the lesser work.
+  for (const Slab& slab :
+       slabs(op, x.size(), scratch, std::max(nbytes(x), 8 * edges.size() * itemsize(int64)))) {
     const Array own = bin_totals(find_bins(slab.of(values), edges), std::max<int64_t>(edges.size() - 1, 0),
                                  weights ? std::optional{slab.of(*flat_weights)} : std::nullopt);
     totals = totals ? add(*totals, own) : own;

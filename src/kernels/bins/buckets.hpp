@@ -200,7 +200,7 @@ struct CombineBucket : GpuKernel {
 inline int bucket_count(const runtime::Hardware& hardware, const BinTotals& job, int words) {
   const int64_t needed = ceil_div(job.bin_count, bucket_words / words);
   const int64_t copied_bytes = job.size * (itemsize(uint16) + (job.weights ? itemsize(job.totals.dtype) : 0));
-  if (job.bin_count * words * int64_t{sizeof(uint64_t)} <= local_bytes ||
+  if (job.bin_count * words * int64_t{sizeof(uint64_t)} <= local_bin_bytes ||
       needed >= gpu::bucketing_group_size || job.size < gpu::min_bucketed_elements ||
       copied_bytes > hardware.memory / gpu::bucket_memory_parts ||
       hardware.largest_group < gpu::bucket_group_size)

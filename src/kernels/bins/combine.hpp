@@ -110,7 +110,7 @@ RangeCheck combine_on_cpu(runtime::Queue& queue, BinTotals job, Update update) {
 }
 
 /// For the bins of a GPU's group.
-inline constexpr int local_bytes = 32 << 10;
+inline constexpr int local_bin_bytes = 32 << 10;
 
 /// A step gives each element one or two `Word`s, which are combined with those of its bin. Zero changes
 /// nothing. A step may skip whole groups. An element without a bin comes with a weight of zero.
@@ -118,7 +118,7 @@ template <class Step>
 struct GpuCombine : GpuKernel {
   using Word = typename Step::Word;
   static constexpr int words = Step::words;
-  static constexpr int local_words = local_bytes / sizeof(Word);
+  static constexpr int local_words = local_bin_bytes / sizeof(Word);
 
   Step step;
   BinTotals job;
@@ -201,7 +201,7 @@ struct GpuCombine : GpuKernel {
 
 /// Groups that keep their own totals in local memory are few, since each has to hand them in.
 inline int64_t gpu_groups(const runtime::Queue& queue, const BinTotals& job) {
-  if (job.bin_count > local_bytes / int64_t{sizeof(uint64_t)})
+  if (job.bin_count > local_bin_bytes / int64_t{sizeof(uint64_t)})
     return ceil_div(job.size, gpu::global_bin_run * gpu::group_size);
   return std::min(ceil_div(job.size, gpu::local_bin_run * gpu::group_size),
                   int64_t{queue.hardware().compute_units} * gpu::local_bin_groups_per_unit);

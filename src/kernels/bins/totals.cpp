@@ -90,6 +90,7 @@ struct FixedPoint {
   /// The power of two that brings a weight to the units of the high word.
   USMARRAY_INLINE int shift_for(int exponent) const { return bits - (exponent + 1 - bias); }
 
+  /// For a whole number of the low word's units.
   USMARRAY_INLINE std::array<uint64_t, 2> split(T scaled) const {
     const T rest = (scaled - sycl::trunc(scaled)) * power_of_two(bits);
     return {static_cast<uint64_t>(static_cast<int64_t>(scaled)),
@@ -101,7 +102,7 @@ struct FixedPoint {
   USMARRAY_INLINE std::array<uint64_t, 2> split_outlier(uint64_t bin, T weight) const {
     const int exponent = exponents[bin];
     if (exponent == not_finite) return {!(weight < infinity<T>), !(weight > -infinity<T>)};
-    return split(sycl::ldexp(weight, shift_for(exponent)));
+    return split(sycl::rint(sycl::ldexp(weight, shift_for(exponent) + bits)) * power_of_two(-bits));
   }
 
   USMARRAY_INLINE T join(Sum sum, int exponent) const {

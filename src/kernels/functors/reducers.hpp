@@ -236,9 +236,9 @@ struct Variance {
   template <int Count>
   USMARRAY_INLINE static State of_batch(auto value) {
     const T pivot = value(0);
-    T total{};
-    unroll<Count - 1>([&](int k) USMARRAY_INLINE { total = total + (value(k + 1) - pivot); });
-    const T offset = total * (Real{1} / Count);
+    constexpr Real share = Real{1} / Count;  // of each term, since their plain sum could overflow
+    T offset{};
+    unroll<Count - 1>([&](int k) USMARRAY_INLINE { offset = offset + (value(k + 1) - pivot) * share; });
     Real squares = 0;
     unroll<Count>([&](int k) USMARRAY_INLINE { squares += weighted_square(value(k) - pivot - offset, 1); });
     return {pivot, offset, Count, squares};

@@ -6,7 +6,7 @@
 //
 //   Local            a type; each group gets an uninitialised one in local memory, as a second argument
 //   uses_sub_groups  true, for sub-groups of `lanes` work-items on every GPU
-//   items            the size of a GpuKernel's groups, if it is not gpu::group_size
+//   items            the size of a GpuKernel's groups, if it is not WorkItem::group_size
 //   resident         groups that must fit an NVIDIA compute unit together, which limits their registers
 //   image            from 0 to 14, in a file with many CPU kernels; those with the same are loaded together
 //

@@ -99,7 +99,9 @@ void launch([[maybe_unused]] Queue& queue, [[maybe_unused]] std::int64_t groups,
   static_assert(!Kernel::runs(Architecture::gpu) ||
                     LocalMemory<Kernel>::bytes <= plan::gpu::local_bytes - plan::gpu::group_algorithm_bytes,
                 "some cards have less local memory than this kernel takes");
-  static_assert(plan::gpu::group_size * 256 <= 64 << 10, "a group may take more registers than a card has");
+  static_assert(
+      items_per_group<Kernel>(Architecture::gpu) * 256 <= 64 << 10 || requires { Kernel::resident; },
+      "a group may take more registers than a card has");
   if constexpr (for_cpu || for_gpu) {
     if (groups == 0) return;
     const auto items = static_cast<std::size_t>(items_per_group<Kernel>(queue.hardware().architecture));

@@ -198,6 +198,16 @@ def test_variance_survives_a_large_offset():
         np.testing.assert_allclose(host(xp.var(arrange(a), axis=axis)), a.var(axis, "float64"), rtol=1e-2)
 
 
+@each("dtype", ["float32", "float64"])
+def test_a_variance_beyond_the_range_is_infinite(dtype):
+    for length, end, layout in itertools.product(
+        [7, 8, 100, 5000], ["min", "max"], ["contiguous", "transposed"]
+    ):
+        a = np.ones((4, length), dtype)
+        a[range(4), [0, 1, length // 2, -1]] = getattr(np.finfo(dtype), end)
+        assert np.all(host(xp.var(arrange(a, layout), axis=1)) == np.inf), (length, end, layout)
+
+
 def test_variance_without_degrees_of_freedom_is_nan():
     for function, correction in itertools.product([xp.var, xp.std], [2, 2.5]):
         assert np.isnan(float(function(xp.asarray([1.0, 3.0]), correction=correction)))

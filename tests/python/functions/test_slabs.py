@@ -95,3 +95,9 @@ def test_products(dtype, shapes):
     a, b = (small(dtype, *shape) for shape in shapes)
     x, y, want = xp.asarray(a), xp.asarray(b), (a.astype("f4") @ b.astype("f4")).astype(dtype)
     np.testing.assert_array_equal(host(lean(lambda: x @ y, want.nbytes)), want, strict=True)
+
+
+def test_a_short_stack_of_large_products():
+    a, b = small("int8", 16, 128, 1024), small("int8", 16, 1024, 128)
+    x, y = xp.asarray(a), xp.asarray(b)
+    assert_matches(lean(lambda: x @ y, a.nbytes), (a.astype("f4") @ b.astype("f4")).astype(int).astype("i1"))
