@@ -54,6 +54,21 @@ void divide_into(const Operation& op, const Operand& x, int64_t divisor, const A
            std::array<Operand, 2>{x, reciprocal.typed(core::unsigned_dtype(2 * itemsize(dtype)))}, dtype);
 }
 
+/// `abs` and `negative` of halves touch one bit, and so need no conversion.
+bool sets_sign_of_halves(const Formula& formula, const Operand& x) {
+  const bool sets_sign =
+      formula.function == core::Function::abs || formula.function == core::Function::negative;
+  return formula.is_function() && sets_sign && is_half(formula.result) && x.array() &&
+         x.array()->dtype() == formula.result;
+}
+
+void set_sign_into(const Operation& op, bool clears, const Array& x, const Array& out) {
+  const auto function = clears ? core::Function::bitwise_and : core::Function::bitwise_xor;
+  map_into(op, kernels::function_kernel(hardware(op.device()), function, uint16, uint16),
+           reinterpret(out, uint16), std::array<Operand, 2>{reinterpret(x, uint16), clears ? 0x7FFF : 0x8000},
+           uint16);
+}
+
 void cast_into(const Operation& op, const Operand& value, const Array& out) {
   const DType to = out.dtype();
   const DType from = value.array() ? value.array()->dtype() : to;
@@ -95,6 +110,8 @@ void evaluate_into(const Operation& op, const Formula& formula, std::span<const 
   if (formula.form == Formula::Form::cast) return cast_into(op, operands[0], out);
   if (const std::optional divisor = constant_divisor(formula, operands))
     return divide_into(op, operands[0], *divisor, out);
+  if (sets_sign_of_halves(formula, operands[0]))
+    return set_sign_into(op, formula.function == core::Function::abs, *operands[0].array(), out);
   map_into(op, kernel_for(hardware(op.device()), formula, operands), out, operands, formula.dtype);
 }
 

@@ -114,7 +114,8 @@ CpuReduceGrid plan_cpu_reduction(Loop& kept, Loop& reduced, int itemsize, int ca
       width == 1 ? cpu::reduce_folded_slice : cpu::reduce_max_rows * cpu::lanes, max_additions * run.extent);
   const std::int64_t slice_length = folded ? folded_length : rows;
   const std::int64_t tasks_per_slice = size(kept) / columns.extent * ceil_div(columns.extent, width);
-  const std::int64_t tasks_per_group = ceil_div(cpu::group_elements, width * std::min(length, slice_length));
+  const std::int64_t per_group = std::max(cpu::group_elements, size(kept) * length / cpu::reduce_groups);
+  const std::int64_t tasks_per_group = ceil_div(per_group, width * std::min(length, slice_length));
   return {folded,       columns,         static_cast<int>(width), run, length, ceil_div(length, slice_length),
           slice_length, tasks_per_slice, tasks_per_group};
 }

@@ -136,6 +136,8 @@ inline constexpr int reduce_batch = 8;
 inline constexpr int reduce_max_rows = max_additions * reduce_batch;
 /// Lines side by side are cut into about so many tasks, if those are still worth a thread.
 inline constexpr int reduce_tasks = 32;
+/// The tasks of a large reduction are handed out in about so many groups.
+inline constexpr int reduce_groups = 256;
 /// Places at which a folded line is read at once. One stream alone is up to a tenth faster on Zen 5, but gets
 /// three quarters of the bandwidth on earlier EPYCs.
 inline constexpr int reduce_streams = 4;

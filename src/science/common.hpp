@@ -26,7 +26,7 @@ DType working_dtype(const Operation& op, DType dtype);
 /// of `dtype` that lies as `result` does.
 Operand laid_out_as(const Array& result, const Operand& operand, DType dtype);
 
-constexpr int64_t ceil_div(int64_t n, int64_t d) { return (n + d - 1) / d; }
+constexpr int64_t ceil_div(int64_t n, int64_t d) { return n / d + (n % d > 0); }
 
 }  // namespace usmarray::science
 

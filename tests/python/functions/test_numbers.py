@@ -223,6 +223,14 @@ def test_float_sums_repeat_bit_for_bit(name):
         assert len({host(run).tobytes() for run in runs}) == 1, shape
 
 
+@each("dtype", [xp.float16, xp.bfloat16])
+def test_abs_and_negative_of_every_half_change_the_sign_alone(dtype):
+    bits = np.arange(2**16, dtype=np.uint16)
+    x = xp.asarray(bits, copy=True).view(dtype)
+    assert_matches(xp.abs(x[::-1]).view(xp.uint16), bits[::-1] & 0x7FFF)
+    assert_matches(xp.negative(x, out=x).view(xp.uint16), bits ^ 0x8000)
+
+
 def test_negative_powers_of_integers_are_truncated():
     assert values_of(xp.asarray([2, 1, -1, -1, -3]) ** xp.asarray([-1, -5, -5, -4, -1])) == [0, 1, -1, 1, 0]
     with pytest.raises(ValueError, match=r"^pow: "):
