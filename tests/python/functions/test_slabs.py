@@ -15,7 +15,7 @@ def small(dtype, *shape):
 
 
 def lean(call, nbytes):
-    """The result of a call that borrows at most twice `nbytes`. A GPU's slabs are larger than these arrays."""
+    """The result of a call that borrows about twice `nbytes` at most. A GPU takes these arrays whole."""
     xp.release_memory()
     result = call()
     assert not on_cpu() or xp.memory_stats().cached <= 2.2 * nbytes
