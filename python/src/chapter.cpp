@@ -20,6 +20,7 @@ struct Parameter {
   std::string annotation;
   std::optional<std::size_t> slot = {};
   Takes takes = Takes::other;
+  bool keeps_numbers = false;  ///< in a sequence of arrays, for them to adapt to those
 };
 
 /// A bound function. It is never freed.
@@ -120,7 +121,7 @@ std::vector<nb::object> convert_data(const Function& function, Objects& objects)
       nb::list items;
       for (const nb::handle item :
            is_array(object) ? nb::cast(unstack(nb::cast<Array>(object))) : nb::borrow(object))
-        items.append(is_data(item, true) ? convert(item) : item);
+        items.append(is_data(item, !parameter.keeps_numbers || neighbour.is_none()) ? convert(item) : item);
       object = made.emplace_back(std::move(items));
     }
   }
@@ -209,11 +210,12 @@ void parse_parameters(Function& function, std::string_view list) {
 
 void annotate(Parameter& parameter, const Slot& slot) {
   const std::string_view type = partition(slot.annotation, " | ").first;
+  parameter.keeps_numbers = type == "Sequence[Operand]";
   if (slot.field.empty() && parameter.name != "out" && parameter.name != "self")
-    parameter.takes = type == "Array"             ? Takes::array
-                      : type == "Operand"         ? Takes::operand
-                      : type == "Sequence[Array]" ? Takes::arrays
-                                                  : Takes::other;
+    parameter.takes = type == "Array"                 ? Takes::array
+                      : type == "Operand"             ? Takes::operand
+                      : type.starts_with("Sequence[") ? Takes::arrays
+                                                      : Takes::other;
   if (!parameter.annotation.empty()) return;
   const char* widened = parameter.takes == Takes::arrays ? "Sequence[ArrayLike] | Array" : "ArrayLike";
   parameter.annotation =

@@ -173,6 +173,7 @@ inline std::string annotation(To<Queue>) { return "QueueLike"; }
 inline std::string annotation(To<Axes>) { return "Ints | None"; }
 inline std::string annotation(To<Shape>) { return "Ints"; }
 inline std::string annotation(To<std::vector<Array>>) { return "Sequence[Array]"; }
+inline std::string annotation(To<std::vector<Operand>>) { return "Sequence[Operand]"; }
 inline std::string annotation(To<std::array<Output, 2>>) {
   return "tuple[Array | None, Array | None] | None";
 }

@@ -4,6 +4,20 @@ namespace usmarray::python {
 
 namespace {
 
+/// The parts of a join, with each number as an array of the dtype that they all promote to.
+std::vector<Array> all_arrays(const std::vector<Operand>& parts, const std::optional<Array>& out) {
+  std::optional<Options> beside;
+  std::vector<Array> arrays;
+  for (const Operand& part : parts) {
+    if (part.scalar() && !beside) {
+      const Operation op{"concatenate", std::span{parts}, out};
+      beside = {op.promote(parts), op.device(), op.usm_type()};
+    }
+    arrays.push_back(part.array() ? *part.array() : full({}, *part.scalar(), *beside));
+  }
+  return arrays;
+}
+
 /// The parts of a join in the dtype of its result, if that is given or `casting` allows no promotion.
 std::vector<Array> all_cast(std::vector<Array> arrays, const std::optional<Array>& out,
                             std::optional<DType> dtype, Casting casting) {
@@ -30,9 +44,9 @@ void bind_manipulation(const Chapter& m) {
         "The arrays joined along an axis; with None, flattened and joined.");
   m.def(
       "concatenate(arrays, /, axis=0, out=None, *, dtype=None, casting='same_kind')",
-      [](std::vector<Array> arrays, std::optional<std::int64_t> axis, const std::optional<Array>& out,
+      [](const std::vector<Operand>& parts, std::optional<std::int64_t> axis, const std::optional<Array>& out,
          std::optional<DType> dtype, Casting casting) {
-        return into(out, concat(all_cast(std::move(arrays), out, dtype, casting), axis));
+        return into(out, concat(all_cast(all_arrays(parts, out), out, dtype, casting), axis));
       },
       "NumPy's form of `concat`, with `out` and `dtype`.");
   m.def("diagonal(x, /, offset=0, axis1=0, axis2=1)", diagonal,

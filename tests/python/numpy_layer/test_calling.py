@@ -154,3 +154,13 @@ def test_the_functions_of_dpctl():
     out = xp.empty(3)
     assert xp.cumulative_sum(xp.ones(3), out=out) is out and values_of(out) == [1, 2, 3]
     assert (xp.finfo(xp.float32).nmant, xp.finfo(xp.float64).tiny) == (23, np.finfo(float).tiny)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float32", "complex64"])
+def test_python_numbers_adapt_to_the_arrays_that_they_are_joined_with(dtype):
+    a = np.ones((2, 2), dtype)
+    for others in [1], [1.5, True], [2j], [np.int32(3)], [[1.5], 2]:
+        got = xp.concatenate([xp.asarray(a), *others], axis=None)
+        np.testing.assert_array_equal(xp.to_numpy(got), np.concatenate([a, *others], axis=None), strict=True)
+    assert xp.concatenate([1, 2.5], axis=None).tolist() == [1, 2.5]
+    assert xp.concatenate([1, 2.5], None, xp.empty(2, xp.float32)).tolist() == [1, 2.5]
